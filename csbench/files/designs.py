@@ -1,0 +1,68 @@
+"""Designs on disk: whole in .npz, or as a bare matrix for other programs."""
+
+import io
+import json
+import zipfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+
+from csbench.errors import InputError
+from csbench.files.atomic import write_atomically
+
+FORMAT_VERSION = 1
+_ARRAY_PREFIX = "info."
+
+
+def save(path: str | PathLike[str], matrix: np.ndarray, info: dict[str, Any]) -> None:
+    path = Path(path)
+    buffer = io.BytesIO()
+    match path.suffix.lower():
+        case ".npz":
+            arrays: dict[str, Any] = {
+                _ARRAY_PREFIX + key: value
+                for key, value in info.items()
+                if isinstance(value, np.ndarray)
+            }
+            plain = {key: value for key, value in info.items() if _ARRAY_PREFIX + key not in arrays}
+            header = json.dumps({"format": FORMAT_VERSION, "info": plain}, default=_plain_value)
+            if any(array.dtype.hasobject for array in arrays.values()):
+                raise InputError("Design.info holds an array of objects; store numbers or text.")
+            np.savez(buffer, matrix=matrix, header=header, **arrays)
+        case ".npy":
+            np.save(buffer, matrix, allow_pickle=False)
+        case ".mat":
+            scipy.io.savemat(buffer, {"Phi": matrix})
+        case ".csv":
+            np.savetxt(buffer, matrix, fmt="%.17g", delimiter=",")
+        case _:
+            raise InputError(f"Cannot write {path}: end its name in .npz, .npy, .mat or .csv.")
+    write_atomically(path, buffer.getvalue())
+
+
+def load(path: str | PathLike[str]) -> tuple[np.ndarray, dict[str, Any]]:
+    try:
+        with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+            header = json.loads(str(archive["header"]))
+            version, info, matrix = header["format"], header["info"], archive["matrix"]
+            for key in archive.files:
+                if key.startswith(_ARRAY_PREFIX):
+                    info[key.removeprefix(_ARRAY_PREFIX)] = archive[key]
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError):
+        raise InputError(
+            f"{path} is not a whole design. Write one with design.save('name.npz')."
+        ) from None
+    if version > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}. Upgrade csbench to read it.")
+    return matrix, info
+
+
+def _plain_value(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    raise InputError(f"Design.info holds a {type(value).__name__}; store numbers, text or arrays.")

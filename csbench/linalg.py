@@ -1,0 +1,83 @@
+"""Small linear-algebra tools, guarded against the libraries' failures on tied spectra."""
+
+import functools
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+import numpy as np
+import scipy
+import threadpoolctl
+
+from csbench.errors import InputError
+
+
+@functools.cache
+def _thread_pools() -> threadpoolctl.ThreadpoolController:
+    # SciPy has a BLAS of its own, which the controller finds only once it is loaded.
+    import scipy.linalg  # noqa: F401
+
+    return threadpoolctl.ThreadpoolController()
+
+
+def single_thread() -> AbstractContextManager[object]:
+    """Limit BLAS to one thread: faster on small problems, and the same rounding on any machine."""
+    return _thread_pools().limit(limits=1)
+
+
+def energy_of(matrix: np.ndarray) -> float:
+    """‖Φ‖_F² = trace(ΦᵀΦ), the paper's b."""
+    return float(np.vdot(matrix, matrix))
+
+
+def with_energy(matrix: np.ndarray, energy: float | None) -> np.ndarray:
+    """Scale a matrix to exactly this energy. None leaves it as it is."""
+    if energy is None:
+        return matrix
+    peak = np.abs(matrix).max()
+    if peak == 0:
+        raise InputError("The matrix is all zeros, so no scale gives it the energy asked for.")
+    unit = matrix / peak
+    return unit * np.sqrt(energy / energy_of(unit))
+
+
+def pad_rows(matrix: np.ndarray, rows: int) -> np.ndarray:
+    """Append zero rows, for a design that has no use for all the rows it was offered."""
+    return np.pad(matrix, ((0, rows - len(matrix)), (0, 0)))
+
+
+def fix_signs(directions: np.ndarray) -> np.ndarray:
+    """Make each row's largest entry positive; an eigensolver's signs are arbitrary."""
+    peaks = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
+    return np.where(peaks < 0, -directions, directions)
+
+
+def leading_directions(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A PSD matrix's non-zero eigenvalues, largest first, and their eigenvectors as rows."""
+    values, vectors = np.linalg.eigh(symmetric)
+    keep = np.flatnonzero(values > values[-1] * len(values) * np.finfo(float).eps)[::-1]
+    return values[keep], fix_signs(vectors[:, keep].T)
+
+
+def smallest_eigenpair(symmetric: np.ndarray) -> tuple[float, np.ndarray]:
+    values, vectors, found, _, failed = scipy.linalg.lapack.dsyevr(symmetric, range="I", il=1, iu=1)
+    if failed or found < 1:  # LAPACK can come back empty-handed on clustered spectra.
+        values, vectors = np.linalg.eigh(symmetric)
+    return float(values[0]), vectors[:, 0]
+
+
+def smallest_eigenpair_iterative(
+    multiply: Callable[[np.ndarray], np.ndarray], start: np.ndarray, scale: float
+) -> tuple[float, np.ndarray] | None:
+    """Lanczos on an operator whose norm is at most `scale`; None if it does not converge."""
+    size = len(start)
+    # ARPACK's stopping rule is relative to the eigenvalue, so it never accepts one near zero.
+    shifted = scipy.sparse.linalg.LinearOperator(
+        (size, size), matvec=lambda vector: multiply(vector) / scale - vector, dtype=float
+    )
+    try:
+        values, vectors = scipy.sparse.linalg.eigsh(
+            shifted, k=1, which="SA", v0=start, tol=1e-11, maxiter=30
+        )
+    except scipy.sparse.linalg.ArpackError:
+        return None
+    return float((values[0] + 1) * scale), vectors[:, 0]

@@ -1,0 +1,73 @@
+"""The values that pass between layers, and what a pluggable part must provide."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TYPE_CHECKING, Any, Protocol
+
+import numpy as np
+
+from csbench.files import designs
+
+if TYPE_CHECKING:
+    from csbench.secants import Secants
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """A sensing matrix Φ (rows × n), and what its designer has to say about it.
+
+    `info` holds numbers, text, lists and arrays. Built-in designers set `info["status"]`.
+    """
+
+    matrix: np.ndarray
+    info: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the whole design (.npz), or the matrix alone (.npy, .mat, .csv)."""
+        designs.save(path, self.matrix, self.info)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Design:
+        """Read a design that `save` wrote as .npz."""
+        return cls(*designs.load(path))
+
+
+@dataclass(frozen=True, eq=False)
+class Recovery:
+    """Recovered signals, one a row, and a status for each.
+
+    A status is "ok", "fallback" (solved, by the second solver), or a word for what went wrong.
+    Rows are finite whatever their status, so that no failure can drop out of an average.
+    """
+
+    signals: np.ndarray
+    status: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Signals, one a row.
+
+    `image_shape` is (height, width) when each signal is an image flattened row by row.
+    `test` holds signals that came already set aside for testing.
+    `regions` says where windows or patches were cut, so that a split can keep overlapping ones
+    together: integers of shape (count, axes, 2), a start and a stop along each axis. The first
+    axis numbers the source, so a window of source 3 is [[3, 4], [start, stop]].
+    """
+
+    signals: np.ndarray
+    image_shape: tuple[int, int] | None = None
+    test: np.ndarray | None = None
+    regions: np.ndarray | None = None
+
+
+class Designer(Protocol):
+    def design(self, secants: Secants, rows: int, energy: float | None, seed: int) -> Design: ...
+
+
+class Decoder(Protocol):
+    def decode(
+        self, matrix: np.ndarray, y: np.ndarray, sigma: float, train: np.ndarray | None
+    ) -> Recovery: ...

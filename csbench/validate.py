@@ -1,0 +1,82 @@
+"""Checks of arguments and config values, with messages that say what is allowed."""
+
+import math
+from collections.abc import Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from csbench.errors import InputError
+
+
+def whole_number(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not is_whole or value < minimum or (maximum is not None and value > maximum):
+        span = f"of at least {minimum}" if maximum is None else f"from {minimum} to {maximum:,}"
+        raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
+    return int(value)
+
+
+def number(
+    name: str,
+    value: Any,
+    *,
+    above: float | None = None,
+    minimum: float | None = None,
+    below: float | None = None,
+    maximum: float | None = None,
+) -> float:
+    """Return `value` as a finite float within the given limits."""
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if (
+        not is_number
+        or not math.isfinite(value)
+        or (above is not None and value <= above)
+        or (minimum is not None and value < minimum)
+        or (below is not None and value >= below)
+        or (maximum is not None and value > maximum)
+    ):
+        limits = {"above": above, "of at least": minimum, "below": below, "at most": maximum}
+        span = " and".join(f" {word} {at:g}" for word, at in limits.items() if at is not None)
+        raise InputError(f"{name} must be a finite number{span}, not {value!r}.")
+    return float(value)
+
+
+def choice(name: str, value: Any, options: Sequence[Any]) -> None:
+    if value not in options:
+        raise InputError(f"{name} must be one of {', '.join(map(str, options))}, not {value!r}.")
+
+
+def flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be true or false, not {value!r}.")
+
+
+def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
+    """Return `value` as a finite two-dimensional float64 array."""
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise InputError(f"{name} must be an array whose rows are equally long.") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {array.dtype} values.")
+    if array.ndim != 2 or array.size == 0:
+        raise InputError(f"{name} must be a non-empty 2-D array, not one of shape {array.shape}.")
+    if columns is not None and array.shape[1] != columns:
+        raise InputError(f"{name} must have {columns} columns, but its shape is {array.shape}.")
+    array = array.astype(np.float64, copy=False)
+    finite = np.isfinite(array)
+    if not finite.all():
+        row, column = np.argwhere(~finite)[0]
+        raise InputError(
+            f"{name} must be finite, but entry [{row}, {column}] is {array[row, column]}."
+        )
+    return array
+
+
+def design_request(rows: Any, energy: Any) -> None:
+    """Check the arguments that every designer takes."""
+    whole_number("rows", rows)
+    if energy is not None:
+        number("energy", energy, above=0)

@@ -1,0 +1,19 @@
+import pytest
+from hypothesis import HealthCheck, settings
+
+import csbench
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def squares():
+    return csbench.translating_squares()
