@@ -1,0 +1,1 @@
+_target_: csbench.data.Digits

@@ -1,0 +1,18 @@
+_target_: csbench.data.File
+path: ???  # a file of signals, or a folder of images
+test_path: null  # a separate file of test signals, read with the same options
+variable: null  # which array of a .mat, .npz or HDF5 file
+sample_axis: null  # the axis that counts the signals: 0, -1, ...
+label_column: auto  # columns to leave out: auto | none | a name, a position from 0, or a list
+header: auto  # whether a table's first row names its columns: auto | true | false
+decimal: auto  # a table's decimal mark: auto | point | comma
+skip_lines: 0  # lines to pass over at the top of a table
+skip_footer: 0  # lines to pass over at its end
+window: null  # cut each signal into windows of this length
+patch: null  # cut each image into patches: a side, or [height, width]
+stride: null  # step between windows or patches; null: they do not overlap
+image_shape: null  # [height, width] of signals that are stored flat, row by row
+offset: 0  # signals to pass over
+count: null  # signals to keep; null: all
+shuffle_seed: null  # shuffle before offset and count, for a random subset
+max_gigabytes: 2  # refuse data that are larger, unpacked or as float64

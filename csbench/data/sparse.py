@@ -1,0 +1,45 @@
+"""The textbook data set of compressive sensing: random k-sparse vectors."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import validate
+from csbench.data.squares import MAX_VALUES
+from csbench.errors import InputError
+from csbench.types import Dataset
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """`count` signals, each with `sparsity` (k) standard normal entries at random places.
+
+    With `nonnegative`, the entries are the absolute values of the same draws.
+    """
+
+    length: int = 256
+    sparsity: int = 10
+    count: int = 400
+    nonnegative: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        validate.whole_number("length", self.length)
+        validate.whole_number("sparsity", self.sparsity, maximum=self.length)
+        validate.whole_number("count", self.count, minimum=2)
+        validate.flag("nonnegative", self.nonnegative)
+        validate.whole_number("seed", self.seed, minimum=0)
+        if int(self.count) * int(self.length) > MAX_VALUES:
+            raise InputError(
+                f"These signals would hold more than the limit of {MAX_VALUES:,} values. "
+                "Lower count or length."
+            )
+
+    def load(self) -> Dataset:
+        random = np.random.default_rng(self.seed)
+        signals = np.zeros((self.count, self.length))
+        # One signal at a time, so that a larger count only appends signals.
+        for signal in signals:
+            support = random.choice(self.length, self.sparsity, replace=False)
+            signal[support] = random.standard_normal(self.sparsity)
+        return Dataset(np.abs(signals) if self.nonnegative else signals)
