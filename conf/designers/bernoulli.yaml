@@ -1,0 +1,2 @@
+bernoulli:
+  _target_: csbench.designers.Bernoulli

@@ -1,0 +1,2 @@
+gaussian:
+  _target_: csbench.designers.Gaussian

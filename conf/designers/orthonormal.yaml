@@ -1,0 +1,2 @@
+orthonormal:
+  _target_: csbench.designers.Orthonormal

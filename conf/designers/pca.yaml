@@ -1,0 +1,3 @@
+pca:
+  _target_: csbench.designers.Pca
+  of: secants  # secants | signals

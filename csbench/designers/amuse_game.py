@@ -1,0 +1,71 @@
+"""The rounds of AMUSE's game: the paper's Algorithm 1, in the span of the secants."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from csbench import linalg
+from csbench.progress import Ticker
+from csbench.secants import Secants
+from csbench.secants.listed import PairList
+
+# Past this many dimensions, Lanczos beats forming and factorising V diag(w) Vᵀ.
+DENSE_DIMENSIONS = 160
+# An eigenvalue is negative only beyond rounding; the weights have unit ℓ1 norm.
+NEGATIVE = -1e-12
+
+
+@dataclass
+class Game:
+    """A game in progress. `losses` sums A(Bᵗ) − 1 over the rounds played, for each secant.
+
+    The weights N are a function of that sum, so they are never multiplied up and cannot overflow.
+    """
+
+    energy: float
+    eta: float
+    loss_max: float
+    seed: int
+    losses: np.ndarray
+    directions: list[np.ndarray] = field(default_factory=list)
+    history: list[float] = field(default_factory=list)
+
+    def weights(self) -> np.ndarray:
+        """w = N[:M] − N[M:], up to a positive factor, which no best response depends on."""
+        exponents = self.losses * (self.eta / self.loss_max)
+        peak = np.abs(exponents).max()
+        return np.exp(exponents - peak) - np.exp(-exponents - peak)
+
+    def play(self, secants: Secants, rows: int) -> None:
+        """Play until there are `rows` directions, or a far too loose budget has stalled it."""
+        pairs = secants._reduced
+        start = np.random.default_rng(self.seed).standard_normal(pairs.dimension)
+        ticker = Ticker("amuse")
+        for _ in range(200 + 20 * rows):
+            if len(self.directions) == rows:
+                return
+            direction = best_response(pairs, self.weights(), start)
+            self.losses -= 1
+            if direction is not None:
+                self.losses += self.energy * pairs.gains(direction[None])
+                self.directions.append(direction @ secants._span)
+            self.history.append(float(np.abs(self.losses).max()) / (len(self.history) + 1))
+            ticker.update(f"row {len(self.directions)} of {rows}, RIC {self.history[-1]:.3f}")
+
+    def matrix(self, rows: int) -> np.ndarray:
+        """The factor of B̂ = (1/t) Σ Bᵗ: one row for each round that was not a zero step."""
+        scale = np.sqrt(self.energy / len(self.history))
+        return linalg.pad_rows(scale * linalg.fix_signs(np.array(self.directions)), rows)
+
+
+def best_response(pairs: PairList, weights: np.ndarray, start: np.ndarray) -> np.ndarray | None:
+    """Step 1: the unit u for which b·uuᵀ minimises the loss, or None if the zero matrix does."""
+    if not weights.any():
+        # Every matrix ties, as in the first round. Take the secants' top principal direction.
+        weights = -np.ones(len(pairs))
+    weights = weights / np.abs(weights).sum()
+    found = None
+    if pairs.dimension > DENSE_DIMENSIONS:
+        found = linalg.smallest_eigenpair_iterative(pairs.moment_operator(weights), start, 1.0)
+    value, vector = found or linalg.smallest_eigenpair(pairs.moment(weights))
+    return vector if value < NEGATIVE else None

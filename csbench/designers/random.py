@@ -1,0 +1,49 @@
+"""Matrices that ignore the data. With no energy given, each has a mean gain of 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import validate
+from csbench.designers.finish import finish
+from csbench.secants import Secants
+from csbench.types import Design
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Independent normal entries."""
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        validate.design_request(rows, energy)
+        entries = np.random.default_rng(seed).standard_normal((rows, secants.dimension))
+        return finish(entries / np.sqrt(rows), rows, energy)
+
+
+@dataclass(frozen=True)
+class Bernoulli:
+    """Independent entries of one size, with random signs."""
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        validate.design_request(rows, energy)
+        return finish(random_signs(rows, secants.dimension, seed), rows, energy)
+
+
+@dataclass(frozen=True)
+class Orthonormal:
+    """A Gaussian matrix with its rows made orthogonal and equally long."""
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        gaussian = Gaussian().design(secants, rows, None, seed).matrix
+        basis = np.linalg.qr(gaussian.T)[0].T
+        return finish(basis * np.sqrt(secants.dimension / len(basis)), rows, energy)
+
+
+def random_signs(rows: int, dimension: int, seed: int) -> np.ndarray:
+    return np.random.default_rng(seed).choice([-1.0, 1.0], (rows, dimension)) / np.sqrt(rows)
