@@ -1,0 +1,79 @@
+"""Basis pursuit denoising (BPDN)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import validate
+from csbench.decoders.inputs import check_measurements, check_radius, noise_radius
+from csbench.decoders.reduction import Reduced
+from csbench.decoders.synthesis import Synthesis, check_synthesis
+from csbench.linalg import single_thread
+from csbench.progress import Ticker
+from csbench.types import Recovery
+
+
+@dataclass(frozen=True)
+class BasisPursuit:
+    """Minimise ‖c‖₁ subject to ‖Φx − y‖₂ ≤ ε, where x = μ + Ψc, and x ≥ 0 if `nonnegative`.
+
+    Ψ is the `basis`; μ is the training mean if `subtract_mean`, else zero. ε is `radius`, or else
+    the `quantile` of the noise's norm, so that sigma = 0 gives plain basis pursuit. If no signal
+    is feasible, the status says so and the answer is the one at the smallest feasible radius.
+
+    The "fast" backend follows the LASSO path and proves each answer by its duality gap. What it
+    cannot prove goes to cvxpy, with the status "fallback".
+    """
+
+    radius: float | None = None
+    backend: str = "cvxpy"
+    quantile: float = 0.95
+    nonnegative: bool = False
+    subtract_mean: bool = False
+    basis: str = "pixels"
+    image_shape: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        check_radius(self.radius, self.quantile)
+        validate.choice("backend", self.backend, ("cvxpy", "fast"))
+        validate.flag("nonnegative", self.nonnegative)
+        check_synthesis(self)
+
+    def decode(
+        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+    ) -> Recovery:
+        matrix, y = check_measurements(matrix, y, sigma)
+        radius = noise_radius(self.radius, self.quantile, sigma, len(matrix))
+        with single_thread():
+            synthesis = Synthesis.of(self, matrix.shape[1], train)
+            if self.nonnegative and synthesis.basis is None:
+                # For x ≥ 0 > μ, |x − μ| is |x| plus a constant: the same minimiser, and c = 0
+                # becomes a non-negative signal, where the path can start.
+                synthesis = Synthesis(np.maximum(synthesis.mean, 0))
+            reduced = Reduced.of(matrix, y, radius, synthesis)
+            coefficients, statuses = self._solve(reduced, synthesis)
+            signals = synthesis.signals(coefficients * reduced.units[:, None])
+        if self.nonnegative:
+            signals = np.maximum(signals, 0)
+        return Recovery(signals, reduced.statuses(statuses))
+
+    def _solve(self, reduced: Reduced, synthesis: Synthesis) -> tuple[np.ndarray, list[str]]:
+        count, atoms = len(reduced.targets), reduced.directions.shape[1]
+        coefficients, statuses = np.zeros((count, atoms)), ["failed"] * count
+        if self.backend == "fast":
+            from csbench.decoders.fast import solve_and_prove
+
+            coefficients, statuses = solve_and_prove(reduced, synthesis, self.nonnegative)
+
+        unsolved = [index for index, status in enumerate(statuses) if status == "failed"]
+        if unsolved:
+            from csbench.decoders.conic import ConicSolver
+
+            solver, ticker = ConicSolver(reduced, synthesis, self.nonnegative), Ticker("BPDN")
+            for done, index in enumerate(unsolved):
+                ticker.update(f"{done} of {len(unsolved)} signals")
+                coefficients[index], status = solver.solve(index)
+                fell_back = status == "ok" and self.backend == "fast"
+                statuses[index] = "fallback" if fell_back else status
+        return coefficients, statuses

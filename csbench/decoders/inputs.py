@@ -1,0 +1,57 @@
+"""What every decoder does with its arguments."""
+
+from typing import Any
+
+import numpy as np
+import scipy
+
+from csbench import validate
+from csbench.errors import InputError
+
+
+def check_measurements(matrix: Any, y: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray]:
+    """Return the matrix as (rows, n) and y as (count, rows), both float64 in C order."""
+    matrix = validate.real_matrix("matrix", matrix)
+    validate.number("sigma", sigma, minimum=0)
+    try:
+        is_vector = np.ndim(y) == 1
+    except ValueError:  # Ragged rows, which real_matrix explains.
+        is_vector = False
+    y = validate.real_matrix("y", [y] if is_vector else y)
+    if y.shape[1] != len(matrix):
+        hint = " Transpose it." if len(y) == len(matrix) else ""
+        raise InputError(
+            f"y must hold one vector of {len(matrix)} measurements a row, as the matrix has "
+            f"{len(matrix)} rows, but its shape is {y.shape}.{hint}"
+        )
+    return np.ascontiguousarray(matrix), np.ascontiguousarray(y)
+
+
+def check_train(train: Any, dimension: int, needed_by: str) -> np.ndarray:
+    if train is None:
+        raise InputError(f"{needed_by} needs training signals: pass train.")
+    return validate.real_matrix("train", train, columns=dimension)
+
+
+def check_radius(radius: Any, quantile: Any) -> None:
+    if radius is not None:
+        validate.number("radius", radius, minimum=0)
+    validate.number("quantile", quantile, above=0, below=1)
+
+
+def noise_radius(radius: float | None, quantile: float, sigma: float, rows: int) -> float:
+    """`radius` if given, else the norm that white noise stays within with chance `quantile`."""
+    if radius is not None:
+        return float(radius)
+    return float(sigma * np.sqrt(scipy.special.chdtri(rows, 1 - quantile)))
+
+
+def multiply_each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`vectors @ matrix`, a row at a time: one large product's rounding depends on the batch."""
+    return np.matmul(vectors[:, None, :], matrix)[:, 0, :]
+
+
+def norms(vectors: np.ndarray) -> np.ndarray:
+    """Each row's length, without the overflow or underflow of squaring its entries."""
+    peaks = np.abs(vectors).max(axis=1, initial=np.finfo(float).tiny)
+    return peaks * np.linalg.norm(vectors / peaks[:, None], axis=1)

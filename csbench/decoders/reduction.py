@@ -1,0 +1,77 @@
+"""Brings the constraint ‖Ac − y‖ ≤ ε to full row rank and unit scale, as solvers need it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from csbench.decoders.inputs import multiply_each, norms
+from csbench.decoders.synthesis import Synthesis
+
+# Singular values below this share of the largest measure nothing but rounding.
+RANK_TOLERANCE = 1e-11
+# How far a residual may exceed its radius, as a share of the measurements' norm.
+FEASIBILITY_TOLERANCE = 4e-7
+
+
+def truncated_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """U, s and Vᵀ, cut to the matrix's numerical rank."""
+    try:
+        right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
+    except np.linalg.LinAlgError:  # Divide and conquer can fail on clustered spectra.
+        right, values, left = scipy.linalg.svd(matrix.T, full_matrices=False, lapack_driver="gesvd")
+    rank = np.count_nonzero(values > values[0] * RANK_TOLERANCE)
+    return left[:rank].T, values[:rank], np.ascontiguousarray(right[:, :rank].T)
+
+
+@dataclass(frozen=True, eq=False)
+class Reduced:
+    """For signal i: ‖diag(gains) · directions · c − targets[i]‖ ≤ radii[i].
+
+    The directions are orthonormal rows, the largest gain is 1, and each target has length 1 or 0.
+    The signal's coefficients are units[i] · c. Where `unreachable`, the part of y outside the
+    matrix's range already exceeds the radius, and the constraint is that of the closest fit.
+    """
+
+    gains: np.ndarray
+    directions: np.ndarray
+    targets: np.ndarray
+    radii: np.ndarray
+    units: np.ndarray
+    unreachable: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: np.ndarray, y: np.ndarray, radius: float, synthesis: Synthesis) -> Reduced:
+        left, values, directions = truncated_svd(synthesis.measured_atoms(matrix))
+        centred = y - matrix @ synthesis.mean
+        inside = multiply_each(centred, left)
+        outside = norms(centred - multiply_each(inside, left.T))
+        # The second term is the rounding that subtracting a large mean leaves behind.
+        slack = FEASIBILITY_TOLERANCE * norms(centred) + 1e-13 * norms(y)
+        radii = np.sqrt(np.maximum(radius - outside, 0)) * np.sqrt(radius + outside)
+
+        largest = values.max(initial=0) or 1.0
+        lengths = norms(inside)
+        is_zero = lengths == 0
+        lengths[is_zero] = largest * np.abs(synthesis.mean).max() or 1.0
+        return cls(
+            gains=values / largest,
+            directions=directions,
+            targets=inside / lengths[:, None],
+            radii=radii / lengths,
+            units=lengths / largest,
+            unreachable=outside > radius + slack,
+        )
+
+    @property
+    def matrix(self) -> np.ndarray:
+        return self.gains[:, None] * self.directions
+
+    def statuses(self, solved: list[str]) -> tuple[str, ...]:
+        """The solver's statuses, overruled where no signal at all meets the original radius."""
+        return tuple(
+            "infeasible" if unreachable and status != "failed" else status
+            for status, unreachable in zip(solved, self.unreachable, strict=True)
+        )
