@@ -88,6 +88,19 @@ class Secants:
     def _is_complete(self) -> bool:
         return self._sample is None
 
+    def _among(self, chosen: np.ndarray) -> "Secants | None":
+        """Those of the secants that join two of the chosen signals; None if there is none."""
+        chosen = np.sort(chosen)
+        if len(chosen) < 2:
+            return None
+        part = Secants(self.signals[chosen])
+        if self._sample is not None:
+            pairs = self.pairs
+            first, second = np.searchsorted(chosen, pairs[np.isin(pairs, chosen).all(axis=1)]).T
+            part._sample = scan.row_starts(first, len(chosen)) + second - first - 1
+            part._count = len(first)
+        return part if len(part) else None
+
     def _gain_blocks(self, matrix: ArrayLike) -> Iterator[np.ndarray]:
         """All the gains, a block at a time, in no stated order."""
         matrix = validate.real_matrix("matrix", matrix, self.dimension)

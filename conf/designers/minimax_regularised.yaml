@@ -1,0 +1,4 @@
+minimax_regularised:
+  _target_: csbench.designers.Minimax
+  effort: 1.0  # iterations, relative to the default: more is slower and a little better
+  regularise: true  # the strength is tuned on a validation part of the training signals

@@ -1,0 +1,6 @@
+"""Fitting a matrix to the worst secants: what minimax, NuMax and the lower bound share.
+
+frame     coordinates for the signals       working   the few pairs that an iteration visits
+search    finds the worst pairs of all      lbfgs     the inner minimiser
+fit       the method of multipliers         convex    a fit whose rank is free, and its dual
+"""

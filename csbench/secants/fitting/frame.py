@@ -1,0 +1,78 @@
+"""The coordinates in which matrices are fitted: the secants' principal directions."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from csbench.secants import Secants, scan
+from csbench.secants.cloud import CLOSE, blocks
+from csbench.secants.listed import PairList
+
+SAMPLE = 40_000
+# CLOSE for single precision: a gain from a Gram matrix is then good to about 1e-4 at worst.
+CLOSE_SINGLE = 2e-3
+# Below this many coordinates, single precision saves no time.
+SINGLE_FROM = 20_000
+
+
+class Frame:
+    """A set's signals as `points` in an orthonormal `basis` of their span.
+
+    The basis diagonalises the second moment of `sample`, some of the secants, and `spectrum` is
+    that diagonal, largest first. Points are in single precision where that is safe.
+    """
+
+    def __init__(self, secants: Secants, seed: int) -> None:
+        self.secants, self.cloud = secants, secants._cloud
+        self.rng = np.random.default_rng(seed)
+        self.sample = self._draw_sample()
+        span = secants._span
+        sample = self.sample
+        reduced = PairList(self.cloud, sample.first, sample.second, span, sample.lengths)
+        values, vectors = np.linalg.eigh(reduced.moment(np.full(len(sample), 1 / len(sample))))
+        self.spectrum = values[::-1].clip(min=0)
+        self.basis = vectors.T[::-1] @ span
+
+        count = len(self.cloud.points)
+        norms = self.cloud.norms[sample.first] + self.cloud.norms[sample.second]
+        close_pairs = np.mean(sample.lengths <= CLOSE_SINGLE * norms) * len(secants)
+        is_single = (
+            count * len(span) >= SINGLE_FROM
+            and close_pairs <= count
+            and np.median(norms) > 1e-12  # A far outlier would make the other points underflow.
+        )
+        self.dtype = np.float32 if is_single else np.float64
+        self._close = CLOSE_SINGLE if is_single else CLOSE
+        self.points = (reduced.points @ vectors[:, ::-1].copy()).astype(self.dtype, copy=False)
+
+    @property
+    def dimension(self) -> int:
+        return len(self.basis)
+
+    def close_below(self, norms: np.ndarray) -> np.ndarray:
+        """The squared length under which a pair is close, given its points' summed norms."""
+        return np.maximum(self._close * norms, np.finfo(self.dtype).tiny ** 0.75)
+
+    def inverse_lengths(
+        self, first: np.ndarray, second: np.ndarray, lengths: np.ndarray
+    ) -> np.ndarray:
+        """1/‖xi − xj‖², or zero for a pair so close that it needs its explicit secant."""
+        is_far = lengths > self.close_below(self.cloud.norms[first] + self.cloud.norms[second])
+        return np.divide(1, lengths, out=np.zeros(lengths.shape, self.dtype), where=is_far)
+
+    def explicit(self, first: np.ndarray, second: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Blocks of these pairs' unit secants, in the signals' own coordinates."""
+        for block in blocks(len(first), self.basis.shape[1]):
+            yield block, self.cloud.secants(first[block], second[block])
+
+    def _draw_sample(self) -> PairList:
+        total = len(self.secants)
+        if total <= SAMPLE:
+            return self.secants._listed
+        chosen = np.sort(self.rng.choice(total, SAMPLE, replace=False))
+        if self.secants._is_complete:
+            return PairList(self.cloud, *scan.pairs_at(chosen, len(self.cloud.points)))
+        listed = self.secants._listed
+        return PairList(
+            self.cloud, listed.first[chosen], listed.second[chosen], None, listed.lengths[chosen]
+        )

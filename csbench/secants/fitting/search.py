@@ -1,0 +1,129 @@
+"""Finding the most distorted secants of a whole set, in bounded memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from csbench.progress import Ticker
+from csbench.secants.cloud import squared_norms
+from csbench.secants.fitting.frame import Frame
+from csbench.secants.fitting.working import Pairs, WorkingSet, distance_factors, listed_pairs, union
+
+TILE = 384
+# The distances between all pairs are kept while they fit in this much memory.
+CACHE_BYTES = 600_000_000
+# Sets up to this size are searched as a list, and longer lists in pieces of this size.
+LISTED_UP_TO = 20_000
+PIECE = 1_000_000
+# Past the cache, a full scan is dear: it fills a pool this large, which quick searches then use.
+POOL = 3_000_000
+
+
+class Worst:
+    """Keeps the `count` pairs of largest distortion above a floor, out of all that it is shown."""
+
+    def __init__(self, count: int, floor: float) -> None:
+        self.count, self.floor = count, floor
+        self._parts: list[tuple[np.ndarray, ...]] = []
+        self._held = 0
+
+    def add(self, pairs: Pairs, distortions: np.ndarray) -> None:
+        self._parts.append((*pairs, distortions))
+        self._held += len(distortions)
+        if self._held > 2 * self.count:
+            self.result()
+
+    def result(self) -> Pairs:
+        keys, inverse_lengths, distortions = map(np.concatenate, zip(*self._parts, strict=True))
+        if len(keys) > self.count:
+            kept = np.argpartition(distortions, -self.count)[-self.count :]
+            keys, inverse_lengths = keys[kept], inverse_lengths[kept]
+            distortions = distortions[kept]
+            self.floor = float(distortions.min())
+        self._parts, self._held = [(keys, inverse_lengths, distortions)], len(keys)
+        return Pairs(keys, inverse_lengths)
+
+
+class Search:
+    """Finds the worst pairs of a frame's secants under a matrix."""
+
+    def __init__(self, frame: Frame) -> None:
+        self._frame = frame
+        secants = frame.secants
+        self._is_listed = not secants._is_complete or len(secants) <= LISTED_UP_TO
+        fits = len(secants) * frame.points.itemsize <= CACHE_BYTES
+        self.is_pooled = not self._is_listed and not fits
+        self._tiles: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
+        self._pool = listed_pairs(frame, secants._listed if self._is_listed else frame.sample)
+
+    def worst(self, matrix: np.ndarray, count: int, floor: float, thorough: bool) -> Pairs:
+        """Up to `count` pairs with |gain − 1| > floor, the worst of the set.
+
+        A pooled search looks beyond its pool only when it is `thorough`.
+        """
+        if self.is_pooled and thorough:
+            # Pairs that were bad once tend to come back, so some of the old pool stays.
+            old = self._search_pool(matrix, Worst(POOL // 2, -1))
+            self._pool = union(old, self._scan(matrix, Worst(POOL, floor / 2)))
+        if self._is_listed or self.is_pooled:
+            return self._search_pool(matrix, Worst(count, floor))
+        return self._scan(matrix, Worst(count, floor))
+
+    def _search_pool(self, matrix: np.ndarray, worst: Worst) -> Pairs:
+        for start in range(0, len(self._pool.keys), PIECE):
+            pairs = Pairs(*(column[start : start + PIECE] for column in self._pool))
+            distortions = np.abs(WorkingSet(self._frame, pairs).gains(matrix) - 1)
+            found = np.flatnonzero(distortions > worst.floor)
+            worst.add(pairs.take(found), distortions[found])
+        return worst.result()
+
+    def _scan(self, matrix: np.ndarray, worst: Worst) -> Pairs:
+        frame, count = self._frame, len(self._frame.points)
+        left, right = distance_factors(frame.points @ matrix.T)
+        whole_matrix = matrix @ frame.basis
+        for top, side, inverse_lengths, close in self._each_tile():
+            values = left[top : top + TILE] @ right[side : side + TILE].T
+            width = values.shape[1]
+            values *= inverse_lengths
+            values = values.ravel()
+            if len(close):
+                for block, secants in frame.explicit(top + close // width, side + close % width):
+                    values[close[block]] = squared_norms(secants @ whole_matrix.T)
+            values -= 1
+            found = np.flatnonzero(np.abs(values, out=values) > worst.floor)
+            first, second = np.divmod(found, width)
+            keys = (first + top) * count + (second + side)
+            worst.add(Pairs(keys, inverse_lengths.take(found)), values[found])
+        return worst.result()
+
+    def _each_tile(self) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
+        """Each tile's corner, inverse lengths (NaN where there is no pair) and close pairs."""
+        points = self._frame.points
+        norms = self._frame.cloud.norms.astype(points.dtype)
+        ticker = Ticker("searching all pairs")
+        for top in range(0, len(points), TILE):
+            ticker.update(f"{1 - (1 - top / len(points)) ** 2:.0%}")
+            for side in range(top, len(points), TILE):
+                tile = self._tiles.get((top, side)) or self._measure_tile(top, side, norms)
+                if not self.is_pooled:
+                    self._tiles[top, side] = tile
+                yield top, side, *tile
+
+    def _measure_tile(
+        self, top: int, side: int, norms: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        frame = self._frame
+        rows, columns = slice(top, top + TILE), slice(side, side + TILE)
+        lengths = frame.points[rows] @ frame.points[columns].T
+        lengths *= -2
+        lengths += norms[rows, None]
+        lengths += norms[columns]
+        if top != side and lengths.min() > frame.close_below(
+            norms[rows].max() + norms[columns].max()
+        ):
+            return np.reciprocal(lengths, out=lengths), np.empty(0, np.intp)
+        indices = np.arange(len(norms))
+        inverse_lengths = frame.inverse_lengths(indices[rows, None], indices[columns], lengths)
+        if top == side:
+            inverse_lengths[np.tri(len(lengths), dtype=bool)] = np.nan
+        return inverse_lengths, np.flatnonzero(inverse_lengths == 0)
