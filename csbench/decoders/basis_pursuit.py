@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench import validate
-from csbench.decoders.inputs import check_measurements, check_radius, noise_radius
+from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis, check_synthesis
 from csbench.linalg import single_thread
@@ -56,7 +56,7 @@ class BasisPursuit:
             signals = synthesis.signals(coefficients * reduced.units[:, None])
         if self.nonnegative:
             signals = np.maximum(signals, 0)
-        return Recovery(signals, reduced.statuses(statuses))
+        return finite_recovery(signals, reduced.statuses(statuses))
 
     def _solve(self, reduced: Reduced, synthesis: Synthesis) -> tuple[np.ndarray, list[str]]:
         count, atoms = len(reduced.targets), reduced.directions.shape[1]

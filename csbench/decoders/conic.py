@@ -18,6 +18,7 @@ _SETTINGS: dict[str, Any] = {
     "reduced_tol_gap_abs": 1e-6,
     "reduced_tol_gap_rel": 1e-6,
     "reduced_tol_feas": 1e-6,
+    "direct_solve_method": "qdldl",
 }
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from csbench.decoders.inputs import multiply_each, norms
+from csbench.decoders.batch import multiply_each, norms
 from csbench.decoders.synthesis import Synthesis
 
 # Singular values below this share of the largest measure nothing but rounding.
@@ -45,6 +45,9 @@ class Reduced:
     @classmethod
     def of(cls, matrix: np.ndarray, y: np.ndarray, radius: float, synthesis: Synthesis) -> Reduced:
         left, values, directions = truncated_svd(synthesis.measured_atoms(matrix))
+        if values.size == 0:  # Solvers need an equation, so a zero matrix becomes 0 · c = 0.
+            left, values = np.zeros((len(matrix), 1)), np.ones(1)
+            directions = np.zeros((1, directions.shape[1]))
         centred = y - matrix @ synthesis.mean
         inside = multiply_each(centred, left)
         outside = norms(centred - multiply_each(inside, left.T))
@@ -52,10 +55,9 @@ class Reduced:
         slack = FEASIBILITY_TOLERANCE * norms(centred) + 1e-13 * norms(y)
         radii = np.sqrt(np.maximum(radius - outside, 0)) * np.sqrt(radius + outside)
 
-        largest = values.max(initial=0) or 1.0
+        largest = values[0]
         lengths = norms(inside)
-        is_zero = lengths == 0
-        lengths[is_zero] = largest * np.abs(synthesis.mean).max() or 1.0
+        lengths[lengths == 0] = largest * np.abs(synthesis.mean).max() or 1.0
         return cls(
             gains=values / largest,
             directions=directions,

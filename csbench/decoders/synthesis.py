@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from csbench import bases, validate
-from csbench.decoders.inputs import check_train, multiply_each
+from csbench.decoders.batch import check_train, multiply_each
 
 
 class SynthesisOptions(Protocol):

@@ -1,5 +1,6 @@
-"""What every decoder does with its arguments."""
+"""What every decoder does with its arguments and its answers."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import scipy
 
 from csbench import validate
 from csbench.errors import InputError
+from csbench.types import Recovery
 
 
 def check_measurements(matrix: Any, y: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -44,6 +46,18 @@ def noise_radius(radius: float | None, quantile: float, sigma: float, rows: int)
     if radius is not None:
         return float(radius)
     return float(sigma * np.sqrt(scipy.special.chdtri(rows, 1 - quantile)))
+
+
+def finite_recovery(signals: np.ndarray, statuses: Sequence[str] | None = None) -> Recovery:
+    """A signal that overflowed becomes zero and "failed". Statuses are "ok" unless given."""
+    finite = np.isfinite(signals).all(axis=1)
+    return Recovery(
+        np.where(finite[:, None], signals, 0.0),
+        tuple(
+            status if is_finite else "failed"
+            for status, is_finite in zip(statuses or ["ok"] * len(signals), finite, strict=True)
+        ),
+    )
 
 
 def multiply_each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:

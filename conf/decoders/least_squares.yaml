@@ -1,0 +1,2 @@
+least_squares:
+  _target_: csbench.decoders.LeastSquares

@@ -1,0 +1,2 @@
+lmmse:
+  _target_: csbench.decoders.LinearMmse

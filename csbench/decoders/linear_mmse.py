@@ -1,0 +1,41 @@
+"""The best affine decoder for signals with the training set's mean and covariance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench.decoders.batch import (
+    check_measurements,
+    check_train,
+    finite_recovery,
+    multiply_each,
+    norms,
+)
+from csbench.decoders.reduction import RANK_TOLERANCE, truncated_svd
+from csbench.linalg import single_thread
+from csbench.types import Recovery
+
+
+@dataclass(frozen=True)
+class LinearMmse:
+    """x = μ + CΦᵀ(ΦCΦᵀ + σ²I)⁺(y − Φμ), with the training mean μ and sample covariance C."""
+
+    def decode(
+        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+    ) -> Recovery:
+        matrix, y = check_measurements(matrix, y, sigma)
+        train = check_train(train, matrix.shape[1], "Linear MMSE")
+        mean = train.mean(axis=0)
+        # C = factorᵀ · factor. Forming C would take n² memory and square its condition number.
+        factor = (train - mean) / np.sqrt(max(len(train) - 1, 1))
+        with single_thread():
+            left, values, right = truncated_svd(matrix @ factor.T)
+            # Centring, or a matrix blind to the signals, leaves rounding that is not variance.
+            rounding = _size(matrix) * (RANK_TOLERANCE * _size(factor) + 1e-15 * _size(mean))
+            gains = np.where(values > rounding, 1 / (values + sigma * (sigma / values)), 0)
+            weights = multiply_each(y - matrix @ mean, left) * gains
+            return finite_recovery(mean + multiply_each(weights, right @ factor))
+
+
+def _size(array: np.ndarray) -> float:
+    return float(norms(array.reshape(1, -1))[0])

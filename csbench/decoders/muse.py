@@ -1,0 +1,78 @@
+"""MUSE (Jafarpour, Schapire and Cevher, 2011): sparse approximation as a zero-sum game."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import validate
+from csbench.decoders.basis_pursuit import BasisPursuit
+from csbench.decoders.batch import check_measurements, check_train, finite_recovery, multiply_each
+from csbench.decoders.synthesis import Synthesis, check_synthesis
+from csbench.linalg import single_thread
+from csbench.progress import Ticker
+from csbench.types import Recovery
+
+
+@dataclass(frozen=True)
+class Muse:
+    """Approximately minimise ‖Φx − y‖∞ over x = μ + Ψc with ‖c‖₁ ≤ τ, one atom a round.
+
+    After T `rounds` with m measurements, the misfit exceeds the least possible by at most
+    (1 + √2) · L · √(ln(2m) / T), where L = τ · max|ΦΨ| + ‖y − Φμ‖∞.
+
+    τ is `l1_radius`; or else the largest ‖c‖₁ of a training signal; or else, with no training
+    signals or a learned dictionary, the smallest that explains y to within its noise.
+    """
+
+    l1_radius: float | None = None
+    rounds: int = 2000
+    subtract_mean: bool = False
+    basis: str = "pixels"
+    image_shape: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        if self.l1_radius is not None:
+            validate.number("l1_radius", self.l1_radius, above=0)
+        validate.whole_number("rounds", self.rounds, maximum=10_000_000)
+        check_synthesis(self)
+
+    def decode(
+        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+    ) -> Recovery:
+        matrix, y = check_measurements(matrix, y, sigma)
+        with single_thread():
+            synthesis = Synthesis.of(self, matrix.shape[1], train)
+            atoms, centred = synthesis.measured_atoms(matrix), y - matrix @ synthesis.mean
+            if self.l1_radius is not None:
+                balls = np.full(len(y), float(self.l1_radius))
+            elif train is not None and self.basis != "dictionary":
+                known = check_train(train, matrix.shape[1], "MUSE") - synthesis.mean
+                known = known if synthesis.basis is None else known @ synthesis.basis
+                balls = np.full(len(y), np.abs(known).sum(axis=1).max())
+            else:
+                smallest = BasisPursuit(backend="fast").decode(atoms, centred, sigma).signals
+                balls = np.abs(smallest).sum(axis=1)
+            return finite_recovery(synthesis.signals(_play(atoms, centred, balls, self.rounds)))
+
+
+def _play(atoms: np.ndarray, y: np.ndarray, balls: np.ndarray, rounds: int) -> np.ndarray:
+    """The mean of the best responses to multiplicative weights on the 2m signed residuals."""
+    count, rows = y.shape
+    loss_bounds = balls * np.abs(atoms).max() + np.abs(y).max(axis=1)
+    loss_bounds[loss_bounds == 0] = 1
+    rates = np.log1p(np.sqrt(2 * np.log(2 * rows) / rounds)) / loss_bounds[:, None]
+    columns, each = np.ascontiguousarray(atoms.T), np.arange(count)
+
+    exponents, votes = np.zeros_like(y), np.zeros((count, len(columns)))
+    ticker = Ticker("MUSE")
+    for done in range(rounds):
+        ticker.update(f"round {done} of {rounds}")
+        # Residual j has weight exp(+exponent) and its negative exp(−exponent).
+        peaks = np.abs(exponents).max(axis=1, keepdims=True)
+        gradients = multiply_each(np.exp(exponents - peaks) - np.exp(-exponents - peaks), atoms)
+        best = np.abs(gradients).argmax(axis=1)
+        signs = -np.sign(gradients[each, best])
+        votes[each, best] += signs
+        exponents += rates * ((signs * balls)[:, None] * columns[best] - y)
+    return votes * (balls / rounds)[:, None]
