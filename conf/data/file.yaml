@@ -2,12 +2,12 @@ _target_: csbench.data.File
 path: ???  # a file of signals, or a folder of images
 test_path: null  # a separate file of test signals, read with the same options
 variable: null  # which array of a .mat, .npz or HDF5 file
+test_variable: null  # the array of test signals, in test_path or else in path
 sample_axis: null  # the axis that counts the signals: 0, -1, ...
 label_column: auto  # columns to leave out: auto | none | a name, a position from 0, or a list
 header: auto  # whether a table's first row names its columns: auto | true | false
+footer: auto  # whether its last row is a total or a note: auto | true | false
 decimal: auto  # a table's decimal mark: auto | point | comma
-skip_lines: 0  # lines to pass over at the top of a table
-skip_footer: 0  # lines to pass over at its end
 window: null  # cut each signal into windows of this length
 patch: null  # cut each image into patches: a side, or [height, width]
 stride: null  # step between windows or patches; null: they do not overlap

@@ -1,0 +1,104 @@
+"""Columns of numbers that are labels or an index, and not part of the signals."""
+
+import math
+import re
+from typing import Literal
+
+import numpy as np
+
+from csbench.errors import InputError
+from csbench.files.reading import Options, Stored, column_positions, say, shape_text
+from csbench.files.table import column_text
+
+Verdict = Literal["drop", "ask", "mention", "keep"]
+
+_TIME_NAME = re.compile(r"(t|time|timestamp|seconds|samples?)([ _]?[(\[].*|_m?s)?", re.IGNORECASE)
+
+
+def without_labels(stored: Stored, options: Options) -> np.ndarray | list[np.ndarray]:
+    """The stored values less such columns. Only a table ever loses one unasked."""
+    values = stored.values
+    if isinstance(values, list) or values.ndim != 2:
+        if options.label_columns:
+            held = "images" if isinstance(values, list) else f"a {shape_text(values.shape)} array"
+            raise InputError(f"label_column needs a table or a 2-D array, but it holds {held}.")
+        return values
+    is_auto = options.label_column == "auto"
+    if stored.columns is None:
+        if options.label_columns:
+            positions = column_positions(options, [""] * values.shape[1])
+            return np.delete(values, sorted(positions), axis=1)
+        for edge in (0, -1):
+            if is_auto and values.shape[1] > 1 and _label_verdict(values, edge) == "drop":
+                say(f"Kept a column of whole numbers. If it is labels, set label_column to {edge}.")
+        return values
+
+    columns = stored.columns
+    if (is_auto or options.label_columns) and len(columns) > 1 and columns[0][0] == 0:
+        verdict = _index_verdict(values, columns[0][1], columns[1][1])
+        if _is_dropped(verdict, columns[0], "an index", options):
+            values, columns = values[:, 1:], columns[1:]
+    if is_auto and len(columns) > 1:
+        for edge in (0, -1):
+            if _is_dropped(_label_verdict(values, edge), columns[edge], "labels", options):
+                return np.delete(values, edge, axis=1)
+    return values
+
+
+def _is_dropped(verdict: Verdict, column: tuple[int, str], role: str, options: Options) -> bool:
+    position, where = column[0], column_text(*column)
+    if verdict == "ask":
+        drop = [position, *options.label_columns] if options.label_columns else position
+        raise InputError(
+            f"The whole numbers in {where} may be {role} or part of the signals. "
+            + options.advice("label_column", f"{drop} to drop them, or none to keep them", position)
+        )
+    if verdict == "drop":
+        say(f"Dropped {where} as {role}. To keep it, set label_column to none.")
+    if verdict == "mention":
+        say(f"Kept {where}, all whole numbers. If it is {role}, set label_column to {position}.")
+    return verdict == "drop"
+
+
+def _index_verdict(values: np.ndarray, name: str, next_name: str) -> Verdict:
+    column, steps = values[:, 0], np.diff(values[:, 0])
+    if len(column) > 1 and _TIME_NAME.fullmatch(name) and (steps > 0).all():
+        return "drop"
+    if len(column) < 2 or column[0] not in (0, 1) or (steps != 1).any():
+        return "keep"
+    if name and name.rstrip("0123456789") == next_name.rstrip("0123456789"):
+        return "mention"  # x0 beside x1
+    if _real_share(values[:, 1:]) > 0.5:
+        return "drop" if len(column) > 2 and values.shape[1] > 2 or len(column) > 4 else "ask"
+    if len(column) >= 6 and np.ptp(np.diff(values[:, 1])) > 0:
+        return "drop"
+    return "ask" if len(column) > 2 else "mention"
+
+
+def _label_verdict(values: np.ndarray, edge: int) -> Verdict:
+    """Judge the first column (0) or the last (-1)."""
+    sample = values[:: len(values) // 2000 + 1]
+    column, rest = values[:, edge], np.delete(sample, edge, axis=1)
+    if len(column) < 2 or not column.any() or (column != np.round(column)).any():
+        return "keep"
+    classes, share = len(np.unique(column)), _real_share(rest)
+    repeats = 2 * classes <= len(column)
+    if share > 0.1:
+        other_whole = (rest == np.round(rest)).all(axis=0) & (np.ptp(rest, axis=0) > 0)
+        is_clear = share > 0.5 and rest.shape[1] > 1 and not other_whole.any()
+        if is_clear and repeats and classes > 1:
+            return "drop"
+        return "ask" if classes < len(column) or rest.shape[1] >= 8 else "mention"
+    # Among whole numbers, labels show by their few values, or by the square image beside them.
+    if repeats and classes > 1 and len(column) >= 8:
+        is_image = rest.shape[1] >= 16 and math.isqrt(rest.shape[1]) ** 2 == rest.shape[1]
+        if is_image and classes <= 0.75 * len(np.unique(rest)):
+            return "ask"
+        if 3 * classes <= len(np.unique(rest[:, edge])):
+            return "ask"
+    return "keep"
+
+
+def _real_share(values: np.ndarray) -> float:
+    """The share of the non-zero values that are not whole."""
+    return np.count_nonzero(values != np.round(values)) / max(np.count_nonzero(values), 1)

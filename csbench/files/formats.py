@@ -1,0 +1,103 @@
+"""Opening a file, through gzip if need be, and telling its format by its content."""
+
+import gzip
+import io
+import re
+import zipfile
+from pathlib import Path
+from typing import BinaryIO
+
+from csbench.errors import InputError
+from csbench.files.images import is_image
+from csbench.files.reading import Options
+from csbench.files.text import encoding_of
+
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+_PICKLE = "It is a pickle, which can run code and is never opened. Save the array with numpy.save."
+_SPREADSHEET = "It is a spreadsheet. Save the sheet as CSV."
+_ARCHIVE = "It is an archive of a kind that csbench does not open. Unpack it first."
+_CONVERT = "which csbench does not read. Save the array as .npy, .mat or CSV."
+_REFUSED = {
+    rb"\x80[\x02-\x05]|cnumpy[\w.]*\n|\([dl]p\d+\n": _PICKLE,
+    rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b|(?s:.{257})ustar": _ARCHIVE,
+    rb"PAR1\x15|ARROW1": f"It is a Parquet or Arrow file, {_CONVERT}",
+    rb"RIFF(?s:....)WAVE": f"It is a WAV file, {_CONVERT}",
+    rb"%%MatrixMarket": f"It is a Matrix Market file, {_CONVERT}",
+    rb'\s*(\{\s*"|\[\s*[\[{])': f"It is JSON or a printed list, {_CONVERT}",
+    rb"(?i)\s*<(!doctype|html|\?xml)": "It is a web page or XML, not data. Download it again.",
+    rb"version https://git-lfs": "It is a Git LFS pointer, not the data. Run `git lfs pull`.",
+}
+
+
+def open_unpacked(path: Path, options: Options) -> BinaryIO:
+    """Open a file for reading, with seeking, unless it is past the size limit."""
+    with open(path, "rb") as file:
+        if not file.seekable():
+            raise InputError("It is a pipe. Save its content as a file.")
+        packed = file.read(2) == b"\x1f\x8b"
+    options.check_bytes(path.stat().st_size, "It takes")
+    if not packed:
+        return open(path, "rb")
+    with gzip.open(path) as stream:
+        # The size that gzip declares wraps around at 4 GB, so measure it, keeping nothing.
+        size = 0
+        while chunk := stream.read(1 << 20):
+            size += len(chunk)
+            options.check_bytes(size, "Unpacked, it takes at least")
+        stream.seek(0)
+        return io.BytesIO(stream.read())
+
+
+def detect(file: BinaryIO, name: str) -> str:
+    """One of npy, npz, hdf5, mat, idx, image and table. Anything else is refused."""
+    start = file.read(4096)
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    try:
+        return _detect(file, start, suffix)
+    finally:
+        file.seek(0)
+
+
+def _detect(file: BinaryIO, start: bytes, suffix: str) -> str:
+    if not start:
+        raise InputError("It is empty. Save or download it again.")
+    if start.startswith(b"\x93NUMPY"):
+        return "npy"
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        _require_arrays(file)
+        return "npz"
+    # MATLAB v7.3 is HDF5 behind a header whose text may name another version.
+    if any(start.startswith(_HDF5, offset) for offset in (0, 512, 1024, 2048)):
+        return "hdf5"
+    if start[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
+        return "mat"
+    if re.match(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]", start):
+        return "idx"
+    for pattern, reason in _REFUSED.items():
+        if re.match(pattern, start):
+            raise InputError(reason)
+    if is_image(file):
+        return "image"
+    if start.startswith((b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT")):
+        raise EOFError("it ends within its header")
+    if suffix == ".mat" and b"\0" in start[:4]:  # Version 4 has no signature.
+        return "mat"
+    if encoding_of(start):
+        return "table"
+    raise InputError(
+        "It is damaged, or none of the formats that csbench reads: .npy, .npz, .mat, HDF5, IDX, "
+        "a table as text, an image, or gzip of these."
+    )
+
+
+def _require_arrays(file: BinaryIO) -> None:
+    with zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+    if any(name.endswith(".npy") for name in names):
+        return
+    if any(name.startswith("xl/") or name == "content.xml" for name in names):
+        raise InputError(_SPREADSHEET)
+    if any(name.endswith(".pkl") for name in names):
+        raise InputError(_PICKLE)
+    raise InputError("It is a zip archive with no NumPy array in it. Unpack it first.")

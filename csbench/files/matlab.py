@@ -1,0 +1,104 @@
+"""MATLAB files up to v7. Fields and cells are variables too: `s/field`, and `c/1` from 1."""
+
+import io
+import struct
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, BinaryIO
+
+import numpy as np
+import scipy
+
+from csbench.files.reading import Options, Stored, Variable
+from csbench.files.variables import load_chosen
+
+_COMPRESSED = 15
+NOT_NUMBERS = "text or a MATLAB object"
+
+
+def read_matlab(file: BinaryIO, options: Options) -> Stored:
+    sizes = _unpacked_sizes(file)
+
+    def load(name: str) -> Any:
+        return scipy.io.loadmat(file, variable_names=[name])[name]
+
+    variables: list[Variable] = []
+    for position, (name, shape, kind) in enumerate(scipy.io.whosmat(file)):
+        if name.startswith("__"):
+            continue
+        if kind in ("char", "object", "function", "opaque", "unknown"):
+            variables.append(Variable(name, shape, partial(load, name), NOT_NUMBERS))
+        elif kind not in ("cell", "struct"):
+            variables.append(Variable(name, shape, partial(lambda at: _dense(load(at)), name)))
+        elif options.variable is None or str(options.variable).startswith(name):
+            # What a container holds is known only once it is loaded.
+            options.check_shape(shape)
+            options.check_bytes(sum(sizes[: position + 1]), f"Unpacked up to {name}, it takes")
+            variables.extend(_within(name, load(name)))
+        else:
+            variables.append(Variable(name, shape, partial(load, name)))
+    return load_chosen(variables, options)
+
+
+def with_stack(name: str, cells: list[list[Variable]]) -> list[Variable]:
+    """The variables in a cell array. Arrays of one shape are also stacked, a signal a cell."""
+    parts = [variable for cell in cells for variable in cell]
+    shapes = {part.shape for part in parts}
+    if len(cells) < 2 or len(shapes) != 1 or any(len(cell) != 1 for cell in cells):
+        return parts
+    if any(part.unusable for part in parts):
+        return [replace(parts[0], name=name, unusable=NOT_NUMBERS)]
+    shape = (len(parts), *parts[0].shape)
+    is_scalar = set(parts[0].shape) <= {1}
+    stack = Variable(
+        name,
+        shape,
+        lambda: np.stack([part.load() for part in parts]),
+        sample_axis=None if is_scalar else 0,
+    )
+    return [stack, *(replace(part, part=True) for part in parts)]
+
+
+def _within(name: str, value: Any) -> Iterator[Variable]:
+    if value is None:  # A struct without fields.
+        return
+    if value.dtype.names:
+        for field in value.dtype.names:
+            content = value[field].item() if value.size == 1 else value[field]
+            yield from _within(f"{name}/{field}", content)
+    elif value.dtype.hasobject:
+        cells = enumerate(value.ravel(order="F"), start=1)
+        yield from with_stack(name, [list(_within(f"{name}/{at}", cell)) for at, cell in cells])
+    else:
+        unusable = None if value.dtype.kind in "biufc" else NOT_NUMBERS
+        yield Variable(name, value.shape, partial(_dense, value), unusable)
+
+
+def _dense(value: Any) -> np.ndarray:
+    if scipy.sparse.issparse(value):
+        value = value.tocsc()
+        value.check_format()
+        return value.toarray()
+    return value
+
+
+def _unpacked_sizes(file: BinaryIO) -> list[int]:
+    """Each variable's declared size. This also finds truncation, which SciPy can overlook."""
+    start = file.read(128)
+    if b"\0" in start[:4]:  # Version 4 has neither containers nor compression.
+        return []
+    tag = struct.Struct("<II" if start.endswith(b"IM") else ">II")
+    position, end = 128, file.seek(0, io.SEEK_END)
+    sizes = []
+    while position < end:
+        file.seek(position)
+        kind, size = tag.unpack(file.read(tag.size))
+        position += tag.size + size
+        if position > end:
+            raise EOFError(f"it ends at byte {end:,} of at least {position:,}")
+        if kind == _COMPRESSED:
+            _, size = tag.unpack(zlib.decompressobj().decompress(file.read(1024), tag.size))
+        sizes.append(size)
+    return sizes

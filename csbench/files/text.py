@@ -1,0 +1,124 @@
+"""From the bytes of a text file to rows of cells: encoding, comments and delimiter."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from csbench.errors import InputError
+from csbench.files.cells import is_number
+from csbench.files.reading import say
+
+Row = tuple[int, list[str]]  # A line's number, from 1, and its cells.
+
+_DELIMITERS = "\t;|, "  # A space stands for any run of white space.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+# Spreadsheet errors such as #N/A begin a row of data, not a comment.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|#{2,}[,;\t])|%|//|```)")
+
+
+@dataclass(frozen=True)
+class Text:
+    """A file's lines, with comments blanked so that line numbers stay true."""
+
+    lines: list[str]
+    delimiter: str
+
+    def rows(self) -> Iterator[Row]:
+        """The rows that are not blank."""
+        reader = _reader(self.lines, self.delimiter)
+        previous = 0
+        for cells in reader:
+            line, previous = previous + 1, reader.line_num
+            if previous > line and any(map(_swallows_rows, cells)):
+                raise InputError(f"Line {line} opens a quotation mark and does not close it.")
+            # A lone "" is how pandas writes a missing value in a single column.
+            if len(cells) == 1 or any(map(str.strip, cells)):
+                yield line, cells
+
+
+def encoding_of(start: bytes) -> str | None:
+    """The encoding that a file's first bytes suggest; None if they are not text."""
+    encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), "utf-8")
+    if encoding == "utf-8":
+        for name, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
+            if high_bytes.count(0) > 0.8 * len(high_bytes):
+                encoding = name
+    text = start.decode(encoding, errors="replace")
+    controls = len(re.findall(r"[\0-\x08\x0e-\x1a\x1c-\x1f]", text))
+    return encoding if controls <= 1 + len(text) / 50 else None
+
+
+def split_text(content: bytes, decimal: str) -> Text:
+    encoding = encoding_of(content[:4096]) or "utf-8"
+    try:
+        text = content.decode(encoding)
+    except UnicodeDecodeError:
+        if not encoding.startswith("utf-8"):
+            raise
+        # Digits are the same in every other code page, so a wrong guess spoils only names.
+        text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+    lines = text.rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)
+    if declared:
+        lines[0] = ""
+    comments = []
+    for at, line in enumerate(lines):
+        if _COMMENT.match(line):
+            comments.append(line)
+            lines[at] = ""
+        elif line.isspace():
+            lines[at] = ""
+    _require_one_octave_matrix(comments)
+    if comments:
+        say(f"Skipped {len(comments):,} comment line{'s' * (len(comments) > 1)}.")
+    return Text(lines, declared[1] if declared else _delimiter(lines, decimal))
+
+
+def _reader(lines: list[str], delimiter: str) -> "csv._reader":  # type: ignore[name-defined]
+    tidy = (line.replace("\t", " ").strip() for line in lines) if delimiter == " " else lines
+    return csv.reader((line + "\n" for line in tidy), delimiter=delimiter, skipinitialspace=True)
+
+
+def _delimiter(lines: list[str], decimal: str) -> str:
+    """The delimiter that leaves the fewest numbers stuck together, in lines from all over."""
+    filled = [line for line in lines if line]
+    spread = filled[:: len(filled) // 30 + 1]
+    sample = [line[:2000] for line in spread if re.search(r"\d", line)]
+
+    def flaws(delimiter: str) -> tuple[int, int, int]:
+        stuck = split = words = 0
+        for line in sample:
+            cells = [cell.strip() for cell in next(_reader([line], delimiter))]
+            others = [cell for cell in cells if not is_number(cell)]
+            stuck += sum(map(_holds_numbers, others))
+            split += len(cells) > 1 and len(others) < len(cells)
+            words += len(others)
+        return stuck, -split, words
+
+    commas_are_decimal = decimal == "comma" and not any('",' in x or ',"' in x for x in sample)
+    return min(_DELIMITERS.replace(",", "") if commas_are_decimal else _DELIMITERS, key=flaws)
+
+
+def _holds_numbers(cell: str) -> bool:
+    return sum(map(is_number, re.split(r"[\t;|, ]+", cell))) > 1
+
+
+def _swallows_rows(cell: str) -> bool:
+    return any(map(_holds_numbers, cell.split("\n")[1:]))
+
+
+def _require_one_octave_matrix(comments: list[str]) -> None:
+    """Octave's text format hides names and shapes in comments."""
+    types = [line for line in comments if line.startswith("# type: ")]
+    if comments and comments[0].startswith("# Created by Octave"):
+        has_more_axes = any(line.startswith("# ndims: ") for line in comments)
+        if types != ["# type: matrix"] or has_more_axes:
+            raise InputError("It is in Octave's text format. Write it with `save -v7`.")

@@ -1,0 +1,60 @@
+"""Choosing one of the arrays in a file, from their declared shapes alone."""
+
+import math
+import re
+
+from csbench.errors import InputError
+from csbench.files.reading import Options, Stored, Variable, listing, say, shape_text
+
+
+def load_chosen(variables: list[Variable], options: Options) -> Stored:
+    chosen = (
+        _evident(variables, options) if options.variable is None else _named(variables, options)
+    )
+    if chosen.unusable:
+        raise InputError(
+            f"{chosen.name} holds {chosen.unusable}. {_choices(_usable(variables), options)}"
+        )
+    options.check_shape(chosen.shape)
+    return Stored(chosen.load(), chosen.sample_axis)
+
+
+def _evident(variables: list[Variable], options: Options) -> Variable:
+    usable = _usable(variables)
+    if not usable:
+        found = [f"{each.name} holds {each.unusable or 'nothing'}" for each in variables]
+        raise InputError(f"It has no array of numbers{': ' if found else ''}{listing(found)}.")
+    # Scalars and vectors beside a larger matrix are its settings, labels or axes.
+    matrices = [each for each in usable if sum(side > 1 for side in each.shape) > 1]
+    largest = max((math.prod(each.shape) for each in matrices), default=2)
+    candidates = [each for each in usable if each in matrices or math.prod(each.shape) >= largest]
+    candidates = candidates or usable
+    if len(candidates) > 1:
+        raise InputError(f"It holds several arrays. {_choices(candidates, options)}")
+    if len(variables) > 1:
+        say(f"Took the variable {candidates[0].name} ({shape_text(candidates[0].shape)}).")
+    return candidates[0]
+
+
+def _named(variables: list[Variable], options: Options) -> Variable:
+    name = str(options.variable)
+    # MATLAB users write s.field and c{2}.
+    for spelling in (name, name.strip("/"), re.sub(r"[.{]", "/", name).replace("}", "")):
+        for variable in variables:
+            if variable.name == spelling:
+                return variable
+    usable = _usable(variables)
+    within = [each for each in usable if each.name.startswith(name + "/")]
+    problem = f"{name} holds several arrays" if within else f"It has no variable {name!r}"
+    raise InputError(f"{problem}. {_choices(within or usable, options)}")
+
+
+def _usable(variables: list[Variable]) -> list[Variable]:
+    return [each for each in variables if not (each.unusable or each.part or 0 in each.shape)]
+
+
+def _choices(variables: list[Variable], options: Options) -> str:
+    if not variables:
+        return "Save an array of real numbers."
+    names = listing([f"{each.name} ({shape_text(each.shape)})" for each in variables], most=60)
+    return options.advice(options.variable_option, f"one of: {names}", variables[0].name)
