@@ -66,18 +66,27 @@ def smallest_eigenpair(symmetric: np.ndarray) -> tuple[float, np.ndarray]:
 
 
 def smallest_eigenpair_iterative(
-    multiply: Callable[[np.ndarray], np.ndarray], start: np.ndarray, scale: float
+    multiply: Callable[[np.ndarray], np.ndarray], start: np.ndarray
 ) -> tuple[float, np.ndarray] | None:
-    """Lanczos on an operator whose norm is at most `scale`; None if it does not converge."""
+    """Lanczos on an operator of norm at most 1.
+
+    Returns None once it has cost about as much as a dense solve, which then should take over.
+    """
     size = len(start)
     # ARPACK's stopping rule is relative to the eigenvalue, so it never accepts one near zero.
     shifted = scipy.sparse.linalg.LinearOperator(
-        (size, size), matvec=lambda vector: multiply(vector) / scale - vector, dtype=float
+        (size, size), matvec=lambda vector: multiply(vector) - vector, dtype=float
     )
     try:
         values, vectors = scipy.sparse.linalg.eigsh(
-            shifted, k=1, which="SA", v0=start, tol=1e-11, maxiter=30
+            shifted,
+            k=1,
+            which="SA",
+            v0=start,
+            ncv=min(size, 40),
+            tol=1e-10,
+            maxiter=1 + size // 300,
         )
     except scipy.sparse.linalg.ArpackError:
         return None
-    return float((values[0] + 1) * scale), vectors[:, 0]
+    return float(values[0] + 1), vectors[:, 0]

@@ -66,9 +66,8 @@ class Amuse:
         validate.whole_number("rows", rows, minimum=len(design.matrix))
         directions = [row / np.linalg.norm(row) for row in design.matrix if row.any()]
         energy, eta, loss_max, seed = (info[key] for key in ("energy", "eta", "loss_max", "seed"))
-        game = Game(
-            energy, eta, loss_max, seed, info["losses"].copy(), directions, list(info["history"])
-        )
+        losses, history = info["losses"].copy(), info["history"].tolist()
+        game = Game(energy, eta, loss_max, seed, losses, directions, history, len(history))
         with linalg.single_thread():
             game.play(secants, rows)
         return _as_design(game, secants, rows)
@@ -116,7 +115,7 @@ def _as_design(game: Game, secants: Secants, rows: int) -> Design:
         {
             "status": "ok" if len(game.directions) == rows else "stalled",
             "history": np.array(game.history),
-            "zero_steps": len(game.history) - len(game.directions),
+            "zero_steps": game.rounds - len(game.directions),
             "energy": game.energy,
             "eta": game.eta,
             "loss_max": game.loss_max,

@@ -29,6 +29,7 @@ class Game:
     losses: np.ndarray
     directions: list[np.ndarray] = field(default_factory=list)
     history: list[float] = field(default_factory=list)
+    rounds: int = 0
 
     def weights(self) -> np.ndarray:
         """w = N[:M] − N[M:], up to a positive factor, which no best response depends on."""
@@ -45,17 +46,28 @@ class Game:
             if len(self.directions) == rows:
                 return
             direction = best_response(pairs, self.weights(), start)
+            self.rounds += 1
             self.losses -= 1
             if direction is not None:
                 self.losses += self.energy * pairs.gains(direction[None])
                 self.directions.append(direction @ secants._span)
-            self.history.append(float(np.abs(self.losses).max()) / (len(self.history) + 1))
+            self.history.append(self._best_average()[0])
             ticker.update(f"row {len(self.directions)} of {rows}, RIC {self.history[-1]:.3f}")
 
     def matrix(self, rows: int) -> np.ndarray:
-        """The factor of B̂ = (1/t) Σ Bᵗ: one row for each round that was not a zero step."""
-        scale = np.sqrt(self.energy / len(self.history))
+        """The factor of B̂: one row for each round that was not a zero step."""
+        scale = np.sqrt(self.energy / self._best_average()[1])
         return linalg.pad_rows(scale * linalg.fix_signs(np.array(self.directions)), rows)
+
+    def _best_average(self) -> tuple[float, int]:
+        """The RIC of ΣBᵗ/t, and t.
+
+        Algorithm 1 divides by the rounds. The paper then rescales to a trace of b, which is to
+        divide by the rows. They differ after zero steps; the better one keeps the guarantee.
+        """
+        extremes = np.array([self.losses.min(), self.losses.max()]) + self.rounds
+        divisors = (len(self.directions), self.rounds)
+        return min((float(np.abs(extremes / t - 1).max()), t) for t in divisors)
 
 
 def best_response(pairs: PairList, weights: np.ndarray, start: np.ndarray) -> np.ndarray | None:
@@ -66,6 +78,6 @@ def best_response(pairs: PairList, weights: np.ndarray, start: np.ndarray) -> np
     weights = weights / np.abs(weights).sum()
     found = None
     if pairs.dimension > DENSE_DIMENSIONS:
-        found = linalg.smallest_eigenpair_iterative(pairs.moment_operator(weights), start, 1.0)
+        found = linalg.smallest_eigenpair_iterative(pairs.moment_operator(weights), start)
     value, vector = found or linalg.smallest_eigenpair(pairs.moment(weights))
     return vector if value < NEGATIVE else None

@@ -1,0 +1,2 @@
+adagio:
+  _target_: csbench.designers.Adagio

@@ -1,0 +1,2 @@
+qr_sensors:
+  _target_: csbench.designers.QrSensors

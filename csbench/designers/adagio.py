@@ -1,0 +1,28 @@
+"""ADAGIO (Błasiok and Tsourakakis): PCA for the bulk of the data, random signs for the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import validate
+from csbench.designers.finish import finish
+from csbench.designers.pca import principal_directions
+from csbench.designers.random import random_signs
+from csbench.secants import Secants
+from csbench.types import Design
+
+
+@dataclass(frozen=True)
+class Adagio:
+    """Half the rows are principal directions P; the others are S(I − PᵀP), S random ±1/√k."""
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        validate.design_request(rows, energy)
+        principal = principal_directions(secants, "signals")[: rows // 2]
+        if len(principal) == secants.dimension:
+            return finish(principal, rows, energy)
+        signs = random_signs(rows - len(principal), secants.dimension, seed)
+        remainder = signs - signs @ principal.T @ principal
+        return finish(np.vstack([principal, remainder]), rows, energy)

@@ -1,0 +1,39 @@
+"""Duarte-Carvajalino and Sapiro's optimised projections (2009), for a fixed dictionary."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import bases, validate
+from csbench.designers.finish import finish
+from csbench.linalg import leading_directions
+from csbench.secants import Secants
+from csbench.types import Design
+
+
+@dataclass(frozen=True)
+class DuarteSapiro:
+    """Bring the Gram matrix of ΦD near the identity, through the eigenvectors of DDᵀ = VΛVᵀ.
+
+    Φ = Λ^(-1/2) Vᵀ on the largest eigenvalues minimises ‖DᵀΦᵀΦD − I‖_F. Ties among them are
+    broken at random: for an orthonormal basis all tie, and Φ is a random orthonormal frame.
+    """
+
+    basis: str = "dictionary"
+    image_shape: tuple[int, int] | None = None
+
+    def __post_init__(self) -> None:
+        bases.check_basis(self.basis)
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        validate.design_request(rows, energy)
+        atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
+        values, vectors = leading_directions(atoms @ atoms.T)
+        last = values[:rows][-1]
+        tied = np.flatnonzero(np.isclose(values, last, rtol=1e-9, atol=0))
+        # Projecting a random frame makes the result independent of the eigensolver's choices.
+        frame = np.random.default_rng(seed).standard_normal((secants.dimension, len(tied)))
+        vectors[tied] = np.linalg.qr(vectors[tied].T @ (vectors[tied] @ frame))[0].T
+        return finish(vectors[:rows] / np.sqrt(values[:rows, None]), rows, energy)

@@ -1,0 +1,57 @@
+"""Elad's optimised projections (2007)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import bases, validate
+from csbench.designers.finish import finish
+from csbench.designers.random import Gaussian
+from csbench.linalg import leading_directions, with_energy
+from csbench.progress import Ticker
+from csbench.secants import Secants
+from csbench.types import Design
+
+
+@dataclass(frozen=True)
+class Elad:
+    """Lower the coherence of ΦD, for a basis or dictionary D, from a Gaussian start.
+
+    Each iteration multiplies the largest `share` of the Gram matrix's off-diagonal entries by
+    `shrink`, cuts the result to rank `rows`, and fits Φ to its square root.
+    """
+
+    basis: str = "dct"
+    image_shape: tuple[int, int] | None = None
+    iterations: int = 50
+    share: float = 0.2
+    shrink: float = 0.6
+
+    def __post_init__(self) -> None:
+        bases.check_basis(self.basis)
+        validate.whole_number("iterations", self.iterations)
+        validate.number("share", self.share, above=0, maximum=1)
+        validate.number("shrink", self.shrink, above=0, below=1)
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        matrix = Gaussian().design(secants, rows, energy, seed).matrix
+        atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
+        inverse = np.linalg.pinv(atoms)
+        ticker = Ticker("elad")
+        for iteration in range(self.iterations if atoms.shape[1] > 1 else 0):
+            values, vectors = leading_directions(self._shrunk_gram(matrix @ atoms))
+            matrix = (np.sqrt(values[:rows, None]) * vectors[:rows]) @ inverse
+            ticker.update(f"iteration {iteration + 1} of {self.iterations}")
+        return finish(with_energy(matrix, secants.dimension), rows, energy)
+
+    def _shrunk_gram(self, sensed_atoms: np.ndarray) -> np.ndarray:
+        columns = sensed_atoms / np.linalg.norm(sensed_atoms, axis=0).clip(min=1e-300)
+        gram = columns.T @ columns
+        sizes = np.abs(gram)
+        threshold = np.quantile(sizes[np.tri(len(gram), k=-1, dtype=bool)], 1 - self.share)
+        # Entries just under the threshold are capped, which keeps the order of all entries.
+        gram = np.sign(gram) * np.minimum(sizes, self.shrink * np.maximum(sizes, threshold))
+        np.fill_diagonal(gram, 1)
+        return gram

@@ -1,0 +1,31 @@
+"""Point sensors placed by pivoted QR."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from csbench import validate
+from csbench.designers.finish import finish
+from csbench.designers.pca import principal_directions
+from csbench.secants import Secants
+from csbench.types import Design
+
+
+@dataclass(frozen=True)
+class QrSensors:
+    """Each row reads one sample, chosen by column pivoting on the leading principal directions.
+
+    Pivoting greedily maximises the volume that the sensors see of those directions. It has
+    nothing left to choose by past the data's rank, so further rows are zero.
+    """
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        validate.design_request(rows, energy)
+        principal = principal_directions(secants, "signals")[:rows]
+        _, pivots = scipy.linalg.qr(principal, mode="r", pivoting=True)
+        sensors = np.zeros_like(principal)
+        sensors[np.arange(len(sensors)), pivots[: len(sensors)]] = 1
+        return finish(sensors, rows, energy)
