@@ -1,5 +1,6 @@
 """Minimises a norm under the measurement constraint, through cvxpy and Clarabel."""
 
+import contextlib
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -11,13 +12,14 @@ import scipy
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, Reduced
 from csbench.decoders.synthesis import Synthesis
 
-# Clarabel aims at 1e-9. When it stalls short of that, it says "almost solved" only within these.
+# Clarabel aims at 1e-8. When it stalls short of that, it says "almost solved" only within these.
 _SETTINGS: dict[str, Any] = {
     "max_threads": 1,
     "tol_gap_abs": 1e-9,
     "reduced_tol_gap_abs": 1e-6,
     "reduced_tol_gap_rel": 1e-6,
     "reduced_tol_feas": 1e-6,
+    # Twice as fast on one thread as the default, which is faer on problems this dense.
     "direct_solve_method": "qdldl",
 }
 
@@ -72,14 +74,14 @@ class ConicSolver:
         if closest is None:
             return np.zeros(self._coefficients.size), "failed"
         distance = self._distance(closest, target)
-        if distance > radius - FEASIBILITY_TOLERANCE:
-            # No room to spare: all that is left to choose is among the closest fits.
-            best, accurate = self._minimise(self._matrix @ closest, 0.0)
-            answer = best if best is not None and accurate else closest
-            if distance > radius + FEASIBILITY_TOLERANCE:
-                return answer, "infeasible"
-            return answer, "ok" if accurate and radius == 0 else "inaccurate"
-        return (closest, "failed") if answer is None else (answer, "inaccurate")
+        if answer is not None and distance < radius and self._distance(answer, target) < 2 * radius:
+            return answer, "inaccurate"
+        # All that is left to choose is among the closest fits.
+        best, accurate = self._minimise(self._matrix @ closest, 0.0)
+        answer = best if best is not None and accurate else closest
+        if distance > radius + FEASIBILITY_TOLERANCE:
+            return answer, "infeasible"
+        return answer, "ok" if accurate and radius == 0 else "inaccurate"
 
     def _minimise(self, target: np.ndarray, radius: float) -> tuple[np.ndarray | None, bool]:
         """The solver's answer if it has one, and whether that is optimal and truly feasible."""
@@ -94,6 +96,13 @@ class ConicSolver:
     def _closest_fit(self, target: np.ndarray) -> np.ndarray | None:
         if not self._nonnegative:
             return (target / self._reduced.gains) @ self._reduced.directions
+        basis, mean = self._synthesis.basis, self._mean.value
+        if self._synthesis.orthonormal:
+            # An active-set method is exact; Clarabel finds a closest fit only to about 1e-4.
+            on_signals = self._matrix if basis is None else self._matrix @ basis.T
+            with contextlib.suppress(RuntimeError):  # It ran out of iterations.
+                offset = _nonnegative_fit(on_signals, target + on_signals @ mean) - mean
+                return offset if basis is None else offset @ basis
         self._target.value = target
         return self._run(self._closest)[0]
 
@@ -112,3 +121,12 @@ class ConicSolver:
         if answer is None or not np.isfinite(answer).all():
             return None, False
         return answer, problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE)
+
+
+def _nonnegative_fit(matrix: np.ndarray, target: np.ndarray) -> np.ndarray:
+    fit = scipy.optimize.nnls(matrix, target)[0]
+    if np.linalg.norm(fit) > 1e9 * np.linalg.norm(target):
+        # It built on the rounding in zero or opposite columns, which a faint ridge outweighs.
+        damped = np.vstack([matrix, 1e-8 * np.eye(len(fit))])
+        fit = scipy.optimize.nnls(damped, np.pad(target, (0, len(fit))))[0]
+    return fit

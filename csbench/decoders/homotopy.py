@@ -177,7 +177,8 @@ def follow_path(
         base[atoms + j] = target[j]
     # ‖residual‖² = misfit + λ² · growth, as its two parts are orthogonal.
     misfit, growth = _dot(target, target), 0.0
-    count, width, level = 0, first_slot, 0.0
+    # A literal 0 would have each helper compiled twice.
+    count, width, level = np.int64(0), first_slot, 0.0
 
     for _ in range(50 * rank + 4 * atoms):
         noise = 1e-14 * np.sqrt(misfit) if careful else 1e-12

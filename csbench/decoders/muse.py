@@ -46,7 +46,7 @@ class Muse:
             atoms, centred = synthesis.measured_atoms(matrix), y - matrix @ synthesis.mean
             if self.l1_radius is not None:
                 balls = np.full(len(y), float(self.l1_radius))
-            elif train is not None and self.basis != "dictionary":
+            elif train is not None and synthesis.orthonormal:
                 known = check_train(train, matrix.shape[1], "MUSE") - synthesis.mean
                 known = known if synthesis.basis is None else known @ synthesis.basis
                 balls = np.full(len(y), np.abs(known).sum(axis=1).max())

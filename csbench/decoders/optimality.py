@@ -31,10 +31,12 @@ def is_optimal(
     correlations = multiply_each(duals, matrix)
     excess = (np.abs(correlations) if floors is None else correlations).max(axis=1, initial=1)
     bounds = ((duals * targets).sum(axis=1) - radii * np.linalg.norm(duals, axis=1)) / excess
+    sizes = np.abs(answers).sum(axis=1)
     if floors is not None:
         feasible &= (answers >= floors).all(axis=1)
+        # No better answer goes below −size, and a far floor would only amplify rounding.
+        floors = np.maximum(floors, -sizes[:, None])
         bounds -= (floors * np.minimum(correlations / excess[:, None] + 1, 0)).sum(axis=1)
-    sizes = np.abs(answers).sum(axis=1)
     # A size below the bound means an answer that gained from the residual's tolerance.
     return feasible & (np.abs(sizes - bounds) <= GAP_TOLERANCE * sizes + 1e-14)
 

@@ -33,6 +33,7 @@ class Synthesis:
 
     mean: np.ndarray
     basis: np.ndarray | None = None
+    orthonormal: bool = True
 
     @classmethod
     def of(cls, options: SynthesisOptions, dimension: int, train: np.ndarray | None) -> Synthesis:
@@ -43,9 +44,11 @@ class Synthesis:
             mean = train.mean(axis=0)
         if options.basis == "pixels":
             return cls(mean)
-        if options.basis == "dictionary" and options.subtract_mean:
-            train = train - mean
-        return cls(mean, bases.basis_matrix(options.basis, dimension, options.image_shape, train))
+        is_learned = options.basis == "dictionary"
+        if is_learned:
+            train = check_train(train, dimension, "basis=dictionary") - mean
+        basis = bases.basis_matrix(options.basis, dimension, options.image_shape, train)
+        return cls(mean, basis, orthonormal=not is_learned)
 
     def measured_atoms(self, matrix: np.ndarray) -> np.ndarray:
         return matrix if self.basis is None else matrix @ self.basis
