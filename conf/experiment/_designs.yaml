@@ -1,0 +1,10 @@
+# @package _global_
+# The keys of every experiment that designs matrices for a data set.
+rows: [10, 20, 40]  # a number or a list
+energy: null  # a number, null (no limit), search, or a list of these
+secants: 20000  # training pairs to draw, or all
+test_secants: all  # held-out pairs to draw, or all
+holdout: 0.25  # the share of signals held out; 0 tests on the training signals, as the paper does
+trials: 5
+energy_search:  # with energy=search, every designer gets the energy that this one picks
+  _target_: csbench.designers.Amuse

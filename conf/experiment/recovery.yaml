@@ -1,0 +1,15 @@
+# @package _global_
+# The error of recovering held-out signals from noisy measurements.
+defaults:
+  - _designs
+  - /data: squares
+  - /designers: [amuse, pca, gaussian]
+  - /decoders: [bpdn_fast]
+  - /noise: common
+  - _self_
+
+kind: recovery
+rows: 40
+energy_rule: exact
+snr_db: [0, 10, 20, 30, 40]  # a number or a list; inf for no noise
+test_signals: 50  # signals recovered in each trial, or all

@@ -1,0 +1,11 @@
+# @package _global_
+# Training and held-out RIC of each design.
+defaults:
+  - _designs
+  - /data: squares
+  - /designers: [amuse, pca, gaussian]
+  - _self_
+
+kind: ric
+energy_rule: at_most  # at_most (the best scale within the budget) | exact
+floor_trials: 10  # the certified floor is computed for this many trials; 0 for none

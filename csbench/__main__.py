@@ -1,0 +1,5 @@
+import sys
+
+from csbench.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,70 @@
+"""Contract checks for your own designer, decoder or data set. csbench runs them on its own.
+
+Each returns nothing, or raises an error that says which promise was broken.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csbench import contracts
+from csbench.errors import InputError
+from csbench.linalg import energy_of
+from csbench.secants import Secants
+from csbench.types import Decoder, Designer
+
+__all__ = ["check_data", "check_decoder", "check_designer"]
+
+
+def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: int = 6) -> None:
+    """The matrix is real, finite, rows × n, within the energy, and the same for the same seed."""
+    secants = Secants(_example_signals() if signals is None else signals, count=120)
+    for energy in (rows / 2, None):
+        first, second = (
+            contracts.checked_design(
+                designer.design(secants, rows, energy, 0), rows, secants.dimension
+            ).matrix.copy()
+            for _ in range(2)
+        )
+        if energy is not None and energy_of(first) > energy * (1 + 1e-6):
+            raise InputError(
+                f"The matrix has energy {energy_of(first):.4g}, past the budget of {energy:g}. "
+                "Scale it by sqrt(energy) / norm(matrix)."
+            )
+        if not np.array_equal(first, second):
+            raise InputError("One seed gave two matrices. Draw from default_rng(seed) alone.")
+
+
+def check_decoder(decoder: Decoder, signals: ArrayLike | None = None) -> None:
+    """There is a finite row and a status for each signal, whatever else is in the batch."""
+    train = np.array(_example_signals() if signals is None else signals, dtype=float)
+    dimension = train.shape[1]
+    rng = np.random.default_rng(0)
+    matrix = rng.standard_normal((max(1, 3 * dimension // 4), dimension))
+    clean = train[:3] @ matrix.T
+    for sigma in (0.0, 0.01 * float(np.abs(clean).max())):
+        y = clean + sigma * rng.standard_normal(clean.shape)
+        for array in (matrix, y, train):
+            array.flags.writeable = False
+        together, alone = (
+            contracts.checked_recovery(
+                decoder.decode(matrix, batch, sigma, train), len(batch), dimension
+            ).signals[-1]
+            for batch in (y, y[-1:])
+        )
+        if np.linalg.norm(together - alone) > 1e-6 * np.linalg.norm(together):
+            raise InputError("A signal's recovery depends on the rest of its batch, or on chance.")
+
+
+def check_data(source: Any) -> None:
+    """`load()` gives a well-formed Dataset of two or more distinct signals, the same each time."""
+    first, second = (contracts.checked_dataset(source.load()).signals for _ in range(2))
+    if (first == first[0]).all():
+        raise InputError("The data set has fewer than two distinct signals.")
+    if not np.array_equal(first, second):
+        raise InputError("Two loads gave different signals. Seed whatever is random.")
+
+
+def _example_signals() -> np.ndarray:
+    return np.random.default_rng(0).standard_normal((40, 16)).cumsum(axis=1)

@@ -1,0 +1,99 @@
+"""Composing a job's config with Hydra, with its errors put in a user's terms."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Any, cast
+
+import hydra
+import yaml
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from csbench.cli.help import BUILT_IN, GROUPS, choices
+from csbench.cli.overrides import quoted
+from csbench.errors import InputError
+
+
+class Composer:
+    """Configs come from the built-in folder and from the user's."""
+
+    def __init__(self, user_folder: Path) -> None:
+        self._folders = [BUILT_IN]
+        if user_folder.is_dir() and user_folder.resolve() != BUILT_IN.resolve():
+            self._folders.append(user_folder.resolve())
+            _refuse_shadowed_names(user_folder)
+
+    def compose(self, overrides: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The resolved config, and the name chosen in each group."""
+        paths = ",".join(quoted(f"file://{folder}") for folder in self._folders[1:])
+        try:
+            with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+                composed = hydra.compose(
+                    "config", [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
+                )
+            chosen = dict(composed.hydra.runtime.choices)
+            config = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
+            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True)), chosen
+        except MissingConfigException as error:
+            group, _, name = (error.missing_cfg_file or "").rpartition("/")
+            known = choices(group, self._folders)
+            raise InputError(
+                f"Unknown {group} {name!r}.{_suggestion(name, known)} "
+                f"Choose from: {', '.join(known)}."
+            ) from None
+        except yaml.YAMLError as error:
+            raise InputError(
+                f"A config is not valid YAML: {' '.join(str(error).split())}"
+            ) from None
+        except (HydraException, OmegaConfBaseException, ValueError) as error:
+            raise self._explained(error, overrides) from None
+
+    def _explained(self, error: Exception, overrides: list[str]) -> InputError:
+        unknown = re.search(r"Could not override '([^']+)'", str(error))
+        others = [o for o in overrides if unknown and o.partition("=")[0] != unknown[1]]
+        if not unknown or others == overrides:
+            lines = [str(cause).splitlines()[0] for cause in (error, error.__cause__) if cause]
+            return InputError(": ".join(dict.fromkeys(lines)))
+        node, chosen = self.compose(others)
+        place, key = f"experiment={chosen['experiment']}", unknown[1]
+        *parents, name = key.split(".")
+        for depth, parent in enumerate(parents):
+            if not isinstance(node.get(parent), dict):
+                name = parent
+                break
+            node, place = node[parent], ".".join(parents[: depth + 1])
+        if place in ("designers", "decoders"):
+            return InputError(f"{key}: list {name} first, as in '{place}=[{name}]'.")
+        if place == "data":
+            place = f"data={chosen.get('data')}"
+        known = [str(k) for k in node if k not in ("_target_", "kind")]
+        hint = _suggestion(name, known if parents else [*known, "experiment"])
+        if key == "data.path":
+            hint = " To read a file, add data=file."
+        return InputError(
+            f"{place} has no key {name!r}.{hint} Its keys: {', '.join(known) or 'none'}."
+        )
+
+
+def require_complete(node: Any, key: str = "") -> None:
+    """Refuse a config in which a mandatory value is still ???."""
+    if node == "???":
+        raise InputError(f"{key} is required. Set {key}=...")
+    if isinstance(node, dict):
+        for name, value in node.items():
+            require_complete(value, f"{key}.{name}".lstrip("."))
+
+
+def _refuse_shadowed_names(folder: Path) -> None:
+    for group in GROUPS:
+        for path in (folder / group).glob("*.yaml"):
+            twin = BUILT_IN / group / path.name
+            if twin.exists() and twin.read_bytes() != path.read_bytes():
+                raise InputError(f"{path} has a built-in's name, and would be ignored. Rename it.")
+
+
+def _suggestion(name: str, known: list[str]) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return f" Did you mean {close[0]}?" if close else ""

@@ -1,0 +1,68 @@
+"""The text of `csbench --help`. It imports nothing slow."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+# A wheel holds the configs inside the package; a checkout holds them beside it.
+_PACKAGE = Path(__file__).parents[1]
+BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
+GROUPS = ("experiment", "data", "designers", "decoders", "noise")
+
+_TEXT = """\
+csbench designs, compares and decodes compressive-sensing matrices.
+
+usage: csbench [-m] [--cfg] [--config-dir DIR] KEY=VALUE ...
+       csbench report FOLDER ... [out=DIR] [x=KEY] [panels=KEY] [baseline=LABEL] [target_ric=R]
+       csbench export MATRIX.npy NEW_FILE        (.npy, .mat or .csv)
+
+The paper's figures:
+  csbench experiment=figure1
+  csbench experiment=figure2
+Compare designs on your own signals (quote lists, for the shell):
+  csbench experiment=ric data=file data.path=faces.npy 'designers=[amuse,pca,minimax]' \\
+      'rows=[10,20,40]' energy=25 trials=5 jobs=2 out=outputs/faces
+  csbench experiment=recovery data=digits rows=20 'decoders=[bpdn_fast,lmmse]' 'snr_db=[0,20,40]'
+Sweep any key, one job for each value:
+  csbench -m experiment=ric data=squares,digits
+Recover signals from your own measurements:
+  csbench experiment=decode matrix.path=phi.mat measurements.path=y.csv sigma=0.01
+
+Choices (add your own under ./conf):
+{choices}
+
+Common keys:
+  rows, energy, snr_db   a number or a list; energy=null is no limit
+  trials, seed           independent repeats, and the seed that they all come from
+  holdout, secants       the share of signals held out; training pairs to draw, or all
+  out                    the run's folder; the same command on the same folder resumes
+  jobs, scheduler        cells at once on this machine; a Dask scheduler's address
+  time_limit, dry_run    seconds for one cell; count the cells and stop
+  designers.NAME.KEY     a method's own setting, as in designers.pca.of=signals
+
+Options:
+  -m, --multirun         read a,b,c as a sweep
+  --cfg                  print every key with its value, and stop
+  --config-dir DIR       look for your configs in DIR, in place of ./conf
+  -h, --help, --version
+
+Exit status: 0 done, 1 some cells or a write failed, 2 bad input, 130 interrupted."""
+
+
+def choices(group: str, folders: Sequence[Path]) -> list[str]:
+    names = {path.stem for folder in folders for path in (folder / group).glob("[!_.]*.yaml")}
+    return sorted(names)
+
+
+def text() -> str:
+    import textwrap
+
+    lines = [
+        textwrap.fill(
+            ", ".join(choices(group, [BUILT_IN, Path("conf")])),
+            width=96,
+            initial_indent=f"  {group:<12}",
+            subsequent_indent=" " * 14,
+        )
+        for group in GROUPS
+    ]
+    return _TEXT.format(choices="\n".join(lines))

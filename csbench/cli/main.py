@@ -1,0 +1,50 @@
+"""The `csbench` command: dispatch, and the one place where errors become exit statuses."""
+
+import logging
+import signal
+import sys
+
+import csbench
+from csbench.cli import help
+from csbench.errors import InputError
+
+_RESUME = "Finished cells are stored. Run the same command again to resume."
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if not arguments or {"-h", "--help"} & set(arguments):
+        print(help.text())
+        return 0
+    if "--version" in arguments:
+        print(f"csbench {csbench.__version__}")
+        return 0
+    log = logging.getLogger("csbench")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
+    log.setLevel(logging.INFO)
+    # Batch systems warn with SIGTERM, which should stop a run as cleanly as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    is_run = arguments[0] not in ("report", "export")
+    advice = _RESUME if is_run else ""
+    try:
+        if is_run:
+            from csbench.cli.run import run
+
+            return run(arguments)
+        from csbench.cli import tools
+
+        return getattr(tools, arguments[0])(arguments[1:])
+    except InputError as error:
+        return _stop(f"error: {error}", 2)
+    except KeyboardInterrupt:
+        return _stop(f"\nInterrupted. {advice}", 130)
+    except MemoryError:
+        return _stop("error: out of memory. Use fewer signals or secants.", 1)
+    except OSError as error:
+        where = f" ({error.filename})" if error.filename else ""
+        return _stop(f"error: {error.strerror or error}{where}. Fix that first. {advice}", 1)
+
+
+def _stop(message: str, status: int) -> int:
+    print(message.rstrip(), file=sys.stderr)
+    return status

@@ -1,0 +1,80 @@
+"""KEY=VALUE arguments: made safe for Hydra's grammar, and split into a multirun's jobs."""
+
+import os
+from typing import Any
+
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.errors import HydraException
+
+from csbench.errors import InputError
+from csbench.runner.job import EXECUTION_KEYS, REPORT_KEYS
+
+MAX_SWEPT_JOBS = 10_000
+_PARSER = OverridesParser.create()
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
+
+
+def expand(arguments: list[str], multirun: bool) -> list[tuple[list[str], dict[str, Any]]]:
+    """For each job, its overrides and the values that the sweep gave it."""
+    parsed = [_parse(_protected(argument, multirun)) for argument in arguments]
+    sweeps = [override for override in parsed if override.is_sweep_override()]
+    jobs = 1
+    for override in sweeps:
+        key, values = (override.input_line or "").split("=", 1)
+        if not multirun:
+            raise InputError(
+                f"{key}={values} has several values. Write a list, '{key}=[{values}]', "
+                "or sweep them with --multirun."
+            )
+        if key in EXECUTION_KEYS + REPORT_KEYS or not override.is_discrete_sweep():
+            raise InputError(f"{key}={values} cannot be swept. Give it one value.")
+        jobs *= sum(
+            1 for _ in zip(range(MAX_SWEPT_JOBS + 1), override.sweep_iterator(), strict=False)
+        )
+    if jobs > MAX_SWEPT_JOBS or jobs == 0:
+        raise InputError(f"A multirun takes from 1 to {MAX_SWEPT_JOBS:,} jobs. Change the sweep.")
+    keys = {override.key_or_group for override in sweeps}
+    return [
+        (
+            list(job),
+            {o.key_or_group: _column(o) for o in map(_parse, job) if o.key_or_group in keys},
+        )
+        for job in dict.fromkeys(map(tuple, BasicSweeper.split_arguments(parsed, None)[0]))
+    ]
+
+
+def _protected(argument: str, multirun: bool) -> str:
+    """Take paths and labels as they are typed; Hydra's grammar rejects many of their characters."""
+    key, equals, value = argument.partition("=")
+    if not equals and not key.startswith("~"):
+        raise InputError(f"{argument!r} is not KEY=VALUE. See csbench --help.")
+    is_path = key.endswith("path")
+    is_text = is_path or key.endswith(".label") or key in ("out", "baseline", "scheduler")
+    if not is_text or value == "null" or (value[:1] in "'\"" and value[:1] == value[-1:]):
+        return argument
+    if is_path and multirun and not os.path.exists(os.path.expanduser(value)):
+        return f"{key}={','.join(map(quoted, value.split(',')))}"
+    return f"{key}={quoted(value)}"
+
+
+def _parse(argument: str) -> Override:
+    try:
+        return _PARSER.parse_override(argument)
+    except HydraException:
+        key, _, value = argument.partition("=")
+        raise InputError(
+            f"Cannot read {argument!r}. A list is written '{key}=[a,b]', "
+            f"and text with special characters \"{key}='{value}'\"."
+        ) from None
+
+
+def _column(override: Override) -> Any:
+    value = override.value()
+    if isinstance(value, str | int | float) and not isinstance(value, bool):
+        return value
+    return override.get_value_element_as_str()

@@ -1,0 +1,58 @@
+"""What the harness demands of every answer from a pluggable part."""
+
+from typing import Any
+
+import numpy as np
+
+from csbench import validate
+from csbench.errors import InputError
+from csbench.types import Dataset, Design, Recovery
+
+
+def checked_design(design: Any, rows: int, dimension: int) -> Design:
+    _expect("design()", design, Design, "matrix")
+    matrix = _shaped("The designer's matrix", design.matrix, (rows, dimension), "(rows, n)")
+    if not matrix.any():
+        raise InputError("The designer's matrix is all zeros.")
+    if not isinstance(design.info, dict):
+        raise InputError(f"Design.info must be a dict, not {type(design.info).__name__}.")
+    return Design(matrix, design.info)
+
+
+def checked_recovery(recovery: Any, count: int, dimension: int) -> Recovery:
+    _expect("decode()", recovery, Recovery, "signals, status")
+    signals = _shaped("The decoder's signals", recovery.signals, (count, dimension), "(count, n)")
+    if np.shape(recovery.status) != (count,):
+        raise InputError(f"The decoder must give one status for each signal: ('ok',) * {count}.")
+    return Recovery(signals, tuple(map(str, recovery.status)))
+
+
+def checked_dataset(dataset: Any) -> Dataset:
+    _expect("load()", dataset, Dataset, "signals")
+    signals = validate.real_matrix("The data set's signals", dataset.signals)
+    count, length = signals.shape
+    test, shape, regions = dataset.test, dataset.image_shape, dataset.regions
+    if test is not None:
+        test = validate.real_matrix("The data set's test signals", test, length)
+    if shape is not None:
+        if np.shape(shape) != (2,) or np.prod(shape) != length:
+            raise InputError(f"image_shape {shape} does not fit signals of length {length}.")
+        shape = (int(shape[0]), int(shape[1]))
+    if regions is not None:
+        regions = np.asarray(regions)
+        if regions.ndim != 3 or (len(regions), regions.shape[2]) != (count, 2):
+            raise InputError(f"regions must have shape ({count}, axes, 2), not {regions.shape}.")
+    return Dataset(signals, shape, test, regions)
+
+
+def _expect(method: str, value: Any, kind: type, fields: str) -> None:
+    if not isinstance(value, kind):
+        raise InputError(
+            f"{method} must return csbench.{kind.__name__}({fields}), not {type(value).__name__}."
+        )
+
+
+def _shaped(name: str, value: Any, shape: tuple[int, int], meaning: str) -> np.ndarray:
+    if np.shape(value) != shape:
+        raise InputError(f"{name} must have shape {meaning} = {shape}, not {np.shape(value)}.")
+    return validate.real_matrix(name, value)

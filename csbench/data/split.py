@@ -1,0 +1,76 @@
+"""Training and held-out signals, with nothing shared between them."""
+
+import logging
+
+import numpy as np
+
+from csbench.errors import InputError
+from csbench.secants.cloud import first_occurrences
+from csbench.types import Dataset
+
+log = logging.getLogger("csbench")
+
+
+def without_duplicates(dataset: Dataset) -> Dataset:
+    """Keep each signal once. A test signal that equals a training signal is dropped."""
+    count = len(dataset.signals)
+    everything = dataset.signals
+    if dataset.test is not None:
+        everything = np.vstack([everything, dataset.test])
+    kept = first_occurrences(everything)
+    if len(kept) < len(everything):
+        log.info("Dropped %d duplicate signals.", len(everything) - len(kept))
+    own = kept[kept < count]
+    if len(own) < 2:
+        raise InputError("The data has fewer than two distinct signals.")
+    test = None if dataset.test is None else everything[kept[kept >= count]]
+    regions = None if dataset.regions is None else dataset.regions[own]
+    return Dataset(everything[own], dataset.image_shape, test, regions)
+
+
+def split(dataset: Dataset, holdout: float, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
+    """Training signals, and held-out ones: the data's own test set, a share of it, or none."""
+    if dataset.test is not None:
+        if len(dataset.test) < 2:
+            raise InputError("Fewer than two test signals differ from the training signals.")
+        return dataset.signals, dataset.test
+    if holdout == 0:
+        return dataset.signals, None
+    train, test = split_indices(len(dataset.signals), dataset.regions, holdout, seed)
+    if min(len(train), len(test)) < 2:
+        raise InputError(
+            f"holdout={holdout:g} leaves {len(train)} training and {len(test)} held-out signals; "
+            "each side needs two. Use more signals, less overlap, or another holdout (0 for none)."
+        )
+    return dataset.signals[train], dataset.signals[test]
+
+
+def split_indices(
+    count: int, regions: np.ndarray | None, holdout: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(seed)
+    held_out = round(holdout * count)
+    if regions is None:
+        order = rng.permutation(count)
+        return np.sort(order[held_out:]), np.sort(order[:held_out])
+    # Neighbouring windows and patches overlap, so one stretch of them is held out,
+    # and those that reach into it go to neither side.
+    order = np.roll(np.lexsort(regions[:, ::-1, 0].T), -rng.integers(count))
+    train, test = np.sort(order[held_out:]), np.sort(order[:held_out])
+    return train[~_overlap(regions[train], regions[test])], test
+
+
+def _overlap(regions: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Which of `regions` share a sample with any of `others`."""
+    overlaps = np.zeros(len(regions), dtype=bool)
+    for start in range(0, len(others), 128):
+        block = others[start : start + 128]
+        box = np.stack([block[..., 0].min(axis=0), block[..., 1].max(axis=0)], axis=-1)
+        near = np.flatnonzero(_intersect(regions, box) & ~overlaps)
+        overlaps[near] = _intersect(regions[near, None], block).any(axis=1)
+    return overlaps
+
+
+def _intersect(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    along_each_axis = (first[..., 0] < second[..., 1]) & (second[..., 0] < first[..., 1])
+    return np.asarray(along_each_axis.all(axis=-1))

@@ -1,0 +1,48 @@
+"""The units of work and of results that experiments hand to the runner."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import numpy as np
+
+from csbench.types import Dataset
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """What a cell computed: `values` for the table, `details` beside it, and perhaps a matrix."""
+
+    values: dict[str, Any] = field(default_factory=dict)
+    details: dict[str, np.ndarray] = field(default_factory=dict)
+    matrix: np.ndarray | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One computation, fixed by its fields and the data. Fields that are cells are its inputs."""
+
+    # The word that counts these cells, and the columns that a row has even if the cell fails.
+    kind: ClassVar[str]
+    columns: ClassVar[tuple[str, ...]] = ()
+
+    def inputs(self) -> dict[str, "Cell"]:
+        return {name: value for name, value in vars(self).items() if isinstance(value, Cell)}
+
+    def check(self, data: Dataset | None) -> None:
+        """Refuse, before any work, what cannot succeed on this data."""
+
+    def compute(self, data: Any, inputs: dict[str, Outcome]) -> Outcome:
+        """`inputs` holds the values and the matrix of each input cell, by its field's name."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False)
+class Row:
+    """A row of trials.csv: its place in the grid, then the values of its cells.
+
+    With `export`, the last cell's recovered signals are also written under that name.
+    """
+
+    labels: dict[str, Any]
+    cells: tuple[Cell, ...]
+    export: str | None = None

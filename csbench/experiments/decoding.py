@@ -1,0 +1,41 @@
+"""Running a decoder and scoring what it returns, for every experiment that decodes."""
+
+import time
+from typing import Any
+
+import numpy as np
+
+from csbench import contracts, metrics
+from csbench.experiments.cells import Outcome
+from csbench.experiments.design import seed_global_generators
+from csbench.noise import Measurement
+
+
+def run_decoder(
+    decoder: Any, measured: Measurement, train: np.ndarray | None, seed: int
+) -> tuple[np.ndarray, Outcome]:
+    """The recovered signals, and how the solves went."""
+    seed_global_generators(seed)
+    started = time.perf_counter()
+    answer = decoder.decode(measured.matrix, measured.y, measured.sigma, train)
+    seconds = time.perf_counter() - started
+    recovery = contracts.checked_recovery(answer, len(measured.y), measured.matrix.shape[1])
+    values = {
+        "signals": len(recovery.status),
+        "fallbacks": recovery.status.count("fallback"),
+        "unsolved": sum(status not in ("ok", "fallback") for status in recovery.status),
+        "decode_seconds": seconds,
+    }
+    return recovery.signals, Outcome(values, {"status": np.array(recovery.status)})
+
+
+def scored(
+    solves: Outcome, signals: np.ndarray, recovered: np.ndarray, train: np.ndarray
+) -> Outcome:
+    """Add each signal's scores to the details, and their means to the values."""
+    scores = metrics.recovery_scores(signals, recovered, peak=float(np.ptp(train)))
+    means = {
+        name: float(np.nanmean(values)) if not np.isnan(values).all() else None
+        for name, values in scores.items()
+    }
+    return Outcome(means | solves.values, scores | solves.details)

@@ -1,0 +1,167 @@
+"""Designing a matrix, bringing it to the energy budget, and scoring it on secants."""
+
+import functools
+import itertools
+import random
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from csbench import certificate, contracts, validate
+from csbench.errors import InputError
+from csbench.experiments.cells import Cell, Outcome
+from csbench.experiments.options import Options
+from csbench.experiments.protocol import Trial, read_trials
+from csbench.linalg import energy_of, with_energy
+from csbench.metrics import Gains
+from csbench.parts import Part
+from csbench.secants import Secants
+from csbench.types import Dataset, Design
+
+MAX_MATRIX_ENTRIES = 100_000_000
+
+
+def seed_global_generators(seed: int) -> None:
+    """Make a plug-in that draws from the global generators independent of the order of cells."""
+    np.random.seed(seed)  # noqa: NPY002
+    random.seed(seed)
+
+
+def run_designer(
+    designer: Any, secants: Secants, rows: int, energy: float | None, seed: int
+) -> tuple[Design, dict[str, Any]]:
+    """The checked design, and the values that every table reports about making it."""
+    seed_global_generators(seed)
+    started = time.perf_counter()
+    answer = designer.design(secants, rows, energy, seed)
+    seconds = time.perf_counter() - started
+    design = contracts.checked_design(answer, rows, secants.dimension)
+    status = str(design.info.get("status", "ok"))
+    return design, {"designer_status": status, "design_seconds": seconds}
+
+
+@dataclass(frozen=True, eq=False)
+class SearchCell(Cell):
+    """The energy that one designer picks when it has no limit, for all designers to share."""
+
+    kind = "energy search"
+
+    trial: Trial
+    designer: Part
+    rows: int
+
+    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        designer, secants = self.designer.build(data.image_shape), self.trial.training_secants(data)
+        design, _ = run_designer(designer, secants, self.rows, None, self.trial.seed_for("design"))
+        return Outcome({"energy": float(design.info.get("energy", energy_of(design.matrix)))})
+
+
+def _budget(energy: float | SearchCell | None, inputs: dict[str, Outcome]) -> float | None:
+    return inputs["energy"].values["energy"] if isinstance(energy, SearchCell) else energy
+
+
+@dataclass(frozen=True, eq=False)
+class FloorCell(Cell):
+    """A certified RIC that no matrix of this energy can beat on the training secants."""
+
+    kind = "floor"
+
+    trial: Trial
+    energy: float | SearchCell
+
+    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        secants = self.trial.training_secants(data)
+        floor = certificate.lower_bound(secants, _budget(self.energy, inputs))
+        return Outcome({"ric_floor": floor})
+
+
+@dataclass(frozen=True, eq=False)
+class DesignCell(Cell):
+    """One matrix. `rule` is the energy rule: "exact", "at_most", or one of the experiments' own.
+
+    "common" is "exact", but gives a matrix designed without a limit one unit of energy a row.
+    "untouched" keeps the designer's scale.
+    """
+
+    kind = "design"
+    columns = ("ric", "ric_test", "matrix")
+
+    trial: Trial
+    designer: Part
+    rows: int
+    energy: float | SearchCell | None
+    rule: str
+    test_secants: int | None
+
+    def check(self, data: Dataset | None) -> None:
+        if data is None:
+            raise InputError("This experiment needs signals. Set data, as in data=squares.")
+        if self.rows * data.signals.shape[1] > MAX_MATRIX_ENTRIES:
+            raise InputError(
+                f"rows={self.rows} makes a matrix past the limit of {MAX_MATRIX_ENTRIES:,} entries."
+            )
+        if self.trial.number == 0:
+            self.trial.signals(data)
+
+    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        budget = _budget(self.energy, inputs)
+        secants = self.trial.training_secants(data)
+        designer = self.designer.build(data.image_shape)
+        seed = self.trial.seed_for("design")
+        design, report = run_designer(designer, secants, self.rows, budget, seed)
+        if budget is None and self.rule == "common":
+            budget = float(self.rows)
+        matrix, gains = self._scaled(design.matrix, secants, budget)
+        values = {"energy": budget, **gains.scores(), **report}
+        values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
+        details = {"gains": gains.quantiles()}
+        if (held_out := self.trial.held_out_secants(data, self.test_secants)) is not None:
+            gains = Gains.of(matrix, held_out)
+            values |= gains.scores("_test")
+            details["gains_test"] = gains.quantiles()
+        return Outcome(values, details, matrix)
+
+    def _scaled(
+        self, matrix: np.ndarray, secants: Secants, budget: float | None
+    ) -> tuple[np.ndarray, Gains]:
+        if self.rule != "untouched":
+            matrix = with_energy(matrix, budget)
+        gains = Gains.of(matrix, secants)
+        if self.rule != "at_most":
+            return matrix, gains
+        factor = gains.best_factor() if budget is None else min(1.0, gains.best_factor())
+        return matrix * np.sqrt(factor), Gains(gains.values * factor)
+
+
+def design_grid(
+    options: Options, rule: str, *other_axes: object
+) -> Iterator[tuple[dict[str, Any], DesignCell]]:
+    """Designers × rows × energy × trials: each matrix's labels, and its cell."""
+    designers = options.labelled_parts("designers", "design")
+    row_counts = options.axis("rows", validate.whole_number)
+    energies = options.axis("energy", _energy)
+    searcher = options.part("energy_search", "design")
+    test_secants = options.count_or_all("test_secants")
+    trials = read_trials(options, designers, row_counts, energies, *other_axes)
+    search = functools.cache(lambda trial, rows: SearchCell(trial, searcher, rows))
+    for trial, label, rows, energy in itertools.product(trials, designers, row_counts, energies):
+        labels = {
+            "designer": label,
+            "rows": rows,
+            "budget": f"{energy:.12g}" if isinstance(energy, float) else energy or "free",
+            "energy": energy if isinstance(energy, float) else None,
+            "trial": trial.number,
+        }
+        source = search(trial, rows) if isinstance(energy, str) else energy
+        yield labels, DesignCell(trial, designers[label], rows, source, rule, test_secants)
+
+
+def _energy(key: str, value: Any) -> float | str | None:
+    if value in (None, "free"):
+        return None
+    if value == "search":
+        return value
+    return validate.number(f"{key}, unless it is null (no limit) or search,", value, above=0)

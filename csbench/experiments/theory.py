@@ -1,0 +1,97 @@
+"""The paper's bounds beside what is measured.
+
+Proposition 1 is tested as its proof reads: on unit vectors, here the training secants, and in
+unsquared norms, so that the distortion of z is |‖Φz‖ − 1|.
+"""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench import theory, validate
+from csbench.errors import InputError
+from csbench.experiments.cells import Cell, Outcome, Row
+from csbench.experiments.design import DesignCell, FloorCell, design_grid
+from csbench.experiments.options import Options
+from csbench.types import Dataset
+
+# This many secants are perturbed at each end of the range of gains.
+PERTURBED = 128
+ASCENT_STEPS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class BoundsCell(Cell):
+    kind = "bound"
+
+    design: DesignCell
+    floor: FloorCell
+    epsilon: float
+
+    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        matrix, energy = inputs["design"].matrix, inputs["design"].values["energy"]
+        assert matrix is not None
+        optimum = inputs["floor"].values["ric_floor"]
+        trial, rows, epsilon = self.design.trial, self.design.rows, self.epsilon
+        secants = trial.training_secants(data)
+        gains = secants.gains(matrix)
+        order, pairs = np.argsort(gains), secants._listed
+        ends = np.concatenate([order[:PERTURBED], order[-PERTURBED:]])
+        points = pairs.cloud.secants(pairs.first[ends], pairs.second[ends])
+        delta = distortion(matrix, points)
+        directions = np.random.default_rng(trial.seed_for("noise")).standard_normal(points.shape)
+        return Outcome(
+            {
+                "theorem_1": theory.theorem_1(optimum, len(secants), rows, float(gains.max())),
+                "corollary_1": theory.corollary_1(optimum, len(secants), rows),
+                "regret_bound": theory.regret_bound(optimum, len(secants), rows, energy),
+                "unperturbed": delta,
+                "perturbed_random": distortion(matrix, perturb(points, directions, epsilon)),
+                "perturbed_worst": worst_distortion(matrix, points, epsilon),
+                "proposition_1": theory.proposition_1(delta, epsilon),
+                "perturbation_bound": theory.perturbation_bound(delta, epsilon, matrix),
+            }
+        )
+
+
+def distortion(matrix: np.ndarray, points: np.ndarray) -> float:
+    return float(np.abs(np.linalg.norm(points @ matrix.T, axis=1) - 1).max())
+
+
+def perturb(points: np.ndarray, directions: np.ndarray, epsilon: float) -> np.ndarray:
+    """The unit vectors at distance ε from unit `points`, toward `directions`."""
+    tangents = directions - points * (directions * points).sum(axis=1, keepdims=True)
+    lengths = np.linalg.norm(tangents, axis=1, keepdims=True)
+    can_move = lengths > 1e-9 * np.linalg.norm(directions, axis=1, keepdims=True)
+    cosine = 1 - epsilon**2 / 2
+    moved = cosine * points + np.sqrt(1 - cosine**2) * tangents / np.where(can_move, lengths, 1)
+    return np.where(can_move, moved, points)
+
+
+def worst_distortion(matrix: np.ndarray, points: np.ndarray, epsilon: float) -> float:
+    """The largest distortion found within ε, by power iterations that raise or lower ‖Φz‖."""
+    worst = distortion(matrix, points)
+    shift = np.linalg.norm(matrix, 2) ** 2
+    # The jitter frees points that are eigenvectors of ΦᵀΦ, where the gradient vanishes.
+    start = perturb(points, np.random.default_rng(0).standard_normal(points.shape), epsilon / 100)
+    for raising in (True, False):
+        moved = start
+        for _ in range(ASCENT_STEPS):
+            image = moved @ matrix.T @ matrix
+            moved = perturb(points, image if raising else shift * moved - image, epsilon)
+            worst = max(worst, distortion(matrix, moved))
+    return worst
+
+
+def rows(options: Options) -> list[Row]:
+    sizes = options.axis("epsilon", functools.partial(validate.number, minimum=0, below=1))
+    table = []
+    for labels, design in design_grid(options, "untouched", sizes):
+        if design.energy is None:
+            raise InputError("The bounds hold for a budget. Set energy to a number.")
+        floor = FloorCell(design.trial, design.energy)
+        for epsilon in sizes:
+            cells = (design, floor, BoundsCell(design, floor, epsilon))
+            table.append(Row(labels | {"epsilon": epsilon}, cells))
+    return table

@@ -1,0 +1,84 @@
+"""Noise conventions: `measure(matrix, signals, train, snr_db, seed)` returns a `Measurement`.
+
+Every level comes from the training signals, and every draw from the seed alone, so that all
+designs meet the same noise.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from csbench.linalg import energy_of
+
+__all__ = ["BeforeSensing", "CommonVariance", "Measurement", "OwnSnr"]
+
+
+class Measurement(NamedTuple):
+    """What a decoder gets: y = signals @ matrix.T + white noise of standard deviation sigma."""
+
+    matrix: np.ndarray
+    y: np.ndarray
+    sigma: float
+
+
+@dataclass(frozen=True)
+class CommonVariance:
+    """y = Φx + e with one variance for all designs of this energy and row count.
+
+    It is the variance that gives a Gaussian matrix of that energy the stated SNR on average.
+    """
+
+    def measure(
+        self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
+    ) -> Measurement:
+        # Rounded, so that designs whose energies differ in the last bit get the very same noise.
+        energy = float(f"{energy_of(matrix):.12g}")
+        return _after_sensing(matrix, signals, energy / len(matrix) * _power(train), snr_db, seed)
+
+
+@dataclass(frozen=True)
+class OwnSnr:
+    """y = Φx + e with the variance that gives this very design the stated SNR."""
+
+    def measure(
+        self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
+    ) -> Measurement:
+        power = _power(train @ matrix[matrix.any(axis=1)].T)
+        return _after_sensing(matrix, signals, power, snr_db, seed)
+
+
+@dataclass(frozen=True)
+class BeforeSensing:
+    """y = Φ(x + e), with the stated SNR on the signal.
+
+    That noise is coloured by Φ = USVᵀ. The decoder gets the whitened problem, Vᵀ(x + e), over the
+    non-zero singular values alone.
+    """
+
+    def measure(
+        self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
+    ) -> Measurement:
+        sigma = _sigma(_power(train), snr_db)
+        noisy = signals + sigma * np.random.default_rng(seed).standard_normal(signals.shape)
+        whitened = np.linalg.svd(matrix, full_matrices=False)[2][: np.linalg.matrix_rank(matrix)]
+        return Measurement(whitened, noisy @ whitened.T, sigma)
+
+
+def _after_sensing(
+    matrix: np.ndarray, signals: np.ndarray, power: float, snr_db: float, seed: int
+) -> Measurement:
+    sigma = _sigma(power, snr_db)
+    # Drawn a measurement at a time, so that designs with more rows extend the same draws.
+    draws = np.random.default_rng(seed).standard_normal((len(matrix), len(signals))).T
+    # A zero row measures nothing; its noise would only widen the decoder's radius.
+    used = matrix.any(axis=1)
+    return Measurement(matrix[used], signals @ matrix[used].T + sigma * draws[:, used], sigma)
+
+
+def _power(values: np.ndarray) -> float:
+    return energy_of(values) / values.size
+
+
+def _sigma(power: float, snr_db: float) -> float:
+    return float(np.sqrt(power) * 10 ** (-snr_db / 20))

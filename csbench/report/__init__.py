@@ -1,0 +1,1 @@
+"""Saved rows to summaries, figures and HTML: the only code that knows matplotlib."""

@@ -1,0 +1,53 @@
+"""Taking a folder for output without ever overwriting someone else's files."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from csbench.errors import InputError
+from csbench.files.atomic import PARTIAL_SUFFIX
+from csbench.runner import manifest
+
+LOCK = ".csbench.lock"
+
+
+@contextlib.contextmanager
+def claimed(folder: Path, conflict: Callable[[dict[str, Any]], str | None]) -> Iterator[None]:
+    """Lock a folder that is new, empty, or ours to go on with.
+
+    `conflict` gets the folder's manifest, and says what the folder holds if that is another run.
+    """
+    _check(folder, conflict)
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        _check(folder, conflict)  # Another run may have come and gone before we had the lock.
+        yield
+
+
+@contextlib.contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """The system releases the lock however the process ends, so it never goes stale."""
+    import filelock
+
+    try:
+        lock = filelock.FileLock(folder / LOCK).acquire(timeout=0)
+    except filelock.Timeout:
+        raise InputError(
+            f"Another csbench is writing to {folder}. Wait for it, or choose another out."
+        ) from None
+    with lock:
+        yield
+
+
+def _check(folder: Path, conflict: Callable[[dict[str, Any]], str | None]) -> None:
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. Set out to a new or empty folder.")
+    if {path.name for path in folder.iterdir()} <= {LOCK, manifest.NAME + PARTIAL_SUFFIX}:
+        return
+    if not (folder / manifest.NAME).exists():
+        raise InputError(f"{folder} holds other files. Set out to a new or empty folder.")
+    if held := conflict(manifest.read(folder)):
+        raise InputError(f"{folder} holds {held}. Set out to a new or empty folder.")

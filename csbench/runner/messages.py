@@ -1,0 +1,38 @@
+"""What passes between a run and its workers."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from csbench.experiments.cells import Cell
+from csbench.runner.sources import Snapshot
+from csbench.types import Dataset
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a worker needs besides the cells. `name` tells runs on one cluster apart."""
+
+    name: str
+    data: Dataset | None
+    snapshot: Snapshot
+    code_digest: str
+    working_folder: str
+    time_limit: float | None
+
+
+@dataclass(frozen=True)
+class Result:
+    """A cell's end: "ok", "error", "timeout" or "crashed". `files` are ready to be stored."""
+
+    status: str
+    values: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    cause: str = ""
+    traceback: str = ""
+
+
+@dataclass(frozen=True)
+class Task:
+    key: str
+    cell: Cell
+    inputs: dict[str, Result]

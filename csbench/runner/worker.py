@@ -1,0 +1,98 @@
+"""The process in which cells run, so that a crash or a hang costs one cell and nothing else.
+
+It reads a Context and then Tasks from standard input, and answers each on standard output.
+"""
+
+import contextlib
+import io
+import math
+import os
+import pickle
+import queue
+import sys
+import threading
+import traceback
+from typing import IO, Any
+
+import numpy as np
+
+from csbench import progress
+from csbench.errors import InputError
+from csbench.experiments.cells import Outcome
+from csbench.parts import describe
+from csbench.runner.identity import code_digest
+from csbench.runner.messages import Context, Result, Task
+
+
+def serve() -> None:
+    # The pipes move aside, so that a plug-in's print() or input() cannot corrupt them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+
+    def send(message: Result | str) -> None:
+        sys.stdout.flush()
+        try:
+            pickle.dump(message, replies)
+            replies.flush()
+        except BrokenPipeError:
+            os._exit(0)
+
+    progress.sink = send
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(requests, inbox), daemon=True).start()
+    context: Context = inbox.get()
+    with contextlib.suppress(OSError):  # Another machine may have no such folder.
+        os.chdir(context.working_folder)
+    context.snapshot.install()
+    code_digest()
+    send(Result("ok"))
+    while True:
+        send(_attempt(inbox.get(), context))
+
+
+def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
+    """The pipe closes when the run ends or is killed; then stop, even in the middle of a cell."""
+    try:
+        while True:
+            inbox.put(pickle.load(requests))
+    except (EOFError, pickle.UnpicklingError):
+        os._exit(0)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+
+
+def _attempt(task: Task, context: Context) -> Result:
+    try:
+        if code_digest() != context.code_digest:
+            raise InputError(
+                "This worker's csbench or numerical libraries differ from the run's. "
+                "Install the same versions on every machine."
+            )
+        inputs = {name: _unpack(result) for name, result in task.inputs.items()}
+        return _pack(task.cell.compute(context.data, inputs))
+    except BaseException as error:
+        return Result("error", cause=describe(error), traceback=traceback.format_exc())
+
+
+def _unpack(result: Result) -> Outcome:
+    if "matrix" not in result.files:
+        return Outcome(result.values)
+    return Outcome(result.values, matrix=np.load(io.BytesIO(result.files["matrix"])))
+
+
+def _pack(outcome: Outcome) -> Result:
+    buffers: dict[str, io.BytesIO] = {}
+    if outcome.matrix is not None:
+        np.save(buffers.setdefault("matrix", io.BytesIO()), np.ascontiguousarray(outcome.matrix))
+    if outcome.details:
+        details: dict[str, Any] = outcome.details
+        np.savez(buffers.setdefault("details", io.BytesIO()), **details)
+    values = {name: _plain(value) for name, value in outcome.values.items()}
+    return Result("ok", values, {name: buffer.getvalue() for name, buffer in buffers.items()})
+
+
+def _plain(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return None if isinstance(value, float) and not math.isfinite(value) else value
