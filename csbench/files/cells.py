@@ -9,7 +9,7 @@ from csbench.files.reading import Options, quoted
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
     grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’\u00a0\u2009\u202f]\d{{3}})+"
-    digits = rf"(?:(?:{grouped}|\d+)(?:[{decimal}]\d*)?|[{decimal}]\d+)"
+    digits = rf"(?:(?:\d+|{grouped})(?:[{decimal}]\d*)?|[{decimal}]\d+)"
     return re.compile(rf"[-+−]?{digits}(?:[eE][-+−]?\d+|[dD][-+]\d+)?")
 
 
@@ -21,7 +21,8 @@ _PART = r"[\d.,]+(e[-+]?\d+)?"
 _COMPLEX = re.compile(rf"\(?[-+]?({_PART}\s*[-+]\s*-?)?{_PART}\s*\*?(i|j|im)\)?", re.I)
 # A number with a unit, a currency, brackets or stray marks: a spoilt value rather than a label.
 _DECORATED = re.compile(
-    r"[-+−–(\[{<>~≈$€£¥'=\s]*[.,]?\d[\d.,'\s]*(e[-+]?\d+)?\s*([^\W\d_]{1,3}|[-%°$€£)\]};,*\s]*)",
+    r"[-+−–(\[{<>~≈$€£¥'=\s]*[.,]?\d([\d.,'\s]*\d)?(e[-+]?\d+)?"
+    r"(\s*[^\W\d_]{1,3}|[-%°$€£)\]};.,*\s]*)",
     re.I,
 )
 _DATE = re.compile(r"\d{1,4}\.\d\d?\.\d{2,4}")
@@ -31,13 +32,21 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
 
 
+def is_complex(cell: str) -> bool:
+    return len(cell) <= 80 and bool(_COMPLEX.fullmatch(cell))
+
+
+def is_missing(cell: str) -> bool:
+    return bool(_MISSING.fullmatch(cell))
+
+
 def is_value(cell: str) -> bool:
     """Whether a cell is a number, or stands where one was meant."""
-    if is_number(cell) or _MISSING.fullmatch(cell):
+    if is_number(cell) or is_missing(cell):
         return True
     if len(cell) > 80 or _DATE.fullmatch(cell):
         return False
-    return bool(_COMPLEX.fullmatch(cell) or _DECORATED.fullmatch(cell))
+    return is_complex(cell) or bool(_DECORATED.fullmatch(cell))
 
 
 def parse(cell: str, decimal: str) -> float | None:
@@ -57,7 +66,7 @@ def fault(cell: str, decimal: str) -> str:
     """Why a cell is not a finite number, and what to do."""
     if not cell:
         return "is empty. Fill it in or remove the row."
-    if _COMPLEX.fullmatch(cell[:80]):
+    if is_complex(cell):
         return f"is complex, {quoted(cell)}. Save real values."
     if is_number(cell) and parse(cell, decimal) is None:
         return f"is {quoted(cell)}, but the decimal mark is a {decimal}. Use one mark throughout."

@@ -19,13 +19,13 @@ NOT_NUMBERS = "text or a MATLAB object"
 
 
 def read_matlab(file: BinaryIO, options: Options) -> Stored:
-    sizes = _unpacked_sizes(file)
+    options.check_bytes(_unpacked_size(file), "Unpacked, it takes")
 
     def load(name: str) -> Any:
         return scipy.io.loadmat(file, variable_names=[name])[name]
 
     variables: list[Variable] = []
-    for position, (name, shape, kind) in enumerate(scipy.io.whosmat(file)):
+    for name, shape, kind in scipy.io.whosmat(file):
         if name.startswith("__"):
             continue
         if kind in ("char", "object", "function", "opaque", "unknown"):
@@ -35,7 +35,6 @@ def read_matlab(file: BinaryIO, options: Options) -> Stored:
         elif options.variable is None or str(options.variable).startswith(name):
             # What a container holds is known only once it is loaded.
             options.check_shape(shape)
-            options.check_bytes(sum(sizes[: position + 1]), f"Unpacked up to {name}, it takes")
             variables.extend(_within(name, load(name)))
         else:
             variables.append(Variable(name, shape, partial(load, name)))
@@ -84,14 +83,14 @@ def _dense(value: Any) -> np.ndarray:
     return value
 
 
-def _unpacked_sizes(file: BinaryIO) -> list[int]:
-    """Each variable's declared size. This also finds truncation, which SciPy can overlook."""
+def _unpacked_size(file: BinaryIO) -> int:
+    """The variables' declared bytes. This also finds truncation, which SciPy can overlook."""
     start = file.read(128)
     if b"\0" in start[:4]:  # Version 4 has neither containers nor compression.
-        return []
+        return 0
     tag = struct.Struct("<II" if start.endswith(b"IM") else ">II")
     position, end = 128, file.seek(0, io.SEEK_END)
-    sizes = []
+    total = 0
     while position < end:
         file.seek(position)
         kind, size = tag.unpack(file.read(tag.size))
@@ -100,5 +99,5 @@ def _unpacked_sizes(file: BinaryIO) -> list[int]:
             raise EOFError(f"it ends at byte {end:,} of at least {position:,}")
         if kind == _COMPRESSED:
             _, size = tag.unpack(zlib.decompressobj().decompress(file.read(1024), tag.size))
-        sizes.append(size)
-    return sizes
+        total += size
+    return total

@@ -11,7 +11,7 @@ from typing import BinaryIO
 import numpy as np
 
 from csbench.errors import InputError
-from csbench.files.cells import decimal_mark, fault, is_number, is_value, parse
+from csbench.files.cells import decimal_mark, fault, is_missing, is_number, is_value, parse
 from csbench.files.reading import Options, Stored, column_positions, listing, quoted, say
 from csbench.files.table_layout import LABEL_NAME, Layout, find_layout
 from csbench.files.text import Row, Text, split_text
@@ -23,7 +23,7 @@ _SUMMARY = re.compile(
 
 def read_table(file: BinaryIO, options: Options) -> Stored:
     try:
-        return _read(split_text(file.read(), options.decimal), options)
+        return _read(split_text(file.read(), options), options)
     except csv.Error:
         raise InputError(
             "It has a cell too long for a table. Check its delimiters and quotation marks."
@@ -88,20 +88,19 @@ def _named_labels(layout: Layout, dropped: set[int]) -> set[int]:
 def _body(text: Text, layout: Layout, kept: list[int], options: Options) -> Iterator[Row]:
     """The rows of data: neither what is above them nor the footer."""
     held: list[Row] = []  # Rows that are a footer if no data follow.
+    classes = set()  # A word such as "mean" that comes twice is a label.
     for row in dropwhile(lambda row: row[0] < layout.first_line, text.rows()):
         if options.footer is True:
             yield from held
             held = [row]
-        elif options.footer == "auto" and _is_footer(row[1], kept):
+        elif options.footer == "auto" and _is_footer(row[1], kept) and row[1][0] not in classes:
+            classes.add(row[1][0])
             held.append(row)
         else:
             if held:
                 yield from held
                 held = []
             yield row
-    if len(held) > 5 and _SUMMARY.fullmatch(held[0][1][0].strip()):
-        yield from held  # So many are a class of that name.
-        return
     for line, cells in held:
         say(f"Skipped line {line}, {quoted(' '.join(filter(None, cells)))}, as a footer.")
 
@@ -139,10 +138,10 @@ def _parse(
 
 
 def _ragged(line: int, count: int, width: int) -> str:
-    message = f"Line {line} has {count} cell{'s' * (count > 1)}, where other rows have {width}. "
-    if {count, width} == {1, 2}:
-        message += "If this is one column with decimal commas, set decimal to comma. "
-    return message + "Complete a truncated row, or start the line with # to skip it."
+    return (
+        f"Line {line} has {count} cell{'s' * (count > 1)}, where other rows have {width}. "
+        "Correct the ragged or truncated row, or start the line with # to skip it."
+    )
 
 
 def _plain(cells: list[str], decimal: str) -> list[float] | None:
@@ -167,7 +166,7 @@ def _careful(
         number = parse(cell, decimal)
         if number is None or not math.isfinite(number):
             message = _cell_fault(line, column, cell, layout, decimal)
-            if line == layout.first_line and not any(layout.names):
+            if line == layout.first_line and not any(layout.names) and not is_value(cell):
                 message += " If the line names the columns, set header to true."
             raise InputError(message)
         numbers.append(number)
@@ -175,8 +174,9 @@ def _careful(
 
 
 def _cell_fault(line: int, column: int, cell: str, layout: Layout, decimal: str) -> str:
+    is_edge = column in (0, len(layout.names) - 1)
     message = f"Line {line}, {column_text(column, layout.names[column])}, {fault(cell, decimal)}"
-    if cell and not is_number(cell) and column in (0, len(layout.names) - 1):
+    if cell and not is_number(cell) and not is_missing(cell) and is_edge:
         message += f" If the column holds labels, set label_column to {column}."
     return message
 
@@ -192,10 +192,16 @@ def _check_text_columns(texts: dict[int, dict[str, int]], layout: Layout, decima
         if not LABEL_NAME.fullmatch(name):
             is_gap = bool(name) or layout.numeric[0] < column < layout.numeric[-1]
             if any(map(is_number, lines)) or (is_gap and all(not x or is_value(x) for x in lines)):
-                cell = next((x for x in lines if not is_number(x)), None)
-                if cell is None:
-                    raise InputError(f"Rows differ in length from line {min(lines.values())} on.")
-                raise InputError(_cell_fault(lines[cell], column, cell, layout, decimal))
+                cell = next((x for x in lines if not is_number(x)), "")
+                if not cell and not is_gap:
+                    line = min(line for text, line in lines.items() if text)
+                    raise InputError(
+                        f"Line {line}, column {column + 1}, has a value where most rows have "
+                        "none. Make the rows equally long."
+                    )
+                raise InputError(
+                    _cell_fault(lines.get(cell, layout.first_line), column, cell, layout, decimal)
+                )
         if any(lines):
             labels.append(column_text(column, name))
         elif column < layout.numeric[0]:

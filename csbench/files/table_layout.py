@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.errors import InputError
-from csbench.files.cells import is_number, is_value, parse_either
+from csbench.files.cells import is_complex, is_number, is_value, parse_either
 from csbench.files.reading import Options, quoted, say
 from csbench.files.text import Row
 
@@ -84,20 +84,24 @@ def _first_data_row(rows: list[Row], width: int, numeric: list[int]) -> int:
     start, below_header = None, False
     for at, (_, cells) in enumerate(rows[:end]):
         filled = [cell for cell in _at(cells, numeric) if cell]
-        # Names such as 400nm look like values, but only as a whole row above plain numbers.
-        has_units = end < len(rows) and all(re.search(r"\d\s*[^\W\d]+$", x) for x in filled)
-        words = sum(not is_value(cell) for cell in filled)
-        is_text = bool(filled) and (
-            2 * words > len(filled) and not any(map(is_number, filled)) or has_units
-        )
-        if is_text:
+        is_units = below_header and len(filled) > 1 and set(filled) <= {"-", "–"}
+        if is_units or _is_text(filled, above_numbers=end < len(rows)):
             is_full = len(filled) >= len(numeric) - 1 and len(cells) >= width - 1
-            if is_full and at and start is not None and not any(map(is_number, rows[start][1][:1])):
+            if is_full and start is not None and not is_number(rows[start][1][0]):
                 start = None  # What came before the header were notes, such as "Rate,360".
-            below_header |= is_full and len(filled) == len(numeric) and len(numeric) > 1
+            below_header |= len(filled) == len(numeric) > 1
         elif start is None and (below_header or not _is_note(cells, width, numeric)):
             start = at
     return end if start is None else start
+
+
+def _is_text(cells: list[str], above_numbers: bool) -> bool:
+    if not cells or any(map(is_number, cells)) or any(map(is_complex, cells)):
+        return False
+    # Names such as 400nm look like spoilt values, but not as a whole row above plain numbers.
+    if above_numbers and all(re.search(r"\d\s*[^\W\d]+$", cell) for cell in cells):
+        return True
+    return 2 * sum(map(is_value, cells)) < len(cells)
 
 
 def _is_note(cells: list[str], width: int, numeric: list[int]) -> bool:
@@ -153,7 +157,7 @@ def _is_numeric_header(body: list[Row], numeric: list[int], options: Options) ->
         return True
     from_zero = numbers == ["0"] or _counts_up(numbers, starts=(0,))
     if cells[0] == "" and "" not in (row[0] for _, row in body[1:]):
-        return from_zero or _counts_up(numbers) or (len(first) > 2 and _is_even(first))
+        return from_zero or _counts_up(numbers) or (len(first) > 2 and is_even(first))
     if len(numbers) < len(numeric):
         return _counts_up(numbers) and not any(map(is_value, words)) and len(numbers) > 2
     below = np.array([list(map(parse_either, _at(row, numeric))) for _, row in body[1:]], float)
@@ -173,8 +177,10 @@ def _judge_numbers(
     count = len(first)
     nonzero = below[np.isfinite(below) & (below != 0)]
     over_reals = nonzero.size > 0 and np.mean(nonzero != np.round(nonzero)) > 0.5
-    stands_out = count >= 8 and not _is_even(below[0])
+    stands_out = count >= 8 and not is_even(below[0])
     if from_zero:  # What pandas writes by default.
+        if np.array_equal(below[0], first + count):
+            return False  # The count goes on.
         if count > 2:
             return True if over_reals or stands_out else None
         return None if over_reals and not plain else False
@@ -183,10 +189,10 @@ def _judge_numbers(
     if plain or count < 4 or not (np.diff(first) > 0).all():
         return False
     # Times or wavelengths: evenly spaced, or far above every value.
-    is_axis = _is_even(first) and (stands_out or (counts_up and over_reals))
+    is_axis = is_even(first) and (stands_out or (counts_up and over_reals))
     return None if is_axis or (nonzero.size and first[0] > 10 * np.abs(nonzero).max()) else False
 
 
-def _is_even(values: np.ndarray) -> bool:
+def is_even(values: np.ndarray) -> bool:
     steps = np.diff(values)
     return bool(steps[0] != 0 and np.allclose(steps, steps[0], rtol=0.02, atol=0))

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from csbench.errors import InputError
-from csbench.files.cells import is_number
-from csbench.files.reading import say
+from csbench.files.cells import is_number, is_value
+from csbench.files.reading import Options, say
 
 Row = tuple[int, list[str]]  # A line's number, from 1, and its cells.
 
@@ -56,7 +56,7 @@ def encoding_of(start: bytes) -> str | None:
     return encoding if controls <= 1 + len(text) / 50 else None
 
 
-def split_text(content: bytes, decimal: str) -> Text:
+def split_text(content: bytes, options: Options) -> Text:
     encoding = encoding_of(content[:4096]) or "utf-8"
     try:
         text = content.decode(encoding)
@@ -79,7 +79,7 @@ def split_text(content: bytes, decimal: str) -> Text:
     _require_one_octave_matrix(comments)
     if comments:
         say(f"Skipped {len(comments):,} comment line{'s' * (len(comments) > 1)}.")
-    return Text(lines, declared[1] if declared else _delimiter(lines, decimal))
+    return Text(lines, declared[1] if declared else _delimiter(lines, options))
 
 
 def _reader(lines: list[str], delimiter: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -87,24 +87,41 @@ def _reader(lines: list[str], delimiter: str) -> "csv._reader":  # type: ignore[
     return csv.reader((line + "\n" for line in tidy), delimiter=delimiter, skipinitialspace=True)
 
 
-def _delimiter(lines: list[str], decimal: str) -> str:
+def _delimiter(lines: list[str], options: Options) -> str:
     """The delimiter that leaves the fewest numbers stuck together, in lines from all over."""
     filled = [line for line in lines if line]
     spread = filled[:: len(filled) // 30 + 1]
     sample = [line[:2000] for line in spread if re.search(r"\d", line)]
+    if options.decimal == "auto" and _may_be_one_column(spread):
+        raise InputError(
+            "It may be one column with decimal commas, or two of whole numbers. "
+            + options.advice("decimal", "comma for one, or point for two", "comma")
+        )
 
-    def flaws(delimiter: str) -> tuple[int, int, int]:
-        stuck = split = words = 0
+    def flaws(delimiter: str) -> tuple[int, ...]:
+        stuck = split = words = spoilt = 0
         for line in sample:
             cells = [cell.strip() for cell in next(_reader([line], delimiter))]
             others = [cell for cell in cells if not is_number(cell)]
             stuck += sum(map(_holds_numbers, others))
             split += len(cells) > 1 and len(others) < len(cells)
-            words += len(others)
-        return stuck, -split, words
+            words += sum(not is_value(cell) for cell in others)
+            spoilt += len(others)
+        return stuck, -split, words, spoilt
 
-    commas_are_decimal = decimal == "comma" and not any('",' in x or ',"' in x for x in sample)
+    is_quoted = any('",' in line or ',"' in line for line in sample)
+    commas_are_decimal = options.decimal == "comma" and not is_quoted
     return min(_DELIMITERS.replace(",", "") if commas_are_decimal else _DELIMITERS, key=flaws)
+
+
+def _may_be_one_column(lines: list[str]) -> bool:
+    """Lines such as 1,5 are two columns, unless one name heads them or they lack that look."""
+    has_one_name = bool(lines) and "," not in lines[0]
+    body = [line.strip() for line in lines[has_one_name:]]
+    if not all(re.fullmatch(r"-?\d+(,\d+)?", line) for line in body):
+        return False
+    odd = any(re.search(r"^-0,|,0\d|^[^,]+$", line) for line in body)
+    return any("," in line for line in body) and (has_one_name or odd)
 
 
 def _holds_numbers(cell: str) -> bool:

@@ -1,0 +1,233 @@
+"""A table gives the clean file's values or a message that names the cause."""
+
+import logging
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from csbench import InputError, load_signals
+from csbench.files.read import read_matrix
+
+ROWS = ["1.5,-2.25,1234.5", "0.125,3,4.75", "7.5,8.5,-9", "-0.75,6.5,2.1"]
+CLEAN = np.array([row.split(",") for row in ROWS], dtype=float)
+BODY = "\n".join(ROWS) + "\n"
+GERMAN = BODY.replace(",", ";").replace(".", ",")
+REALS = np.random.default_rng(0).standard_normal((12, 9))
+WHOLE = np.random.default_rng(0).integers(0, 256, (40, 16))
+
+
+def each(template, body=BODY):
+    return "".join(template.format(row, at) + "\n" for at, row in enumerate(body.splitlines()))
+
+
+def text_of(array):
+    return "".join(",".join(f"{value:.17g}" for value in row) + "\n" for row in array)
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(content, **options):
+        path = tmp_path / "table"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return load_signals(path, **options)
+
+    return load
+
+
+SAME = {
+    "plain": BODY,
+    "bom": BODY.encode("utf-8-sig"),
+    "utf-16": ("a,b,c\n" + BODY).replace(",", "\t").encode("utf-16"),
+    "utf-16 without a mark": BODY.encode("utf-16-be"),
+    "cp1252": ("Größe,µV,é\n" + BODY).encode("cp1252"),
+    "crlf": BODY.replace("\n", "\r\n"),
+    "cr": BODY.replace("\n", "\r"),
+    "semicolons": BODY.replace(",", ";"),
+    "decimal commas": GERMAN,
+    "decimal commas, labels": "Art;a;b;c\n" + each("Hund {1};{0}", GERMAN),
+    "decimal commas, tabs": GERMAN.replace(";", "\t"),
+    "decimal commas, spaces": GERMAN.replace(";", " "),
+    "decimal commas, quoted": each('"{0}"', GERMAN.replace(";", '","')),
+    "thousands points": GERMAN.replace("1234", "1.234"),
+    "thousands commas": BODY.replace("1234.5", '"1,234.5"'),
+    "aligned": each("   {0}  ", BODY.replace(",", "  \t ")),
+    "spaces after commas": BODY.replace(",", ", "),
+    "tabs after commas": BODY.replace(",", ",\t"),
+    "trailing delimiter": "a,b,c\n" + each("{0},"),
+    "some trailing delimiters": BODY.replace("4.75", "4.75,"),
+    "empty first column": each(",{0}"),
+    "sep line": "sep=;\n" + GERMAN,
+    "comments": "# 1,2,3\n% note\n" + BODY + "# end\n",
+    "blank rows": "\n\n" + BODY.replace("\n", "\n\n  \n,,\n"),
+    "title": "Run 3, 12 March 2024\n\na,b,c\n" + BODY,
+    "title, no header": "My signals\n" + BODY,
+    "title with a number, spaces": "Experiment 3\n" + BODY.replace(",", " "),
+    "title one word short, spaces": "My signals\n" + BODY.replace(",", " "),
+    "padded title": "Signals,,\n,,\na,b,c\n" + BODY,
+    "notes": "Rate,360\nRows,4\na,b,c\n" + BODY,
+    "units": "a,b,c\nmV,mV,-\n" + BODY,
+    "dashes for units": "a,b,c\n-,-,-\n" + BODY,
+    "names with units": "400nm,410nm,420nm\n" + BODY,
+    "names like a signature": "P1 P2 P3\n" + BODY.replace(",", " "),
+    "names like a bitmap": "BMI,b,c\n" + BODY,
+    "pandas header": "0,1,2\n" + BODY,
+    "pandas header and index": ",0,1,2\n" + each("{1},{0}"),
+    "pandas index": ",a,b,c\n" + each("{1}7,{0}"),
+    "pandas index, saved twice": ",Unnamed: 0,a,b,c\n" + each("{1},{1},{0}"),
+    "pandas index, no header": each("{1},{0}"),
+    "pandas header and a label": "0,1,2,y\n" + each("{0},cat"),
+    "pandas header and a named label": "0,1,2,label\n" + each("{0},{1}"),
+    "R": '"a" "b" "c"\n' + each('"{1}" {0}', BODY.replace(",", " ")),
+    "wavelengths and names": "name,400,410,425\n" + each("leaf {1},{0}"),
+    "text labels": each('"a, b",{0}'),
+    "file names": each("00{1}.png,{0}"),
+    "dates": each("0{1}.02.2024,{0},2024-01-0{1} 10:00"),
+    "labels with underscores": each("1_{1},{0}"),
+    "a class called mean": each("mean,{0}"),
+    "named labels": "a,b,c,Class\n" + each("{0},{1}"),
+    "time": "time (s),a,b,c\n" + each("0.{1},{0}"),
+    "total": "name,a,b,c\n" + each("x,{0}") + "Total,8.375,15.75,1232.35\n",
+    "footer": BODY + "\nSource: our lab\n",
+    "minus sign": BODY.replace("-", "−"),
+    "fortran": BODY.replace("1234.5", "1.2345D+03"),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_variants_give_the_clean_values(load, name):
+    np.testing.assert_array_equal(load(SAME[name]), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (BODY.replace("8.5", "nan"), "Line 3, column 2, is 'nan'"),
+        (BODY.replace("1.5", "inf"), "Line 1, column 1, is 'inf'"),
+        (BODY.replace("8.5", "1e999"), "Line 3, column 2, is '1e999'"),
+        (BODY.replace("8.5", ""), "Line 3, column 2, is empty"),
+        (BODY.replace("1.5", ""), "Line 1, column 1, is empty"),
+        (BODY.replace("1234.5", ""), "Line 1, column 3, is empty"),
+        (BODY.replace("1.5", "oops"), "Line 1, column 1, is 'oops'"),
+        (BODY.replace("7.5", "#N/A"), "Line 3, column 1, is '#N/A'"),
+        (BODY.replace("8.5", "1_0"), "Line 3, column 2, is '1_0'"),
+        (BODY.replace("8.5", "(1+2j)"), "Line 3, column 2, is complex"),
+        ("1+2i,3-1i\n2+2i,4+0i\n", "Line 1, column 1, is complex"),
+        ("nan,nan,nan\n" + BODY, "Line 1, column 1"),
+        (each("{0},nan"), "Line 1, column 4"),
+        (each("{0},{1}.5 V"), "Line 1, column 4"),
+        ("a,b,c,d\n" + each("{0},"), r"Line 2, column 4 \('d'\), is empty"),
+        ("n,a,b,c\nx,,,\n" + each("x,{0}"), "Line 2, column 2"),
+        ("1,2\n" + BODY, "Line 1 has 2 cells, where other rows have 3"),
+        (BODY + "1,2", "Line 5 has 2 cells"),
+        (BODY.replace("8.5", "8,5"), "Line 3 has 4 cells"),
+        (GERMAN.replace("8,5", "8.5"), "Line 3, column 2, is '8.5', but the decimal mark"),
+        (each("{0},x").replace("4.75,x", '4.75,"x'), "Line 2 opens a quotation"),
+        ('a\n1.5\n""\n2.5\n', "Line 3, column 1 .* is empty"),
+        ("a,b,c\n", "no rows of numbers"),
+        ("", "empty"),
+        ("1.5,2.5\n1.5,2.5\n", "two distinct"),
+        ("%%MatrixMarket matrix coordinate real\n2 2 1\n1 1 3\n", "Matrix Market"),
+        ("# Created by Octave\n" + "# type: matrix\n1 2\n3 4\n" * 2, "save -v7"),
+    ],
+)
+def test_faults_are_located(load, content, message):
+    with pytest.raises(InputError, match=message):
+        load(content)
+
+
+SUMMED = np.vstack([CLEAN, CLEAN.sum(axis=0)])
+SPECTRA = np.vstack([np.arange(400, 490, 10), REALS])
+TIMED = np.column_stack([np.arange(12) / 360, REALS])
+LABELLED = np.column_stack([np.arange(40) % 10, WHOLE])
+ONE_CLASS = np.column_stack([np.ones(12), REALS])
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "readings"),
+    [
+        (
+            "1.234;5\n6;7\n",
+            "decimal",
+            {"point": [[1.234, 5], [6, 7]], "comma": [[1234, 5], [6, 7]]},
+        ),
+        (
+            "1,234 5\n6 7\n",
+            "decimal",
+            {"comma": [[1.234, 5], [6, 7]], "point": [[1234, 5], [6, 7]]},
+        ),
+        ("0,1,2\n5,3,8\n9,4,4\n", "header", {True: [[5, 3, 8], [9, 4, 4]]}),
+        (text_of(SPECTRA), "header", {True: REALS, False: SPECTRA}),
+        (text_of(SUMMED), "footer", {True: CLEAN, False: SUMMED}),
+        (text_of(TIMED), "label_column", {0: REALS, "none": TIMED}),
+        (text_of(LABELLED), "label_column", {0: WHOLE, None: LABELLED}),
+        (text_of(ONE_CLASS), "label_column", {0: REALS, "none": ONE_CLASS}),
+    ],
+    ids=range(8),
+)
+def test_what_is_ambiguous_names_the_option_that_settles_it(load, content, option, readings):
+    with pytest.raises(InputError, match=rf"Set {option} to .*data\.{option}="):
+        load(content)
+    for value, expected in readings.items():
+        np.testing.assert_array_equal(load(content, **{option: value}), expected)
+
+
+@pytest.mark.parametrize("edge", [0, 9])
+def test_numeric_labels_are_dropped_and_said(load, tmp_path, caplog, edge):
+    table = np.insert(REALS, edge, np.arange(12) % 3 - 1, axis=1)
+    with caplog.at_level(logging.INFO, "csbench"):
+        np.testing.assert_array_equal(load(text_of(table)), REALS)
+    assert f"Dropped column {edge + 1} as labels" in caplog.text
+    np.testing.assert_array_equal(load(text_of(table), label_column="none"), table)
+    np.testing.assert_array_equal(read_matrix(tmp_path / "table"), table)
+
+
+def test_signals_that_resemble_labels_or_headers_are_kept(load, squares):
+    waves = np.sin(np.outer(np.arange(1, 9), np.arange(20) / 7))  # All start at zero.
+    for signals in (waves, squares, WHOLE, np.arange(40).reshape(10, 4), np.eye(5)):
+        np.testing.assert_array_equal(load(text_of(signals)), signals)
+
+
+def test_label_columns_by_name_or_position(load):
+    content = "Kind,a,b,c,weight\n" + each("{1},{0},0.{1}").replace("2,7.5", "x,7.5")
+    np.testing.assert_array_equal(load(content, label_column=["kind", -1]), CLEAN)
+    with pytest.raises(InputError, match="no column 'd'.*one of: Kind, a, b, c, weight"):
+        load(content, label_column="d")
+
+
+def test_one_column_with_decimal_commas(load):
+    signals = load("ecg\n1,5\n2,25\n3\n4,5\n", decimal="comma", window=2)
+    assert signals.tolist() == [[1.5, 2.25], [3, 4.5]]
+    with pytest.raises(InputError, match="Set decimal to comma"):
+        load("ecg\n1,5\n2,25\n3,75\n4,5\n", window=2)
+
+
+def test_a_fault_far_down_a_long_table_is_found(load):
+    with pytest.raises(InputError, match="Line 8001, column 4"):
+        load(each("{0},", BODY * 2000) + "1,2,3,4\n")
+
+
+@given(
+    seed=st.integers(0, 1000),
+    shape=st.tuples(st.integers(5, 12), st.integers(3, 12)),
+    dialect=st.sampled_from(
+        [(",", "."), (";", ","), (";", "."), ("\t", ","), (" ", "."), ("|", ".")]
+    ),
+    header=st.booleans(),
+    index=st.booleans(),
+    labels=st.booleans(),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+)
+def test_whatever_pandas_writes_comes_back(
+    tmp_path_factory, seed, shape, dialect, header, index, labels, encoding
+):
+    signals = np.random.default_rng(seed).standard_normal(shape) * 10.0 ** (seed % 9 - 6)
+    frame = pd.DataFrame(signals)
+    if labels:
+        frame["kind"] = [("é b", "c")[row % 2] for row in range(len(frame))]
+    path = tmp_path_factory.mktemp("pandas") / "table.csv"
+    sep, decimal = dialect
+    frame.to_csv(path, sep=sep, decimal=decimal, header=header, index=index, encoding=encoding)
+    np.testing.assert_array_equal(load_signals(path), signals)
