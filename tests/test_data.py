@@ -90,7 +90,7 @@ def test_file_checks_its_fields_at_once(saved, options):
 
 def test_an_unclear_sample_axis_lists_the_choices(saved):
     array = np.arange(120).reshape(4, 5, 6)
-    with pytest.raises(InputError, match="0 for 4 signals of 5×6, .* 2 for 6 signals of 4×5"):
+    with pytest.raises(InputError, match=r"0 for 4 signals of 5×6, .* 2 for 6 signals of 4×5"):
         load_signals(saved(array))
     data = File(saved(array), sample_axis=-1).load()
     assert data.image_shape == (4, 5)
@@ -160,7 +160,7 @@ def test_pieces_do_not_overlap_by_default(saved):
 
 def test_pieces_count_against_the_limit(saved):
     path = saved(np.arange(100_000))
-    with pytest.raises(InputError, match="50,001 pieces.*max_gigabytes"):
+    with pytest.raises(InputError, match=r"50,001 pieces.*max_gigabytes"):
         load_signals(path, window=50_000, stride=1)
     assert load_signals(path, window=50_000, stride=1, count=2).shape == (2, 50_000)
 

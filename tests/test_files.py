@@ -139,7 +139,7 @@ def test_several_variables_are_listed(put):
 
 
 def test_a_small_matrix_does_not_hide_a_long_signal(put):
-    with pytest.raises(InputError, match="one of: ecg .*, gains"):
+    with pytest.raises(InputError, match=r"one of: ecg .*, gains"):
         load_signals(put(written(np.savez, ecg=np.arange(99), gains=np.eye(2))))
 
 
@@ -193,7 +193,7 @@ def test_declared_sizes_are_refused(put):
         written(scipy.io.savemat, {"x": empty}),
         written(scipy.io.savemat, {"s": {"x": empty}}),
     ):
-        with pytest.raises(InputError, match="past the limit of 2 GB. Set max_gigabytes"):
+        with pytest.raises(InputError, match=r"past the limit of 2 GB. Set max_gigabytes"):
             load_signals(put(content))
 
 
@@ -238,7 +238,7 @@ def test_colour_becomes_grey_and_16_bits_are_kept(tmp_path):
     np.testing.assert_allclose(read_matrix(tmp_path / "colour.png"), np.full((2, 3), 124.2))
     Image.fromarray(IMAGES[0] * np.uint16(257)).save(tmp_path / "deep.png")
     np.testing.assert_array_equal(read_matrix(tmp_path / "deep.png"), IMAGES[0] * 257.0)
-    with pytest.raises(InputError, match="colour.png is 8-bit, deep.png is 16-bit"):
+    with pytest.raises(InputError, match=r"colour.png is 8-bit, deep.png is 16-bit"):
         load_signals(tmp_path)
 
 
@@ -246,14 +246,14 @@ def test_faults_in_a_folder_name_the_image(tmp_path):
     with pytest.raises(InputError, match="no images"):
         load_signals(tmp_path)
     Image.fromarray(IMAGES[0]).save(tmp_path / "a.png")
-    with pytest.raises(InputError, match="one image.*Set patch"):
+    with pytest.raises(InputError, match=r"one image.*Set patch"):
         load_signals(tmp_path / "a.png")
     Image.fromarray(IMAGES[1, :3]).save(tmp_path / "b.png")
-    with pytest.raises(InputError, match="b.png is 3×5, but a.png is 5×5.*Set patch"):
+    with pytest.raises(InputError, match=r"b.png is 3×5, but a.png is 5×5.*Set patch"):
         load_signals(tmp_path)
     assert File(tmp_path, patch=2).load().regions[:, 0, 0].tolist() == [0, 0, 0, 0, 1, 1]
     with pytest.raises(InputError, match="max_gigabytes"):
         load_signals(tmp_path, max_gigabytes=1e-7)
     (tmp_path / "c.png").write_bytes((tmp_path / "a.png").read_bytes()[:50])
-    with pytest.raises(InputError, match="c.png is truncated"):
+    with pytest.raises(InputError, match=r"c.png is truncated"):
         load_signals(tmp_path)

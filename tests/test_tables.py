@@ -82,6 +82,8 @@ SAME = {
     "pandas header and a named label": "0,1,2,label\n" + each("{0},{1}"),
     "R": '"a" "b" "c"\n' + each('"{1}" {0}', BODY.replace(",", " ")),
     "wavelengths and names": "name,400,410,425\n" + each("leaf {1},{0}"),
+    "labels with a hash": each("#{1},{0}"),
+    "title over a pandas header, spaces": "My three signals\n0 1 2\n" + BODY.replace(",", " "),
     "text labels": each('"a, b",{0}'),
     "file names": each("00{1}.png,{0}"),
     "dates": each("0{1}.02.2024,{0},2024-01-0{1} 10:00"),
@@ -126,6 +128,7 @@ def test_variants_give_the_clean_values(load, name):
         (GERMAN.replace("8,5", "8.5"), "Line 3, column 2, is '8.5', but the decimal mark"),
         (each("{0},x").replace("4.75,x", '4.75,"x'), "Line 2 opens a quotation"),
         ('a\n1.5\n""\n2.5\n', "Line 3, column 1 .* is empty"),
+        ("a,b\n1,5,2,25\n3,5,4,75\n", "both delimiters and decimal marks"),
         ("a,b,c\n", "no rows of numbers"),
         ("", "empty"),
         ("1.5,2.5\n1.5,2.5\n", "two distinct"),
@@ -193,7 +196,7 @@ def test_signals_that_resemble_labels_or_headers_are_kept(load, squares):
 def test_label_columns_by_name_or_position(load):
     content = "Kind,a,b,c,weight\n" + each("{1},{0},0.{1}").replace("2,7.5", "x,7.5")
     np.testing.assert_array_equal(load(content, label_column=["kind", -1]), CLEAN)
-    with pytest.raises(InputError, match="no column 'd'.*one of: Kind, a, b, c, weight"):
+    with pytest.raises(InputError, match=r"no column 'd'.*one of: Kind, a, b, c, weight"):
         load(content, label_column="d")
 
 

@@ -36,10 +36,10 @@ def column_text(position: int, name: str) -> str:
 
 
 def _read(text: Text, options: Options) -> Stored:
-    layout = find_layout(_first_rows(text), options)
+    layout = find_layout(_first_rows(text), text.delimiter, options)
     names = layout.names
     dropped = column_positions(options, names)
-    if 0 in layout.numeric and not names[0] and len(names) > 1 and names[1] and 0 not in dropped:
+    if 0 in layout.numeric and not names[0] and any(names) and 0 not in dropped:
         say("Dropped column 1, which has no name, as the index.")
         dropped.add(0)
     if options.label_column == "auto":
@@ -140,7 +140,7 @@ def _parse(
 def _ragged(line: int, count: int, width: int) -> str:
     return (
         f"Line {line} has {count} cell{'s' * (count > 1)}, where other rows have {width}. "
-        "Correct the ragged or truncated row, or start the line with # to skip it."
+        "Correct the ragged or truncated row, or start the line with '# ' to skip it."
     )
 
 

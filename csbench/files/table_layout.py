@@ -28,7 +28,7 @@ class Layout:
     names: list[str]
 
 
-def find_layout(rows: list[Row], options: Options) -> Layout:
+def find_layout(rows: list[Row], delimiter: str, options: Options) -> Layout:
     """`rows` are the table's first rows, with their cells stripped."""
     width, numeric = _columns(rows)
     start = _first_data_row(rows, width, numeric)
@@ -44,8 +44,18 @@ def find_layout(rows: list[Row], options: Options) -> Layout:
                 f"Line {header[0]} holds text, though header is false. "
                 + options.advice("header", "auto", "auto")
             )
-    elif header is None and (options.header is True or _is_numeric_header(body, numeric, options)):
+    elif options.header is True:
+        if header is None and body:
+            header, body = body[0], body[1:]
+    # Between spaces, a title may have one word for each column by chance.
+    elif (header is None or delimiter == " ") and _is_numeric_header(body, numeric, options):
         header, body = body[0], body[1:]
+    elif header is None and above and delimiter == "," and _splits_decimals(above[-1][1], body):
+        raise InputError(
+            f"Line {above[-1][0]} has fewer names than there are columns, so commas may be both "
+            "delimiters and decimal marks. Save it with semicolons, unless that line is a title. "
+            + options.advice("header", "false if it is", "false")
+        )
     if not body:
         raise InputError("It has a header and no rows of numbers.")
     for line, cells in [row for row in above if row is not header][:3]:
@@ -120,6 +130,13 @@ def _could_name(cells: list[str], numeric: list[int], body: list[Row]) -> bool:
     unnamed_first = numeric[0] == 0 and len(numeric) > 1
     is_too_long = bool(body) and sum(map(bool, cells)) > len(body[0][1]) + 1
     return all(names[unnamed_first:]) and not is_too_long and not any(map(is_number, names))
+
+
+def _splits_decimals(names: list[str], body: list[Row]) -> bool:
+    """Whether rows such as 1,5,2,25 stand under two names."""
+    if not body or not 1 < len(names) < len(body[0][1]) <= 2 * len(names):
+        return False
+    return not any("." in cell for _, cells in body for cell in cells)
 
 
 def _rank(row: Row) -> tuple[int, int]:

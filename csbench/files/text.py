@@ -20,8 +20,8 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16",
     codecs.BOM_UTF8: "utf-8-sig",
 }
-# Spreadsheet errors such as #N/A begin a row of data, not a comment.
-_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|#{2,}[,;\t])|%|//|```)")
+# A spreadsheet's #N/A, or a label such as #1, begins a row and not a comment.
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|(#{2,}|\w+)[,;\t])|%|//|```)")
 
 
 @dataclass(frozen=True)
