@@ -23,7 +23,9 @@ import numpy as np
 # Stands for "no limit"; unlike infinity, it never turns into NaN.
 _FAR = 1e100
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
-_helper = numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+# Python never calls a helper, and leaving its wrappers out shortens the compilation.
+_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_helper = numba.njit(**_NO_WRAPPERS, **_OPTIONS)
 
 
 def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
