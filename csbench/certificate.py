@@ -3,11 +3,11 @@
 import numpy as np
 
 from csbench import validate
-from csbench.errors import InputError
 from csbench.progress import Ticker
 from csbench.secants import Secants
 from csbench.secants.cloud import blocks, squared_norms
 from csbench.secants.fitting.convex import adapt_rank, dual_of
+from csbench.secants.fitting.finish import check_secants
 from csbench.secants.fitting.fit import Fit
 from csbench.secants.fitting.frame import Frame
 from csbench.secants.listed import PairList
@@ -34,8 +34,7 @@ def lower_bound(secants: Secants, energy: float | None, iterations: int | None =
     afresh. Fewer `iterations` give a weaker bound, never a wrong one; by default there are fewer
     for larger sets.
     """
-    if not isinstance(secants, Secants):
-        raise InputError("lower_bound takes secants: pass csbench.Secants(signals).")
+    check_secants(secants)
     if iterations is not None:
         validate.whole_number("iterations", iterations)
     if energy is None:
@@ -81,16 +80,16 @@ def _best_weights(
     ticker = Ticker("lower bound")
     best, found = -np.inf, (np.empty(0, np.int64), np.empty(0))
     for number, done in enumerate(range(0, iterations, STEPS)):
-        fit.descend(min(STEPS, iterations - done), softness=0.1)
+        fit.advance(min(STEPS, iterations - done), softness=0.1)
+        reached = fit.ric
         if number % 2 or done + STEPS >= iterations:
             dual = dual_of(fit)
             if (bound := dual.least_ric(energy)) > best:
                 used = np.flatnonzero(dual.weights)
                 best, found = bound, (fit.working.pairs.keys[used], dual.weights[used])
             adapt_rank(fit, dual, frame.dimension)
-        fit.refresh()
-        ticker.update(f"between {max(best, 0):.4f} and {fit.ric:.4f}")
-        if found[0].size and fit.ric - max(best, 0) <= GAP * min(1, 10 * (1 - best)):
+        ticker.update(f"between {max(best, 0):.4f} and {reached:.4f}")
+        if found[0].size and reached - max(best, 0) <= GAP * min(1, 10 * (1 - best)):
             break
     return found
 

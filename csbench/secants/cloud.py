@@ -23,6 +23,16 @@ def squared_norms(rows: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->i", rows, rows)
 
 
+def squared_distances(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """‖points[first] − points[second]‖² for each pair, by subtraction."""
+    distances = np.empty(len(first), points.dtype)
+    for block in blocks(len(first), 2 * points.shape[1]):
+        differences = points.take(first[block], axis=0)
+        differences -= points.take(second[block], axis=0)
+        distances[block] = squared_norms(differences)
+    return distances
+
+
 def first_occurrences(signals: np.ndarray) -> np.ndarray:
     """Indices of the signals that equal no earlier one, in order."""
     seen: dict[bytes, int] = {}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from csbench.secants.cloud import CLOSE, Cloud, blocks, squared_norms
+from csbench.secants.cloud import CLOSE, Cloud, blocks, squared_distances, squared_norms
 
 
 class PairList:
@@ -78,12 +78,7 @@ class PairList:
             yield indices, secants if self.basis is None else secants @ self.basis.T
 
     def _squared_distances(self, points: np.ndarray) -> np.ndarray:
-        distances = np.empty(len(self))
-        for block in blocks(len(self), points.shape[1]):
-            differences = points.take(self.first[block], axis=0)
-            differences -= points.take(self.second[block], axis=0)
-            distances[block] = squared_norms(differences)
-        return distances
+        return squared_distances(points, self.first, self.second)
 
     def _graph(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
         """Edge weights, each stored once at [first, second], and the nodes' degrees."""

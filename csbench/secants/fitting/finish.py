@@ -1,12 +1,27 @@
-"""From a fitted matrix to a design."""
+"""The two ends of a design: checking the request, and scaling the fitted matrix."""
 
 from typing import Any
 
 import numpy as np
 
+from csbench import validate
+from csbench.errors import InputError
 from csbench.linalg import energy_of, fix_signs, pad_rows
 from csbench.secants import Secants
 from csbench.types import Design
+
+
+def check_secants(secants: Any) -> None:
+    if not isinstance(secants, Secants):
+        raise InputError(
+            f"Expected secants, not {type(secants).__name__}: pass csbench.Secants(signals)."
+        )
+
+
+def check_request(secants: Any, rows: Any, energy: Any, seed: Any) -> None:
+    check_secants(secants)
+    validate.design_request(rows, energy)
+    validate.whole_number("seed", seed, minimum=0)
 
 
 def best_scaled(

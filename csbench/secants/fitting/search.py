@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from csbench.progress import Ticker
-from csbench.secants.cloud import squared_norms
+from csbench.secants.cloud import squared_distances, squared_norms
 from csbench.secants.fitting.frame import Frame
 from csbench.secants.fitting.working import Pairs, WorkingSet, distance_factors, listed_pairs, union
 
@@ -17,6 +17,15 @@ LISTED_UP_TO = 20_000
 PIECE = 1_000_000
 # Past the cache, a full scan is dear: it fills a pool this large, which quick searches then use.
 POOL = 3_000_000
+# That scan takes the points' faint coordinates, past this share of the spectrum, as uncorrelated.
+# The error is small beside the pool's margin, and the pool's own lengths are exact.
+HEAD_SHARE, LEAST_HEAD = 0.97, 64
+
+
+def is_pooled(frame: Frame) -> bool:
+    """Whether the set is too large to search in full every round."""
+    secants = frame.secants
+    return secants._is_complete and len(secants) * frame.points.itemsize > CACHE_BYTES
 
 
 class Worst:
@@ -51,8 +60,11 @@ class Search:
         self._frame = frame
         secants = frame.secants
         self._is_listed = not secants._is_complete or len(secants) <= LISTED_UP_TO
-        fits = len(secants) * frame.points.itemsize <= CACHE_BYTES
-        self.is_pooled = not self._is_listed and not fits
+        self._is_pooled = is_pooled(frame)
+        self._head = frame.points
+        if self._is_pooled:
+            width = int(np.searchsorted(np.cumsum(frame.spectrum), HEAD_SHARE)) + 1
+            self._head = frame.points[:, : max(width, LEAST_HEAD)]
         self._tiles: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
         self._pool = listed_pairs(frame, secants._listed if self._is_listed else frame.sample)
 
@@ -61,13 +73,20 @@ class Search:
 
         A pooled search looks beyond its pool only when it is `thorough`.
         """
-        if self.is_pooled and thorough:
+        if self._is_pooled and thorough:
             # Pairs that were bad once tend to come back, so some of the old pool stays.
             old = self._search_pool(matrix, Worst(POOL // 2, -1))
-            self._pool = union(old, self._scan(matrix, Worst(POOL, floor / 2)))
-        if self._is_listed or self.is_pooled:
+            self._pool = union(old, self._measured(self._scan(matrix, Worst(POOL, floor / 2))))
+        if self._is_listed or self._is_pooled:
             return self._search_pool(matrix, Worst(count, floor))
         return self._scan(matrix, Worst(count, floor))
+
+    def _measured(self, pairs: Pairs) -> Pairs:
+        """The same pairs, with lengths from all the coordinates."""
+        frame, keys = self._frame, np.sort(pairs.keys)
+        first, second = np.divmod(keys, len(frame.points))
+        lengths = squared_distances(frame.points, first, second)
+        return Pairs(keys, frame.inverse_lengths(first, second, lengths))
 
     def _search_pool(self, matrix: np.ndarray, worst: Worst) -> Pairs:
         for start in range(0, len(self._pool.keys), PIECE):
@@ -105,7 +124,7 @@ class Search:
             ticker.update(f"{1 - (1 - top / len(points)) ** 2:.0%}")
             for side in range(top, len(points), TILE):
                 tile = self._tiles.get((top, side)) or self._measure_tile(top, side, norms)
-                if not self.is_pooled:
+                if not self._is_pooled:
                     self._tiles[top, side] = tile
                 yield top, side, *tile
 
@@ -114,7 +133,7 @@ class Search:
     ) -> tuple[np.ndarray, np.ndarray]:
         frame = self._frame
         rows, columns = slice(top, top + TILE), slice(side, side + TILE)
-        lengths = frame.points[rows] @ frame.points[columns].T
+        lengths = self._head[rows] @ self._head[columns].T
         lengths *= -2
         lengths += norms[rows, None]
         lengths += norms[columns]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from csbench.secants.cloud import blocks, squared_norms
+from csbench.secants.cloud import squared_distances, squared_norms
 from csbench.secants.fitting.frame import Frame
 from csbench.secants.listed import PairList
 
@@ -70,11 +70,7 @@ class WorkingSet:
             left, right = distance_factors(images)
             gains = (left @ right.T).take(self._gram_places)
         else:
-            gains = np.empty(len(self), images.dtype)
-            for block in blocks(len(self), 2 * images.shape[1]):
-                differences = images.take(self._first[block], axis=0)
-                differences -= images.take(self._second[block], axis=0)
-                gains[block] = squared_norms(differences)
+            gains = squared_distances(images, self._first, self._second)
         gains *= self.pairs.inverse_lengths
         if len(self._close):
             gains[self._close] = squared_norms(self._close_secants @ matrix.T)

@@ -1,0 +1,2 @@
+sdp:
+  _target_: csbench.designers.Sdp

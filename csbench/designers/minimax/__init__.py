@@ -1,0 +1,42 @@
+"""The matrix of least RIC for given rows and energy."""
+
+from dataclasses import dataclass
+
+from csbench import validate
+from csbench.designers.minimax.regulariser import tune_strength
+from csbench.designers.minimax.solver import Problem, solve
+from csbench.progress import Ticker
+from csbench.secants import Secants
+from csbench.secants.fitting.finish import best_scaled, check_request
+from csbench.types import Design
+
+__all__ = ["Minimax"]
+
+
+@dataclass(frozen=True)
+class Minimax:
+    """Minimises max |‖Φv‖² − 1| over Φ (rows × n) with ‖Φ‖_F² ≤ energy: the paper's problem (4).
+
+    `effort` scales the number of iterations. `regularise` adds the distortion expected of unseen
+    secants to the objective, with a strength that is tuned on some of `secants.signals`.
+    """
+
+    effort: float = 1.0
+    regularise: bool = False
+
+    def __post_init__(self) -> None:
+        validate.number("effort", self.effort, above=0, maximum=1000)
+        validate.flag("regularise", self.regularise)
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        check_request(secants, rows, energy, seed)
+        problem = Problem(secants, rows, energy, seed, self.effort)
+        ticker = Ticker("minimax")
+        tuning = tune_strength(problem, ticker) if self.regularise else {}
+        solution = solve(problem, ticker, tuning.get("strength", 0.0))
+        status = "converged" if solution.converged else "iteration_limit"
+        return best_scaled(
+            secants, solution.matrix, rows, energy, status=status, gap=solution.gap, **tuning
+        )

@@ -1,0 +1,31 @@
+"""What the regularised mode adds to the RIC."""
+
+import numpy as np
+
+from csbench.secants.fitting.fit import Penalty
+
+# Unseen secants, and the badly distorted ones above all, lie more in the faint directions than the
+# training secants do. Their covariance is modelled as this power of the training spectrum.
+FLATTENING = 0.65
+# A loss of gain in those directions is the usual failure, so bias counts more than variance.
+BIAS_WEIGHT = 4.0
+
+
+def unseen_distortion(spectrum: np.ndarray, strength: float) -> Penalty:
+    """`strength` × √(variance + 4·bias²) of vᵀ(ΦᵀΦ − I)v, for Gaussian v of covariance C.
+
+    With E = C^½(ΦᵀΦ − I)C^½, the bias is trace(E) and the variance is 2‖E‖_F².
+    """
+    covariance = spectrum**FLATTENING
+    covariance /= covariance.sum()
+
+    def penalty(matrix: np.ndarray) -> tuple[float, np.ndarray]:
+        weighted = matrix * covariance
+        inner = weighted @ matrix.T
+        bias = np.trace(inner) - 1
+        spread = np.vdot(inner, inner) - 2 * np.vdot(weighted, weighted) + covariance @ covariance
+        size = float(max(2 * spread + BIAS_WEIGHT * bias**2, 1e-12)) ** 0.5
+        slope = 4 * (inner @ weighted - weighted * covariance) + 2 * BIAS_WEIGHT * bias * weighted
+        return strength * size, strength / size * slope
+
+    return penalty

@@ -1,0 +1,49 @@
+"""Choosing the penalty's strength, on signals that the trial fits do not see."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from csbench.designers.minimax.solver import Problem, solve
+from csbench.progress import Ticker
+from csbench.secants import Secants
+from csbench.secants.fitting.finish import best_scaled
+
+STRENGTHS = (0.0, 2.0, 6.0, 20.0)
+UNTUNED_STRENGTH = 6.0
+# A quarter of the signals validate. In a small set each quarter takes a turn, to steady the score.
+FOLDS, ENOUGH_VALIDATED = 4, 100
+MAX_SIGNALS, MAX_VALIDATION_PAIRS = 10_000, 200_000
+TRIAL_EFFORT = 0.25
+
+
+def tune_strength(problem: Problem, ticker: Ticker) -> dict[str, Any]:
+    """The best "strength", and the "validation" score of each of the "strengths" tried."""
+    secants = problem.secants
+    order = np.random.default_rng(problem.seed).permutation(len(secants.signals))
+    folds = np.array_split(order[:MAX_SIGNALS] if secants._is_complete else order, FOLDS)
+    scores, validated = [], 0
+    for fold, held_out in enumerate(folds):
+        training = secants._among(np.concatenate(folds[:fold] + folds[fold + 1 :]))
+        if training is None or len(held_out) < 2 or validated >= ENOUGH_VALIDATED:
+            continue
+        validation = Secants(secants.signals[held_out], MAX_VALIDATION_PAIRS, problem.seed)
+        trial = replace(problem, secants=training, effort=min(TRIAL_EFFORT * problem.effort, 0.9))
+        scores.append([_score(trial, strength, validation, ticker) for strength in STRENGTHS])
+        validated += len(held_out)
+    if not scores:
+        return {"strength": UNTUNED_STRENGTH}
+    means = np.mean(scores, axis=0)
+    return {
+        "strength": STRENGTHS[int(means.argmin())],
+        "strengths": list(STRENGTHS),
+        "validation": means.tolist(),
+    }
+
+
+def _score(trial: Problem, strength: float, validation: Secants, ticker: Ticker) -> float:
+    """The 8-norm mean of the distortions: it follows their tail, with less noise than the RIC."""
+    matrix = solve(trial, ticker, strength).matrix
+    design = best_scaled(trial.secants, matrix, len(matrix), trial.energy)
+    return float(np.mean((validation.gains(design.matrix) - 1) ** 8) ** (1 / 8))

@@ -1,0 +1,118 @@
+"""The schedule of a minimax fit: where it starts, how it sharpens, and when it ends."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from csbench.designers.minimax.penalty import unseen_distortion
+from csbench.progress import Ticker
+from csbench.secants import Secants
+from csbench.secants.fitting.convex import principal_rows
+from csbench.secants.fitting.fit import Fit
+from csbench.secants.fitting.frame import Frame
+from csbench.secants.fitting.search import is_pooled
+
+STEPS = 15
+# A soft maximum finds a good basin, and a sharp one its bottom.
+FIRST_SOFTNESS, WARM_SOFTNESS, LAST_SOFTNESS = 0.15, 0.05, 0.003
+# Problems are sized by signals × span × rows. Smaller ones get more rounds, and the least of them,
+# where local minima differ most, several starts.
+FEWEST_ROUNDS, MOST_ROUNDS, LARGE, SMALL, STARTS = 40, 80, 2e7, 3e5, 3
+# Converged: the gap, and the progress of the last few rounds, are under this share of the RIC.
+TOLERANCE, LAST_FEW = 0.02, 4
+# A set too large to scan every round starts from the design for this many of its signals.
+WARM_UP_SIGNALS = 8000
+
+
+@dataclass(frozen=True)
+class Problem:
+    secants: Secants
+    rows: int
+    energy: float | None
+    seed: int
+    effort: float
+
+
+class Solution(NamedTuple):
+    matrix: np.ndarray
+    objective: float
+    gap: float
+    converged: bool
+
+
+def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
+    """A matrix of at most `problem.rows` rows, which has yet to be scaled."""
+    span = problem.secants._span
+    if len(span) <= min(problem.rows, problem.energy or np.inf):
+        return Solution(span, 0.0, 0.0, True)
+    frame = Frame(problem.secants, problem.seed)
+    rows = min(problem.rows, frame.dimension)
+    size = frame.points.size * rows
+    rounds = min(max(FEWEST_ROUNDS * (LARGE / size) ** 0.25, FEWEST_ROUNDS), MOST_ROUNDS)
+    rounds = max(3, round(rounds * problem.effort))
+    # Below an energy of 1 no gain can pass 1, so the best matrix changes only in scale.
+    energy = None if problem.energy is None else max(problem.energy, 1.0)
+    penalty = unseen_distortion(frame.spectrum, strength) if strength else None
+
+    solutions = []
+    for _ in range(STARTS if size < SMALL and problem.effort >= 1 else 1):
+        if is_pooled(frame):
+            start, softness = _warm_start(problem, frame, ticker, strength), WARM_SOFTNESS
+        else:
+            start, softness = _cold_start(frame, rows), FIRST_SOFTNESS
+        fit = Fit(frame, start, energy, penalty=penalty)
+        solutions.append(_anneal(fit, np.geomspace(softness, LAST_SOFTNESS, rounds), ticker))
+        has_spare_row = len(principal_rows(fit.matrix)) < rows
+        if solutions[-1].converged and (has_spare_row or fit.ric <= _exact(frame)):
+            break  # The optimum is global.
+    best = min(solutions, key=lambda solution: solution.objective)
+    return best._replace(matrix=principal_rows(best.matrix, 1e-14) @ frame.basis)
+
+
+def _cold_start(frame: Frame, rows: int) -> np.ndarray:
+    """PCA, with noise: the gradient never leads into a direction that the matrix ignores."""
+    start = np.eye(rows, frame.dimension)
+    start += 0.3 / rows**0.5 * frame.rng.standard_normal(start.shape)
+    return start / np.sqrt((start**2).sum(axis=0) @ frame.spectrum)
+
+
+def _warm_start(problem: Problem, frame: Frame, ticker: Ticker, strength: float) -> np.ndarray:
+    count = len(problem.secants.signals)
+    chosen = frame.rng.choice(count, min(WARM_UP_SIGNALS, count // 2), replace=False)
+    part = Secants(problem.secants.signals[chosen])
+    found = solve(replace(problem, secants=part, effort=0.4 * problem.effort), ticker, strength)
+    start = 0.02 * _cold_start(frame, min(problem.rows, frame.dimension))
+    start[: len(found.matrix)] += found.matrix @ frame.basis.T
+    return start
+
+
+def _anneal(fit: Fit, schedule: np.ndarray, ticker: Ticker) -> Solution:
+    """Follow the schedule, and if that does not converge, go on for up to half as long again."""
+    pooled = is_pooled(fit.frame)
+    if pooled:
+        fit.advance(0, schedule[0])
+    # Full scans of a pooled set thin out, as the matrix settles and the pool stays right for longer.
+    scans = {number * (number + 3) // 2 - 1 for number in range(1, len(schedule))}
+    best = Solution(fit.matrix, np.inf, np.inf, False)
+    history = []
+    for number in range(len(schedule) * 3 // 2):
+        softness = schedule[min(number, len(schedule) - 1)]
+        fit.advance(STEPS, softness, thorough=number in scans)
+        objective = fit.ric + (fit.penalty(fit.matrix)[0] if fit.penalty else 0)
+        if objective < best.objective or (pooled and number in scans):
+            best = Solution(fit.matrix, objective, fit.gap, False)
+        history.append(best.objective)
+        ticker.update(f"round {number + 1} of about {len(schedule)}, RIC {fit.ric:.4f}")
+        if objective <= _exact(fit.frame) and (not pooled or number in scans):
+            return best._replace(converged=True)
+        if number + 1 >= len(schedule) and len(history) > LAST_FEW:
+            progress = abs(history[-1 - LAST_FEW] - history[-1])
+            if max(best.gap, progress) <= max(TOLERANCE * fit.scale, _exact(fit.frame)):
+                return best._replace(converged=True)
+    return best
+
+
+def _exact(frame: Frame) -> float:
+    """An RIC that the frame's precision cannot tell from zero."""
+    return 1e-4 if frame.dtype == np.float32 else 1e-6
