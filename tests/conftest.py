@@ -1,5 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
+from running import PROBES
 
 import csbench
 
@@ -17,3 +18,10 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def squares():
     return csbench.translating_squares()
+
+
+@pytest.fixture
+def project(tmp_path):
+    """A user's folder with a plug-in in it."""
+    (tmp_path / "probes.py").write_text(PROBES)
+    return tmp_path

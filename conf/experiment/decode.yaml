@@ -10,8 +10,14 @@ matrix:
   path: ???
   variable: null  # which one, if the file holds several
   transpose: false
+  header: auto
+  decimal: auto
+  max_gigabytes: 2
 measurements:  # one vector in each row
   path: ???
   variable: null
   transpose: false
+  header: auto
+  decimal: auto
+  max_gigabytes: 2
 sigma: 0  # the standard deviation of the noise on each measurement

@@ -53,6 +53,9 @@ def _protected(argument: str, multirun: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals and not key.startswith("~"):
         raise InputError(f"{argument!r} is not KEY=VALUE. See csbench --help.")
+    if key.endswith(".label") and key[0] not in "+~":
+        key = f"++{key}"  # Any method takes a label, whether or not its config has one.
+        argument = f"{key}={value}"
     is_path = key.endswith("path")
     is_text = is_path or key.endswith(".label") or key in ("out", "baseline", "scheduler")
     if not is_text or value == "null" or (value[:1] in "'\"" and value[:1] == value[-1:]):

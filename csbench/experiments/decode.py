@@ -11,10 +11,13 @@ from csbench.errors import InputError
 from csbench.experiments.cells import Cell, Outcome, Row
 from csbench.experiments.decoding import run_decoder
 from csbench.experiments.options import Options
+from csbench.files.read import read_matrix
 from csbench.noise import Measurement
 from csbench.parts import Part
 from csbench.seeds import derive_seed
 from csbench.types import Dataset
+
+_FILE_KEYS = ("path", "variable", "transpose", "header", "decimal", "max_gigabytes")
 
 log = logging.getLogger("csbench")
 
@@ -72,13 +75,12 @@ def rows(options: Options) -> list[Row]:
 
 
 def _read(key: str, node: Any) -> np.ndarray:
-    from csbench.files.read import read_matrix
-
-    if not isinstance(node, dict) or set(node) != {"path", "variable", "transpose"}:
-        raise InputError(f"{key} takes {key}.path, {key}.variable and {key}.transpose.")
+    if not isinstance(node, dict) or set(node) != set(_FILE_KEYS):
+        raise InputError(f"Set {key}.path. The keys under {key} are: {', '.join(_FILE_KEYS)}.")
     validate.flag(f"{key}.transpose", node["transpose"])
+    reading = {name: value for name, value in node.items() if name != "transpose"}
     try:
-        array = read_matrix(node["path"], variable=node["variable"])
+        array = read_matrix(**reading, config_key=key)
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
     return array.T if node["transpose"] else array

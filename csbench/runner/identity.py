@@ -5,7 +5,6 @@ import functools
 import hashlib
 import importlib.metadata
 import json
-import os
 from pathlib import Path
 from typing import Any
 
@@ -58,25 +57,7 @@ class Identities:
             return [value.shape, str(value.dtype), content]
         if isinstance(value, Part):
             code = self._snapshot.digest(value.module)
-            return [value.target, value.settings, code, _named_files(value.settings)]
+            return [value.target, value.settings, code]
         if isinstance(value, Cell):
             return [type(value).__name__, vars(value), self.data, code_digest()]
         return vars(value) if dataclasses.is_dataclass(value) else repr(value)
-
-
-def _named_files(setting: Any, key: str = "") -> list[str]:
-    """Hashes of the files that settings name: a method that reads one depends on its content."""
-    if isinstance(setting, dict):
-        return [h for name in sorted(setting) for h in _named_files(setting[name], str(name))]
-    if isinstance(setting, list):
-        return [h for item in setting for h in _named_files(item, key)]
-    if not isinstance(setting, str):
-        return []
-    path = os.path.expanduser(setting)
-    is_folder = key.endswith("path") and os.path.isdir(path)
-    hashes = []
-    for file in sorted(Path(path).rglob("*")) if is_folder else [Path(path)]:
-        if os.path.isfile(file):
-            with open(file, "rb") as stream:
-                hashes.append(hashlib.file_digest(stream, "sha256").hexdigest())
-    return hashes

@@ -22,11 +22,15 @@ class Context:
 
 @dataclass(frozen=True)
 class Result:
-    """A cell's end: "ok", "error", "timeout" or "crashed". `files` are ready to be stored."""
+    """A cell's end: "ok", "error", "timeout" or "crashed".
+
+    `files` are ready to be stored. `reads` has the hash of each outside file that it rests on.
+    """
 
     status: str
     values: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    reads: dict[str, str] = field(default_factory=dict)
     cause: str = ""
     traceback: str = ""
 

@@ -27,7 +27,6 @@ def load_results(folder: str | PathLike[str], per_signal: bool = False) -> pd.Da
             dtype=dict.fromkeys(text_columns, str),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
             low_memory=False,
         )
         rows["status"]

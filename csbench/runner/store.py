@@ -10,6 +10,7 @@ from typing import Any
 
 from csbench.files.atomic import write_atomically
 from csbench.runner.messages import Result
+from csbench.runner.reads import file_hash
 
 JOURNAL = "cells.jsonl"
 PLACES = {"matrix": "matrices/{}.npy", "details": "details/{}.npz"}
@@ -32,7 +33,9 @@ class Store:
         for line in whole_lines.splitlines():
             with contextlib.suppress(ValueError, KeyError, TypeError):
                 record = json.loads(line)
-                self._records[record["key"]] = {name: record[name] for name in ("values", "files")}
+                self._records[record["key"]] = {
+                    name: record[name] for name in ("values", "files", "reads")
+                }
         self._synced = time.monotonic()
 
     def close(self) -> None:
@@ -40,18 +43,19 @@ class Store:
             os.fsync(self._journal.fileno())
 
     def holds(self, key: str) -> bool:
-        try:
-            files = self._records[key]["files"].items()
-            return all(_sha256(self._path(kind, key).read_bytes()) == sha for kind, sha in files)
-        except (KeyError, FileNotFoundError):
+        if (record := self._records.get(key)) is None:
             return False
+        own = {str(self._path(kind, key)): sha for kind, sha in record["files"].items()}
+        return all(file_hash(path) == sha for path, sha in (own | record["reads"]).items())
 
     def add(self, key: str, result: Result) -> None:
         for kind, content in result.files.items():
             self._path(kind, key).parent.mkdir(exist_ok=True)
             write_atomically(self._path(kind, key), content)
-        hashes = {kind: _sha256(content) for kind, content in result.files.items()}
-        record = {"values": result.values, "files": hashes}
+        hashes = {
+            kind: hashlib.sha256(content).hexdigest() for kind, content in result.files.items()
+        }
+        record = {"values": result.values, "files": hashes, "reads": result.reads}
         line = (json.dumps({"key": key, **record}) + "\n").encode()
         while line:
             line = line[self._journal.write(line) :]
@@ -72,11 +76,7 @@ class Store:
             if "matrix" in record["files"]
             else {}
         )
-        return Result("ok", record["values"], files)
+        return Result("ok", record["values"], files, record["reads"])
 
     def _path(self, kind: str, key: str) -> Path:
         return self._folder / PLACES[kind].format(key)
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

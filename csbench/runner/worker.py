@@ -22,6 +22,7 @@ from csbench.experiments.cells import Outcome
 from csbench.parts import describe
 from csbench.runner.identity import code_digest
 from csbench.runner.messages import Context, Result, Task
+from csbench.runner.reads import ReadWatcher
 
 
 def serve() -> None:
@@ -46,9 +47,10 @@ def serve() -> None:
         os.chdir(context.working_folder)
     context.snapshot.install()
     code_digest()
+    watcher = ReadWatcher()
     send(Result("ok"))
     while True:
-        send(_attempt(inbox.get(), context))
+        send(_attempt(inbox.get(), context, watcher))
 
 
 def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
@@ -63,7 +65,7 @@ def _listen(requests: IO[bytes], inbox: queue.SimpleQueue[Any]) -> None:
         os._exit(1)
 
 
-def _attempt(task: Task, context: Context) -> Result:
+def _attempt(task: Task, context: Context, watcher: ReadWatcher) -> Result:
     try:
         if code_digest() != context.code_digest:
             raise InputError(
@@ -71,7 +73,14 @@ def _attempt(task: Task, context: Context) -> Result:
                 "Install the same versions on every machine."
             )
         inputs = {name: _unpack(result) for name, result in task.inputs.items()}
-        return _pack(task.cell.compute(context.data, inputs))
+        watcher.begin(task.cell)
+        try:
+            outcome = task.cell.compute(context.data, inputs)
+        finally:
+            reads = watcher.end(task.cell)
+        for result in task.inputs.values():
+            reads |= result.reads
+        return _pack(outcome, reads)
     except BaseException as error:
         return Result("error", cause=describe(error), traceback=traceback.format_exc())
 
@@ -82,7 +91,7 @@ def _unpack(result: Result) -> Outcome:
     return Outcome(result.values, matrix=np.load(io.BytesIO(result.files["matrix"])))
 
 
-def _pack(outcome: Outcome) -> Result:
+def _pack(outcome: Outcome, reads: dict[str, str]) -> Result:
     buffers: dict[str, io.BytesIO] = {}
     if outcome.matrix is not None:
         np.save(buffers.setdefault("matrix", io.BytesIO()), np.ascontiguousarray(outcome.matrix))
@@ -90,7 +99,9 @@ def _pack(outcome: Outcome) -> Result:
         details: dict[str, Any] = outcome.details
         np.savez(buffers.setdefault("details", io.BytesIO()), **details)
     values = {name: _plain(value) for name, value in outcome.values.items()}
-    return Result("ok", values, {name: buffer.getvalue() for name, buffer in buffers.items()})
+    return Result(
+        "ok", values, {name: buffer.getvalue() for name, buffer in buffers.items()}, reads
+    )
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,105 @@
+"""The files that a method read, such as a matrix or weights: its cells go stale with them.
+
+They cannot be part of a cell's key, because only running the method tells a file that it reads
+from one that it writes, such as a log.
+"""
+
+import functools
+import hashlib
+import os
+import site
+import stat
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from csbench.experiments.cells import Cell
+from csbench.parts import Part
+from csbench.runner.identity import PACKAGE
+
+# Code is covered by the key, and compiled caches follow from it.
+_CODE = (".py", ".pyc", ".nbi", ".nbc")
+_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr")
+
+Stamp = tuple[int, int] | None
+
+
+def file_hash(path: str) -> str | None:
+    """None if there is no such file."""
+    stamp = _stamp(path)
+    return None if stamp is None else _hash(path, stamp)
+
+
+class ReadWatcher:
+    """Sees every file that Python code opens in this process. Create only one."""
+
+    def __init__(self) -> None:
+        libraries = [path for path in sys.path if "python" in os.path.basename(path)]
+        homes = [*libraries, *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE)]
+        self._ignored = tuple(os.path.join(home, "") for home in (*homes, *_SYSTEM))
+        self._written: set[str] = set()
+        self._read: dict[str, Stamp] | None = None
+        # A plug-in may read a file once, on import or into a cache, for all its later cells.
+        self._by_module: dict[str, dict[str, Stamp]] = defaultdict(dict)
+        sys.addaudithook(self._audit)
+
+    def begin(self, cell: Cell) -> None:
+        # Compiled libraries open files unseen, so settings named *path count in any case.
+        named = (path for part in _parts(cell) for path in _named_paths(part.settings))
+        self._read = {path: _stamp(path) for path in named}
+
+    def end(self, cell: Cell) -> dict[str, str]:
+        """Paths and hashes. A file that was edited meanwhile gets a hash that never matches."""
+        read, self._read = self._read or {}, None
+        for module in {part.module for part in _parts(cell)}:
+            if module.partition(".")[0] != "csbench":
+                read = self._by_module[module] = read | self._by_module[module]
+        return {
+            _portable(path): _hash(path, stamp) if stamp == _stamp(path) else "edited"
+            for path, stamp in read.items()
+            if stamp is not None and path not in self._written and os.path.exists(path)
+        }
+
+    def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event != "open" or self._read is None or isinstance(arguments[0], int):
+            return
+        path = os.path.abspath(os.fsdecode(arguments[0]))
+        if arguments[2] & (os.O_WRONLY | os.O_RDWR):
+            self._written.add(path)
+        elif not path.endswith(_CODE) and not path.startswith(self._ignored):
+            self._read.setdefault(path, _stamp(path))
+
+
+def _parts(cell: Cell) -> Iterator[Part]:
+    for value in vars(cell).values():
+        if isinstance(value, Part):
+            yield from value.family()
+
+
+def _named_paths(settings: dict[str, Any]) -> Iterator[str]:
+    for key, value in settings.items():
+        if str(key).endswith("path") and isinstance(value, str):
+            yield os.path.abspath(os.path.expanduser(value))
+
+
+def _portable(path: str) -> str:
+    """Relative where possible, so that a project's folder can move."""
+    return path.removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def _stamp(path: str) -> Stamp:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return (status.st_mtime_ns, status.st_size) if stat.S_ISREG(status.st_mode) else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _hash(path: str, stamp: Stamp) -> str:
+    try:
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return "unreadable"
