@@ -1,5 +1,7 @@
 """NuMax (Hegde, Sankaranarayanan, Yin and Baraniuk): the least energy for a given RIC."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,14 +15,18 @@ from csbench.secants.fitting.convex import adapt_rank, dual_of, principal_rows
 from csbench.secants.fitting.finish import best_scaled, check_request, check_secants
 from csbench.secants.fitting.fit import Fit
 from csbench.secants.fitting.frame import Frame
-from csbench.secants.fitting.search import is_pooled
 from csbench.types import Design
 
-STEPS, SOFTNESS = 25, 0.08
-# Converged: the RIC is at most this far above δ, and the dual proves the trace to this share.
-OVERSHOOT, TRACE_GAP = 5e-4, 5e-3
+STEPS = 25
+# A sharp penalty meets the constraints sooner, and a soft one gives a better dual.
+SHARPEST, SOFTEST = 0.015, 0.08
+# Converged: the RIC is at most OVERSHOOT above δ, and either the dual proves the trace to a share
+# of TRACE_GAP, or the trace has moved by less than a share of STEADY in six checks.
+OVERSHOOT, TRACE_GAP, STEADY = 5e-4, 3e-3, 1e-3
+# A trial δ of the search needs only its rank, and gets at most this many iterations.
+PROBE_ITERATIONS = 500
 # The search for a row count ends with δ known to this share, and tries none below the least.
-DELTA_PRECISION, LEAST_DELTA = 0.02, 1e-3
+DELTA_PRECISION, LEAST_DELTA = 0.03, 1e-3
 # Beyond this δ no upper limit on the gains binds in practice, so the rank falls no further.
 GREATEST_DELTA = 0.9
 
@@ -29,6 +35,14 @@ class _Solution(NamedTuple):
     matrix: np.ndarray
     delta: float
     converged: bool
+    gap: float
+
+
+class _Check(NamedTuple):
+    matrix: np.ndarray
+    delta: float
+    overshoot: float
+    gap: float
 
 
 @dataclass(frozen=True)
@@ -78,6 +92,7 @@ def _describe(solution: _Solution) -> dict:
         "status": "converged" if solution.converged else "iteration_limit",
         "delta": solution.delta,
         "rank": len(solution.matrix),
+        "gap": solution.gap,
     }
 
 
@@ -99,7 +114,7 @@ class _Path:
         """Bisection, since the rank falls as δ grows, if not strictly. The trace always does."""
         dimension = self.frame.dimension
         if dimension <= min(rows, energy or np.inf) and self.frame.secants._is_complete:
-            return _Solution(np.eye(dimension), 0.0, True)
+            return self.solve(0.0)
         low, high = LEAST_DELTA, GREATEST_DELTA
         best = None
         if energy is not None and energy < dimension:
@@ -108,58 +123,92 @@ class _Path:
                 return best
             low = max(low, best.delta)
         delta = max(0.2, (low * high) ** 0.5)
-        while high > low * (1 + DELTA_PRECISION):
-            solution = self.solve(delta, most_rows=rows)
-            if len(solution.matrix) <= rows:
-                best, high = solution, delta
+        while best is None or high > low * (1 + DELTA_PRECISION):
+            probe = self._probe(delta, rows)
+            if probe.converged and len(probe.matrix) <= rows:
+                best, high = probe, delta
             else:
                 low = delta
-                if best is None or len(solution.matrix) < len(best.matrix):
-                    best = solution
+                if best is None or max(len(probe.matrix), rows) < len(best.matrix):
+                    best = probe
             delta = max((low * high) ** 0.5, high / 3)
-        assert best is not None
-        return best
+        return self.solve(best.delta, best.matrix, max(rows, len(best.matrix)))
 
-    def solve(self, delta: float, most_rows: int | None = None) -> _Solution:
-        """With `most_rows`, gives up on accuracy once the rank is clearly higher."""
-        if self._fit is None:
-            self._fit = Fit(self.frame, self._start, delta=delta, penalty=_trace)
-        self._fit.delta = delta
-        converged = self._converge(self._fit, most_rows)
-        return _Solution(principal_rows(self._fit.matrix), delta, converged)
+    def solve(
+        self, delta: float, start: np.ndarray | None = None, most_rows: int | None = None
+    ) -> _Solution:
+        if delta == 0 and self.frame.secants._is_complete:
+            # Only an isometry of the span keeps every distance.
+            return _Solution(np.eye(self.frame.dimension), 0.0, True, 0.0)
+        fit = self._fit_for(delta)
+        if start is not None:
+            fit.restart(start)
+        return self._converge(fit, most_rows or self.frame.dimension)
+
+    def _probe(self, delta: float, rows: int) -> _Solution:
+        """A rough solution, good enough to tell whether its rank is at most `rows`."""
+        fit, last_rank = self._fit_for(delta), 0
+        for check in self._checks(fit, min(PROBE_ITERATIONS, self._iterations), 2 * rows + 8):
+            rank = len(check.matrix)
+            is_clear = abs(rank - rows) > 2 + 0.1 * rows
+            is_near = check.overshoot <= (0.1 if is_clear else 0.01) * fit.scale
+            # Rows that the optimum lacks fade slowly, so a rank just too high gets more time.
+            if is_near and (abs(rank - last_rank) <= 1 if is_clear else rank == last_rank <= rows):
+                break
+            last_rank = rank
+        return _Solution(check.matrix, delta, check.overshoot <= 0.1 * fit.scale, check.gap)
 
     def _spend(self, energy: float) -> _Solution:
         """The solution whose trace is `energy`: it has the least RIC of all with that trace."""
         # Below an energy of 1 no gain can pass 1, so the solution changes only in scale.
         fit = Fit(self.frame, self._start, max(energy, 1.0))
-        converged = self._converge(fit, None)
+        found = self._converge(fit, self.frame.dimension)
         self._start = fit.matrix
         shrink = min(energy, 1.0)
-        matrix = principal_rows(fit.matrix) * shrink**0.5
-        return _Solution(matrix, 1 - shrink * (1 - fit.ric), converged)
+        delta = 1 - shrink * (1 - found.delta)
+        return found._replace(matrix=found.matrix * shrink**0.5, delta=delta)
 
-    def _converge(self, fit: Fit, most_rows: int | None) -> bool:
-        bound, rank = 0.0, 0
-        for number, done in enumerate(range(0, self._iterations, STEPS)):
-            thorough = number % 4 == 0 or not is_pooled(self.frame)
-            fit.advance(min(STEPS, self._iterations - done), SOFTNESS, thorough)
+    def _fit_for(self, delta: float) -> Fit:
+        if self._fit is None:
+            self._fit = Fit(self.frame, self._start, delta=delta, penalty=_trace)
+        self._fit.delta = delta
+        return self._fit
+
+    def _converge(self, fit: Fit, most_rows: int) -> _Solution:
+        recent: deque[float] = deque(maxlen=6)
+        last_rank, converged = 0, False
+        for check in self._checks(fit, self._iterations, most_rows):
+            recent.append(check.delta if fit.delta is None else energy_of(check.matrix))
+            is_steady = len(recent) == 6 and max(recent) <= min(recent) * (1 + STEADY) + 1e-6
+            is_feasible = check.overshoot <= _allowance(fit) and len(check.matrix) == last_rank
+            if converged := is_feasible and (check.gap <= TRACE_GAP or is_steady):
+                break
+            last_rank = len(check.matrix)
+        return _Solution(check.matrix, check.delta, converged, check.gap)
+
+    def _checks(self, fit: Fit, iterations: int, most_rows: int) -> Iterator[_Check]:
+        """Advance the fit, and report on it after every second round and after the last."""
+        softness, bound = SOFTEST, 0.0
+        for number, done in enumerate(range(0, iterations, STEPS)):
+            is_due = number % 2 == 1 or done + STEPS >= iterations
+            fit.advance(min(STEPS, iterations - done), softness, thorough=is_due or not number)
             self._ticker.update(f"RIC {fit.ric:.4f}, trace {energy_of(fit.matrix):.4g}")
-            if number % 2:
+            if not is_due:
                 continue
-            dual = dual_of(fit)
-            rows, last_rank = principal_rows(fit.matrix), rank
-            rank, ric = len(rows), fit.ric_of(rows)
+            dual, matrix = dual_of(fit), principal_rows(fit.matrix)
+            ric, trace = fit.ric_of(matrix), energy_of(matrix)
+            delta = ric if fit.delta is None else fit.delta
+            overshoot = fit.gap if fit.delta is None else ric - delta
             if fit.delta is None:
-                bound = max(bound, dual.least_ric(fit.energy or 0.0))
-                error = (ric - bound) / max(TRACE_GAP * min(1 - bound, 0.5), 1e-9)
-            else:
-                bound = max(bound, dual.least_energy(fit.delta))
-                overshoot = (ric - fit.delta) / min(OVERSHOOT, TRACE_GAP * (1 - fit.delta))
-                error = max(overshoot, (1 - bound / energy_of(rows)) / TRACE_GAP)
-            if thorough and rank == last_rank and error <= 1:
-                return True
-            if most_rows is not None and rank > 1.2 * most_rows + 2 and error <= 20:
-                return False
-            if done + 2 * STEPS < self._iterations:
-                adapt_rank(fit, dual, self.frame.dimension)
-        return False
+                bound = 0.0  # It held for the last δ only.
+            bound = max(bound, dual.least_energy(delta))
+            yield _Check(matrix, delta, overshoot, max(0.0, 1 - bound / trace))
+            factor = 0.5 if overshoot > _allowance(fit) else 2
+            softness = min(max(softness * factor, SHARPEST), SOFTEST)
+            adapt_rank(fit, dual, min(most_rows, self.frame.dimension))
+
+
+def _allowance(fit: Fit) -> float:
+    """The overshoot allowed: less when δ is near 0 or 1, where it would change the trace more."""
+    delta = fit.ric if fit.delta is None else fit.delta
+    return min(OVERSHOOT, max(0.02 * delta, 1e-4), max(TRACE_GAP * (1 - delta), 1e-7))

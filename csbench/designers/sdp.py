@@ -11,11 +11,13 @@ from csbench.secants import Secants
 from csbench.secants.fitting.finish import best_scaled, check_request
 from csbench.types import Design
 
-# An interior-point solver factors a dense matrix with a row for each entry of B's triangle.
-MAX_SPAN = 80
-MAX_COEFFICIENTS = 11_000_000
+# The solver factors a dense matrix with a coefficient for each secant and entry of B's triangle.
+MAX_SPAN = 100
+MAX_COEFFICIENTS = 4_000_000
+# In coefficients, what a secant costs the solver however small the span.
+LEAST_COST = 100
 # Eigenvalues of B below this share of the largest are the solver's residue.
-RESIDUE = 1e-6
+RESIDUE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,10 @@ class Sdp:
 def _explicit_secants(secants: Secants) -> tuple[np.ndarray, np.ndarray]:
     """The secants, one a row, in the basis of their principal directions; and that basis."""
     count = len(secants)
-    # The first few signals are enough to refuse most large sets before any long computation.
-    pairs = secants.pairs[: 4 * MAX_SPAN] if count <= MAX_COEFFICIENTS // 10 else None
-    if pairs is None:
+    if count * LEAST_COST > MAX_COEFFICIENTS:
         raise _too_large(f"{count:,} secants")
-    sample = np.diff(secants.signals[pairs], axis=1)[:, 0]
+    # The first few secants are enough to refuse most large sets before any long computation.
+    sample = np.diff(secants.signals[secants.pairs[: 2 * MAX_SPAN]], axis=1)[:, 0]
     span = int(np.linalg.matrix_rank(sample / np.abs(sample).max(axis=1, keepdims=True)))
     _check_size(count, span)
     _check_size(count, len(secants._span))
@@ -66,15 +67,16 @@ def _explicit_secants(secants: Secants) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _check_size(count: int, span: int) -> None:
-    if span > MAX_SPAN or count * max(10, span * (span + 1) // 2) > MAX_COEFFICIENTS:
+    if span > MAX_SPAN or count * span * (span + 1) // 2 > MAX_COEFFICIENTS:
         raise _too_large(f"{count:,} secants that span at least {span:,} dimensions")
 
 
 def _too_large(problem: str) -> InputError:
     return InputError(
         f"sdp is for small problems, and this one has {problem}. The limits are a span of "
-        f"{MAX_SPAN}, and {MAX_COEFFICIENTS:,} for secants × span²/2. Use fewer signals or "
-        "secants, or minimax and lower_bound, which solve the same problem at any size."
+        f"{MAX_SPAN}, {MAX_COEFFICIENTS // LEAST_COST:,} secants, and {MAX_COEFFICIENTS:,} for "
+        "secants × span²/2. Use fewer signals or secants, "
+        "or minimax and lower_bound, which solve the same problem at any size."
     )
 
 
@@ -100,11 +102,11 @@ def _relax(vectors: np.ndarray, energy: float) -> tuple[np.ndarray, float, str]:
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Solution may be inaccurate")  # The status says so.
-            problem.solve(solver=cvxpy.CLARABEL, max_threads=1, warm_start=False)
+            problem.solve(solver=cvxpy.SCS, eps=1e-6, max_iters=20_000, warm_start=False)
     except cvxpy.SolverError as error:
-        raise RuntimeError(f"sdp: Clarabel failed ({error}). Try minimax.") from error
+        raise RuntimeError(f"sdp: SCS failed ({error}). Try minimax.") from error
     if gram.value is None:
-        raise RuntimeError(f"sdp: Clarabel ended as {problem.status}. Try minimax.")
+        raise RuntimeError(f"sdp: SCS ended as {problem.status}. Try minimax.")
     values, directions = leading_directions(gram.value)
     rank = np.count_nonzero(values > RESIDUE * values[0])
     optimum = max(0.0, 1 - shrink * (1 - float(problem.value)))

@@ -92,7 +92,7 @@ def _anneal(fit: Fit, schedule: np.ndarray, ticker: Ticker) -> Solution:
     pooled = is_pooled(fit.frame)
     if pooled:
         fit.advance(0, schedule[0])
-    # Full scans of a pooled set thin out, as the matrix settles and the pool stays right for longer.
+    # Full scans of a pooled set thin out, as the matrix settles and the pool stays right longer.
     scans = {number * (number + 3) // 2 - 1 for number in range(1, len(schedule))}
     best = Solution(fit.matrix, np.inf, np.inf, False)
     history = []

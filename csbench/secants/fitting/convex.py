@@ -26,7 +26,7 @@ class Dual(NamedTuple):
         """No matrix of this RIC has a lower energy."""
         if self.values[0] >= 0:
             return 0.0
-        return float((self.weights.sum(dtype=float) + delta) / self.values[0])
+        return (float(self.weights.sum(dtype=float)) + delta) / float(self.values[0])
 
 
 def dual_of(fit: Fit) -> Dual:
@@ -46,7 +46,11 @@ def adapt_rank(fit: Fit, dual: Dual, most: int) -> None:
 
     A stationary factor with a row to spare is a global optimum (Burer and Monteiro).
     """
-    rank, rows = len(principal_rows(fit.matrix)), len(fit.matrix)
+    strong = principal_rows(fit.matrix)
+    rank, rows = len(strong), len(fit.matrix)
+    covered = np.linalg.norm(strong @ dual.vectors[:, 0] / np.linalg.norm(strong, axis=1))
+    if covered > 0.9 and (rank < rows <= rank + 2 * SPARE_ROWS or rank == rows == most):
+        return  # Nothing is missing, and a restart would cost the minimiser its memory.
     wanted = min(rank + max(SPARE_ROWS, rank // 4 if rank == rows else 0), most)
     kept = principal_rows(fit.matrix, NEGLIGIBLE / 10)[:wanted]
     if len(kept) < wanted:

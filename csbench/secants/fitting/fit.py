@@ -64,9 +64,10 @@ class Fit:
     @property
     def scale(self) -> float:
         """The size of distortion that matters: δ, or the gains themselves when they are small."""
+        if self.delta is not None:
+            return min(max(self.delta, 0.01), 1 - self.delta)
         mean_gain = float((self.matrix**2).sum(axis=0) @ self.frame.spectrum)
-        size = (self._level or self.ric) if self.delta is None else max(self.delta, 0.05)
-        return max(min(size, mean_gain), 1e-9)
+        return max(min(self._level or self.ric, mean_gain), 1e-9)
 
     def ric_of(self, matrix: np.ndarray) -> float:
         """The RIC of a nearby matrix on the working set."""
@@ -100,6 +101,11 @@ class Fit:
         total = float(np.abs(excesses).sum())
         wanted = softness * self.scale * int(np.count_nonzero(excesses))
         change = min(max(wanted / total, 0.5), 2.0) if total else 1.0
+        least = 1e-9
+        if self.delta is not None:
+            # ‖u‖₁/mass is the slope of the least trace in δ, which convexity keeps below span/δ.
+            least = max(least, wanted * max(self.delta, 1e-3) / self.frame.dimension)
+        change = max(change, min(least / self._mass, 2.0))
         self._mass *= change
         self.multipliers = excesses * change
 
@@ -113,11 +119,11 @@ class Fit:
         multipliers = np.zeros(len(pairs.keys), self.frame.dtype)
         multipliers[np.searchsorted(pairs.keys, kept.keys)] = self.multipliers[staying]
         self.working, self.multipliers = WorkingSet(self.frame, pairs), multipliers
-        self._residuals = self.working.gains(self.matrix) - 1
+        self._move_to(self.matrix)
 
     def _move_to(self, matrix: np.ndarray, on_sphere: bool = False) -> None:
         self.matrix = matrix * self._shrinkage(matrix, on_sphere)
-        self._residuals = self.working.gains(self.matrix) - 1
+        self._residuals: np.ndarray = self.working.gains(self.matrix) - 1
 
     def _excesses(self, residuals: np.ndarray) -> tuple[np.ndarray, float]:
         shifted = residuals + self.multipliers
