@@ -1,0 +1,98 @@
+"""Means, paired differences and rankings over trials.
+
+Each function takes rows as `load_results` gives them. `keys` must hold every column that varies
+apart from `trial`, so that only trials are averaged.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+import scipy
+
+CONFIDENCE = 0.95
+# A difference this small beside the score's scale is rounding.
+ROUNDING = 1e-12
+BETTER, WORSE, UNCLEAR, EQUAL, UNTESTED = "better", "worse", "within spread", "equal", "one trial"
+
+
+def half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
+    """Of Student's interval; NaN for fewer than two trials."""
+    freedom = np.where(count > 1, count - 1, np.nan)
+    return scipy.special.stdtrit(freedom, (1 + CONFIDENCE) / 2) * standard_error
+
+
+def intervals(rows: pd.DataFrame, keys: Sequence[str], score: str) -> pd.DataFrame:
+    """The keys, then `count`, `mean`, `median`, and the 95% interval from `low` to `high`."""
+    grouped = rows.groupby(list(keys), sort=False)[score]
+    table = grouped.agg(["count", "mean", "median"])
+    half = half_width(grouped.std() / np.sqrt(table["count"]), table["count"])
+    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
+
+
+def paired_differences(
+    rows: pd.DataFrame, keys: Sequence[str], score: str, baseline: str, role: str = "designer"
+) -> pd.DataFrame:
+    """`intervals` of score − the baseline's score in the same trial, and a `verdict`.
+
+    `role` is the key that holds `baseline`. A lower score is better.
+    """
+    place = [*(key for key in keys if key != role), "trial"]
+    is_baseline = rows[role] == baseline
+    reference = rows.loc[is_baseline, [*place, score]].rename(columns={score: "_baseline"})
+    pairs = rows[~is_baseline].merge(reference, on=place, how="left")
+    scale = np.fmax(pairs["_baseline"].abs(), _scale(pairs, score))
+    difference = pairs[score] - pairs["_baseline"]
+    pairs["_difference"] = difference.mask(difference.abs() < ROUNDING * scale, 0.0)
+    table = intervals(pairs, keys, "_difference")
+    table = table[table["count"] > 0].reset_index(drop=True)
+    cases = {
+        UNTESTED: table["count"] < 2,
+        EQUAL: (table["low"] == 0) & (table["high"] == 0),
+        BETTER: table["high"] < 0,
+        WORSE: table["low"] > 0,
+    }
+    return table.assign(verdict=np.select(list(cases.values()), list(cases), UNCLEAR))
+
+
+def _scale(rows: pd.DataFrame, score: str) -> pd.Series | float:
+    """The score of knowing nothing, beside which two exact answers do not differ."""
+    return 1.0 if score.startswith("ric") else rows.get("mse_mean_guess", 0.0)
+
+
+def ranking(
+    rows: pd.DataFrame, keys: Sequence[str], score: str, role: str = "designer"
+) -> pd.DataFrame:
+    """The methods by their `mean_rank` over the `settings` at which all of them have a score.
+
+    `first` counts the settings at which no method has a lower mean.
+    """
+    setting = [key for key in keys if key != role]
+    scored = rows.dropna(subset=score)
+    scored = scored.assign(
+        _score=scored[score].mask(scored[score] < ROUNDING * _scale(scored, score), 0.0)
+    )
+    means = intervals(scored, keys, "_score")
+    methods = means.groupby(setting, sort=False)[role].transform("size")
+    means = means[methods == means[role].nunique()]
+    means = means.assign(mean=[float(f"{mean:.10g}") for mean in means["mean"]])
+    rivals = means.groupby(setting, sort=False)["mean"]
+    table = (
+        means.assign(rank=rivals.rank(), wins=rivals.rank(method="min") == 1)
+        .groupby(role, sort=False)
+        .agg(mean_rank=("rank", "mean"), first=("wins", "sum"), settings=("rank", "size"))
+        .sort_values("mean_rank", kind="stable")
+        .reset_index()
+    )
+    return table.assign(place=table["mean_rank"].rank(method="min").astype(int))
+
+
+def fewest_rows(rows: pd.DataFrame, keys: Sequence[str], score: str, target: float) -> pd.DataFrame:
+    """For each value of the other keys, the least `rows` whose mean score is at most `target`.
+
+    It is NaN if no row count of the grid reaches the target.
+    """
+    means = intervals(rows, keys, score).dropna(subset="mean")
+    means["rows"] = means["rows"].where(means["mean"] <= target)
+    others = [key for key in keys if key != "rows"]
+    return means.groupby(others, sort=False)["rows"].min().reset_index()

@@ -1,0 +1,148 @@
+"""The rows of one kind of experiment, and the keys that place them in the grid."""
+
+import functools
+import zipfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from csbench.report.view import View
+from csbench.runner.results import load_array
+
+METHODS = ("designer", "decoder")
+GRID = {
+    "ric": ("budget", "rows", "designer"),
+    "recovery": ("budget", "rows", "snr_db", "decoder", "designer"),
+    "theory": ("budget", "rows", "epsilon", "designer"),
+    "phase_transition": ("decoder", "designer", "undersampling", "sparsity_ratio"),
+    "decode": ("decoder",),
+}
+# Other names under which a user may know a key, and the key that stands for them here.
+ALIASES = {
+    "energy": "budget",
+    "designers": "designer",
+    "decoders": "decoder",
+    "rows": "undersampling",
+    "sparsity": "sparsity_ratio",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """A run, or a job of a multirun. The paths in its rows start from `root`."""
+
+    name: str
+    root: Path
+    manifest: dict[str, Any]
+    swept: dict[str, Any]
+
+    @property
+    def config(self) -> dict[str, Any]:
+        return self.manifest["config"]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return self.manifest.get("data") or {}
+
+    @property
+    def tests_on_training_signals(self) -> bool:
+        return self.config.get("holdout") == 0 and not self.data.get("test_signals")
+
+    def methods(self, role: str) -> dict[str, tuple[str, dict[str, Any]]]:
+        """The config's name and the settings of each designer or decoder, by its label."""
+        nodes = self.config.get(f"{role}s") or {}
+        return {str(node.get("label") or name): (name, node) for name, node in nodes.items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """No two `rows` agree in all `keys` and in `trial`. Their `_source` indexes `sources`.
+
+    `outer` holds the keys that come from outside one run's grid: `run`, and the swept keys.
+    """
+
+    kind: str
+    rows: pd.DataFrame
+    outer: list[str]
+    sources: list[Source]
+    view: View
+
+    @property
+    def keys(self) -> list[str]:
+        return [*self.outer, *GRID[self.kind]]
+
+    @functools.cached_property
+    def levels(self) -> dict[str, list[Any]]:
+        return {key: ordered_levels(self.rows[key]) for key in self.keys}
+
+    def varying(self, keys: Sequence[str] | None = None) -> list[str]:
+        keys = self.keys if keys is None else keys
+        return [key for key in keys if len(self.levels.get(key, ())) > 1]
+
+    def without(self, *dropped: str | None) -> list[str]:
+        return [key for key in self.keys if key not in dropped]
+
+    def key_named(self, name: str | None) -> str | None:
+        """The key that the view's `x` or `panels` means, if this kind of experiment has it."""
+        return next((key for key in (name, ALIASES.get(name or "")) if key in self.keys), None)
+
+    @functools.cached_property
+    def role(self) -> str:
+        """The column whose methods are compared: `designer` or `decoder`."""
+        varying = self.varying(METHODS)
+        named = [role for role in varying if self.view.baseline in self.levels[role]]
+        return [*named, *varying, *(role for role in METHODS if role in self.keys)][0]
+
+    @property
+    def baseline(self) -> str | None:
+        """None if there is only one method."""
+        labels = self.levels[self.role]
+        if len(labels) < 2:
+            return None
+        gaussians = [label for label in labels if self.config_names.get(label) == "gaussian"]
+        choices = (self.view.baseline, "gaussian", *gaussians, labels[0])
+        return next(label for label in choices if label in labels)
+
+    @functools.cached_property
+    def config_names(self) -> dict[str, str]:
+        return {
+            label: name
+            for source in self.sources
+            for role in METHODS
+            for label, (name, _) in source.methods(role).items()
+        }
+
+    def has(self, score: str) -> bool:
+        return score in self.rows and bool(self.rows[score].notna().any())
+
+    def sources_of(self, rows: pd.DataFrame) -> list[Source]:
+        return [self.sources[index] for index in rows["_source"].unique()]
+
+    def array(self, row: Any, column: str, name: str | None = None) -> np.ndarray | None:
+        """What a row's `matrix` or `details` holds; None if the file is gone or damaged."""
+        if not isinstance(row.get(column), str):
+            return None
+        try:
+            return load_array(self.sources[row["_source"]].root, row[column], name)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+            return None
+
+
+def ordered_levels(column: pd.Series) -> list[Any]:
+    """Numbers in rising order, then text in the order of its first appearance."""
+    values = column.unique().tolist()
+    text = [value for value in values if isinstance(value, str)]
+    return sorted(value for value in values if not isinstance(value, str)) + text
+
+
+def groups(rows: pd.DataFrame, keys: Sequence[str]) -> Iterator[tuple[dict, pd.DataFrame]]:
+    """Each combination of the keys' values with its rows. With no keys, there is one."""
+    if not keys:
+        yield {}, rows
+        return
+    for values, group in rows.groupby(list(keys), sort=False):
+        yield dict(zip(keys, values, strict=True)), group

@@ -1,0 +1,82 @@
+"""Where exact recovery turns from success to failure."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from csbench.report.statistics import half_width
+from csbench.report.study import Study, groups
+from csbench.theory import donoho_tanner
+
+JACKKNIFE_GROUPS = 10
+# A faint penalty on the slope keeps it finite when success turns to failure in one step.
+SLOPE_PENALTY = 1e-5
+
+
+def half_success(ratios: np.ndarray, successes: np.ndarray, attempts: np.ndarray) -> float:
+    """The k/m at which a maximum-likelihood logistic curve is ½; NaN if that is outside the grid."""
+    if len(ratios) < 2 or not 0 < successes.sum() < attempts.sum():
+        return math.nan
+    design = np.column_stack([np.ones(len(ratios)), ratios - ratios.mean()])
+    penalty, weights = np.diag([1e-12, SLOPE_PENALTY]), np.zeros(2)
+
+    def loss(at: np.ndarray) -> float:
+        logits = design @ at
+        return attempts @ np.logaddexp(0, logits) - successes @ logits + at @ penalty @ at / 2
+
+    for _ in range(100):  # Newton's method; scipy.optimize is too slow to import for a summary.
+        chance = scipy.special.expit(design @ weights)
+        curvature = (design.T * attempts * chance * (1 - chance)) @ design + penalty
+        gradient = design.T @ (attempts * chance - successes) + penalty @ weights
+        step = np.linalg.solve(curvature, gradient)
+        while loss(weights - step) > loss(weights):
+            step /= 2
+        weights = weights - step
+        if np.abs(step).max() < 1e-7:
+            break
+    if weights[1] >= 0:
+        return math.nan
+    crossing = ratios.mean() - weights[0] / weights[1]
+    return float(crossing) if ratios.min() <= crossing <= ratios.max() else math.nan
+
+
+def fitted_transition(study: Study) -> pd.DataFrame:
+    """For each method and m/n: `half_success`, its interval, and `donoho_tanner`.
+
+    Both are taken at the m and k that were used, that is, after rounding: `m_over_n` is that ratio.
+    """
+    keys = study.without("sparsity_ratio")
+    scored = study.rows.dropna(subset="exact_rate") if study.has("exact_rate") else study.rows[:0]
+    # Ratios that round to one k were given the very same signals.
+    scored = scored.drop_duplicates([*keys, "sparsity", "trial"])
+    lines = []
+    for place, rows in groups(scored, keys):
+        config, count = study.sources_of(rows)[0].config, int(rows["rows"].iloc[0])
+        used = count / config["length"]
+        theory = {"donoho_tanner": donoho_tanner(used, config["nonnegative"])}
+        lines.append(place | {"rows": count, "m_over_n": used} | _fit(rows) | theory)
+    fit = ["half_success", "half_success_low", "half_success_high"]
+    table = pd.DataFrame(lines, columns=[*keys, "rows", "m_over_n", *fit, "donoho_tanner"])
+    return table.assign(difference=table["half_success"] - table["donoho_tanner"])
+
+
+def _fit(rows: pd.DataFrame) -> dict[str, Any]:
+    """The interval is a jackknife's over trials, as the signals of one trial share a matrix."""
+    ratios, level = np.unique(rows["sparsity"] / rows["rows"], return_inverse=True)
+    group = np.unique(rows["trial"], return_inverse=True)[1] % JACKKNIFE_GROUPS
+    count = group.max() + 1
+    tallies = np.zeros((count, 2, len(ratios)))
+    np.add.at(tallies, (group, 0, level), rows["exact_rate"] * rows["signals"])
+    np.add.at(tallies, (group, 1, level), rows["signals"])
+    total = tallies.sum(axis=0)
+    estimate = half_success(ratios, *total)
+    others = [half_success(ratios, *(total - tally)) for tally in tallies]
+    half = float(half_width(np.sqrt((count - 1) * np.var(others)), count))
+    return {
+        "half_success": estimate,
+        "half_success_low": estimate - half,
+        "half_success_high": estimate + half,
+    }
