@@ -29,7 +29,9 @@ def tune_strength(problem: Problem, ticker: Ticker) -> dict[str, Any]:
         if training is None or len(held_out) < 2 or validated >= ENOUGH_VALIDATED:
             continue
         validation = Secants(secants.signals[held_out], MAX_VALIDATION_PAIRS, problem.seed)
-        trial = replace(problem, secants=training, effort=min(TRIAL_EFFORT * problem.effort, 0.9))
+        trial = replace(
+            problem, secants=training, effort=TRIAL_EFFORT * problem.effort, is_draft=True
+        )
         scores.append([_score(trial, strength, validation, ticker) for strength in STRENGTHS])
         validated += len(held_out)
     if not scores:

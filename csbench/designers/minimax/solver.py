@@ -21,8 +21,10 @@ FIRST_SOFTNESS, WARM_SOFTNESS, LAST_SOFTNESS = 0.15, 0.05, 0.003
 FEWEST_ROUNDS, MOST_ROUNDS, LARGE, SMALL, STARTS = 40, 80, 2e7, 3e5, 3
 # Converged: the gap, and the progress of the last few rounds, are under this share of the RIC.
 TOLERANCE, LAST_FEW = 0.02, 4
-# A set too large to scan every round starts from the design for this many of its signals.
-WARM_UP_SIGNALS = 8000
+# The share that ends a fit before its schedule does.
+EARLY_TOLERANCE = 1e-4
+# A set of more than WARM_FROM signals starts from the design for a third of them, up to a limit.
+WARM_FROM, WARM_UP_SIGNALS = 3000, 8000
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Problem:
     energy: float | None
     seed: int
     effort: float
+    # A draft keeps to one start and to its schedule, converged or not.
+    is_draft: bool = False
 
 
 class Solution(NamedTuple):
@@ -55,14 +59,18 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     energy = None if problem.energy is None else max(problem.energy, 1.0)
     penalty = unseen_distortion(frame.spectrum, strength) if strength else None
 
+    is_warm = is_pooled(frame) or (problem.secants._is_complete and len(frame.points) > WARM_FROM)
     solutions = []
-    for _ in range(STARTS if size < SMALL and problem.effort >= 1 else 1):
-        if is_pooled(frame):
+    for _ in range(STARTS if size < SMALL and problem.effort >= 1 and not problem.is_draft else 1):
+        if is_warm:
             start, softness = _warm_start(problem, frame, ticker, strength), WARM_SOFTNESS
         else:
             start, softness = _cold_start(frame, rows), FIRST_SOFTNESS
         fit = Fit(frame, start, energy, penalty=penalty)
-        solutions.append(_anneal(fit, np.geomspace(softness, LAST_SOFTNESS, rounds), ticker))
+        if is_warm:
+            fit.advance(0, softness)  # Find the worst pairs before moving.
+        schedule = np.geomspace(softness, LAST_SOFTNESS, rounds)
+        solutions.append(_anneal(fit, schedule, 0 if problem.is_draft else rounds // 2, ticker))
         has_spare_row = len(principal_rows(fit.matrix)) < rows
         if solutions[-1].converged and (has_spare_row or fit.ric <= _exact(frame)):
             break  # The optimum is global.
@@ -79,24 +87,23 @@ def _cold_start(frame: Frame, rows: int) -> np.ndarray:
 
 def _warm_start(problem: Problem, frame: Frame, ticker: Ticker, strength: float) -> np.ndarray:
     count = len(problem.secants.signals)
-    chosen = frame.rng.choice(count, min(WARM_UP_SIGNALS, count // 2), replace=False)
+    chosen = frame.rng.choice(count, min(WARM_UP_SIGNALS, max(2, count // 3)), replace=False)
     part = Secants(problem.secants.signals[chosen])
-    found = solve(replace(problem, secants=part, effort=0.4 * problem.effort), ticker, strength)
+    draft = replace(problem, secants=part, effort=0.3 * min(problem.effort, 1), is_draft=True)
+    found = solve(draft, ticker, strength)
     start = 0.02 * _cold_start(frame, min(problem.rows, frame.dimension))
     start[: len(found.matrix)] += found.matrix @ frame.basis.T
     return start
 
 
-def _anneal(fit: Fit, schedule: np.ndarray, ticker: Ticker) -> Solution:
-    """Follow the schedule, and if that does not converge, go on for up to half as long again."""
+def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -> Solution:
+    """Follow the schedule, and if that does not converge, go on for up to `extra_rounds`."""
     pooled = is_pooled(fit.frame)
-    if pooled:
-        fit.advance(0, schedule[0])
     # Full scans of a pooled set thin out, as the matrix settles and the pool stays right longer.
     scans = {number * (number + 3) // 2 - 1 for number in range(1, len(schedule))}
     best = Solution(fit.matrix, np.inf, np.inf, False)
     history = []
-    for number in range(len(schedule) * 3 // 2):
+    for number in range(len(schedule) + extra_rounds):
         softness = schedule[min(number, len(schedule) - 1)]
         fit.advance(STEPS, softness, thorough=number in scans)
         objective = fit.ric + (fit.penalty(fit.matrix)[0] if fit.penalty else 0)
@@ -106,9 +113,10 @@ def _anneal(fit: Fit, schedule: np.ndarray, ticker: Ticker) -> Solution:
         ticker.update(f"round {number + 1} of about {len(schedule)}, RIC {fit.ric:.4f}")
         if objective <= _exact(fit.frame) and (not pooled or number in scans):
             return best._replace(converged=True)
-        if number + 1 >= len(schedule) and len(history) > LAST_FEW:
+        if len(history) > LAST_FEW:
             progress = abs(history[-1 - LAST_FEW] - history[-1])
-            if max(best.gap, progress) <= max(TOLERANCE * fit.scale, _exact(fit.frame)):
+            share = TOLERANCE if number + 1 >= len(schedule) else EARLY_TOLERANCE
+            if max(best.gap, progress) <= max(share * fit.scale, _exact(fit.frame)):
                 return best._replace(converged=True)
     return best
 

@@ -30,7 +30,7 @@ class Dual(NamedTuple):
 
 
 def dual_of(fit: Fit) -> Dual:
-    weights = fit.multipliers / (float(np.abs(fit.multipliers).sum()) or 1.0)
+    weights: np.ndarray = fit.multipliers / (float(np.abs(fit.multipliers).sum()) or 1.0)
     return Dual(weights, *np.linalg.eigh(fit.working.moment(weights)))
 
 

@@ -42,7 +42,7 @@ class Fit:
         self.frame, self.energy, self.delta, self.penalty = frame, energy, delta, penalty
         self._search = Search(frame)
         self.working = WorkingSet(frame, listed_pairs(frame, frame.sample))
-        self.multipliers = np.zeros(len(self.working), frame.dtype)
+        self.multipliers: np.ndarray = np.zeros(len(self.working), frame.dtype)
         self._mass = self._level = 0.0
         # Curvature follows the spectrum. Undoing all of it would spend energy on faint directions.
         scales = (1 + frame.spectrum / (0.3 * frame.spectrum.mean())) ** -0.8

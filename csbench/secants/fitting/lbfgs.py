@@ -27,7 +27,7 @@ class Lbfgs:
         for _ in range(steps):
             direction = self._direction(point, gradient)
             slope = float(np.vdot(direction, gradient))
-            if not slope < 0:
+            if not slope < -1e-13 * abs(value):
                 self.forget()
                 break
             length = 1.0
@@ -65,6 +65,6 @@ class Lbfgs:
         direction *= self._step_size
         for step, change, inverse in self._history:
             direction += (shares.pop() - inverse * float(np.vdot(change, direction))) * step
-        # The objective is a quartic: a quadratic model says nothing about points this far away.
+        # A quadratic model says little of a quartic far away, and could land on the saddle at 0.
         size = float(np.linalg.norm(direction))
-        return direction if size <= reach else direction * (reach / size)
+        return direction if size <= reach / 2 else direction * (reach / 2 / size)
