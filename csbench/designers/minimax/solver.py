@@ -1,6 +1,6 @@
 """The schedule of a minimax fit: where it starts, how it sharpens, and when it ends."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from csbench.secants.fitting.search import is_pooled
 
 STEPS = 15
 # A soft maximum finds a good basin, and a sharp one its bottom.
-FIRST_SOFTNESS, WARM_SOFTNESS, LAST_SOFTNESS = 0.15, 0.05, 0.003
+FIRST_SOFTNESS, LAST_SOFTNESS = 0.15, 0.003
 # Problems are sized by signals × span × rows. Smaller ones get more rounds, and the least of them,
 # where local minima differ most, several starts.
 FEWEST_ROUNDS, MOST_ROUNDS, LARGE, SMALL, STARTS = 40, 80, 2e7, 3e5, 3
@@ -23,8 +23,6 @@ FEWEST_ROUNDS, MOST_ROUNDS, LARGE, SMALL, STARTS = 40, 80, 2e7, 3e5, 3
 TOLERANCE, LAST_FEW = 0.02, 4
 # The share that ends a fit before its schedule does.
 EARLY_TOLERANCE = 1e-4
-# A set of more than WARM_FROM signals starts from the design for a third of them, up to a limit.
-WARM_FROM, WARM_UP_SIGNALS = 3000, 8000
 
 
 @dataclass(frozen=True)
@@ -58,18 +56,11 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     # Below an energy of 1 no gain can pass 1, so the best matrix changes only in scale.
     energy = None if problem.energy is None else max(problem.energy, 1.0)
     penalty = unseen_distortion(frame.spectrum, strength) if strength else None
+    schedule = np.geomspace(FIRST_SOFTNESS, LAST_SOFTNESS, rounds)
 
-    is_warm = is_pooled(frame) or (problem.secants._is_complete and len(frame.points) > WARM_FROM)
     solutions = []
     for _ in range(STARTS if size < SMALL and problem.effort >= 1 and not problem.is_draft else 1):
-        if is_warm:
-            start, softness = _warm_start(problem, frame, ticker, strength), WARM_SOFTNESS
-        else:
-            start, softness = _cold_start(frame, rows), FIRST_SOFTNESS
-        fit = Fit(frame, start, energy, penalty=penalty)
-        if is_warm:
-            fit.advance(0, softness)  # Find the worst pairs before moving.
-        schedule = np.geomspace(softness, LAST_SOFTNESS, rounds)
+        fit = Fit(frame, _start(frame, rows), energy, penalty=penalty)
         solutions.append(_anneal(fit, schedule, 0 if problem.is_draft else rounds // 2, ticker))
         has_spare_row = len(principal_rows(fit.matrix)) < rows
         if solutions[-1].converged and (has_spare_row or fit.ric <= _exact(frame)):
@@ -78,29 +69,18 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     return best._replace(matrix=principal_rows(best.matrix, 1e-14) @ frame.basis)
 
 
-def _cold_start(frame: Frame, rows: int) -> np.ndarray:
+def _start(frame: Frame, rows: int) -> np.ndarray:
     """PCA, with noise: the gradient never leads into a direction that the matrix ignores."""
     start = np.eye(rows, frame.dimension)
     start += 0.3 / rows**0.5 * frame.rng.standard_normal(start.shape)
     return start / np.sqrt((start**2).sum(axis=0) @ frame.spectrum)
 
 
-def _warm_start(problem: Problem, frame: Frame, ticker: Ticker, strength: float) -> np.ndarray:
-    count = len(problem.secants.signals)
-    chosen = frame.rng.choice(count, min(WARM_UP_SIGNALS, max(2, count // 3)), replace=False)
-    part = Secants(problem.secants.signals[chosen])
-    draft = replace(problem, secants=part, effort=0.3 * min(problem.effort, 1), is_draft=True)
-    found = solve(draft, ticker, strength)
-    start = 0.02 * _cold_start(frame, min(problem.rows, frame.dimension))
-    start[: len(found.matrix)] += found.matrix @ frame.basis.T
-    return start
-
-
 def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -> Solution:
     """Follow the schedule, and if that does not converge, go on for up to `extra_rounds`."""
     pooled = is_pooled(fit.frame)
     # Full scans of a pooled set thin out, as the matrix settles and the pool stays right longer.
-    scans = {number * (number + 3) // 2 - 1 for number in range(1, len(schedule))}
+    scans = {number * (number + 3) // 2 for number in range(len(schedule))}
     best = Solution(fit.matrix, np.inf, np.inf, False)
     history = []
     for number in range(len(schedule) + extra_rounds):

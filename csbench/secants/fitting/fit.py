@@ -17,6 +17,8 @@ Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]
 NEW_PER_ACTIVE, FEWEST_NEW, MOST_NEW = 2.5, 2000, 600_000
 # How far below δ, in units of δ, a pair may lie to stay in the working set, and to enter it.
 STAY_MARGIN, ENTRY_MARGIN = 0.2, 0.4
+# While the RIC is this far above δ, pairs stay within a wider margin, and more of them enter.
+UNSETTLED, UNSETTLED_MARGIN, UNSETTLED_GROWTH = 0.25, 0.5, 3
 
 
 class Fit:
@@ -87,13 +89,15 @@ class Fit:
             self._mass = softness * self.scale * min(self.matrix.size, len(self.working) / 4)
             if self.delta is not None:
                 self._mass /= energy_of(self.matrix)
+        # While searches still find much worse pairs, the working set must guard more of the set.
+        is_settled = self.ric <= self._level + UNSETTLED * self.scale
         on_sphere = self._presses_on_budget()
         reached = self._minimiser.minimise(
             lambda matrix: self._objective(matrix, on_sphere), self.matrix, steps
         )
         self._move_to(reached, on_sphere)
         self._update_multipliers(softness)
-        self._refresh(thorough)
+        self._refresh(thorough, is_settled)
 
     def _update_multipliers(self, softness: float) -> None:
         excesses, level = self._excesses(self._residuals)
@@ -109,11 +113,13 @@ class Fit:
         self._mass *= change
         self.multipliers = excesses * change
 
-    def _refresh(self, thorough: bool) -> None:
-        near = np.abs(self._residuals) >= min(self._level - STAY_MARGIN * self.scale, self.ric)
+    def _refresh(self, thorough: bool, is_settled: bool) -> None:
+        margin = STAY_MARGIN if is_settled else UNSETTLED_MARGIN
+        near = np.abs(self._residuals) >= min(self._level - margin * self.scale, self.ric)
         staying = np.flatnonzero(near | (self.multipliers != 0))
         kept = self.working.pairs.take(staying)
         count = int(NEW_PER_ACTIVE * np.count_nonzero(self.multipliers)) + FEWEST_NEW
+        count *= 1 if is_settled else UNSETTLED_GROWTH
         floor = self._level - ENTRY_MARGIN * self.scale
         pairs = union(kept, self._search.worst(self.matrix, min(count, MOST_NEW), floor, thorough))
         multipliers = np.zeros(len(pairs.keys), self.frame.dtype)
