@@ -17,7 +17,7 @@ import numpy as np, csbench
 class Spy:
     def decode(self, matrix, y, sigma, train):
         seen = dict(matrix=matrix, y=y, sigma=sigma, train=train)
-        np.savez(f"seen_{abs(matrix[0, 0]):.9f}.npz", **seen)
+        np.savez(f"seen_{abs(matrix).sum():.9f}.npz", **seen)
         return csbench.Recovery(np.zeros((len(y), matrix.shape[1])), ("ok",) * len(y))
 """
 

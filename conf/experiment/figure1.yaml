@@ -9,4 +9,4 @@ energy: 25
 energy_rule: exact
 secants: 2000
 holdout: 0
-trials: 10
+trials: 25

@@ -14,11 +14,12 @@ from csbench.errors import InputError
 from csbench.experiments.cells import Cell, Outcome, Row
 from csbench.experiments.design import DesignCell, FloorCell, design_grid
 from csbench.experiments.options import Options
+from csbench.linalg import leading_directions
 from csbench.types import Dataset
 
 # This many secants are perturbed at each end of the range of gains.
 PERTURBED = 128
-ASCENT_STEPS = 30
+ASCENT_STEPS = 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,9 @@ def perturb(points: np.ndarray, directions: np.ndarray, epsilon: float) -> np.nd
 def worst_distortion(matrix: np.ndarray, points: np.ndarray, epsilon: float) -> float:
     """The largest distortion found within ε, by power iterations that raise or lower ‖Φz‖."""
     worst = distortion(matrix, points)
-    shift = np.linalg.norm(matrix, 2) ** 2
+    # The same ΦᵀΦ from as few rows as its rank.
+    squares, directions = leading_directions(matrix.T @ matrix)
+    matrix, shift = np.sqrt(squares)[:, None] * directions, squares[0]
     # The jitter frees points that are eigenvectors of ΦᵀΦ, where the gradient vanishes.
     start = perturb(points, np.random.default_rng(0).standard_normal(points.shape), epsilon / 100)
     for raising in (True, False):

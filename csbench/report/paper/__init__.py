@@ -1,0 +1,1 @@
+"""results/: the runs of reproduce.sh as figures, tables, and a page of computed verdicts."""

@@ -1,0 +1,26 @@
+"""`python -m csbench.report.paper RUNS DESTINATION`, the last step of reproduce.sh."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+from csbench.files.atomic import write_atomically
+from csbench.report.paper import page
+from csbench.report.paper.claims import judge
+from csbench.report.paper.publish import Publication
+
+
+def main(runs: Path, destination: Path) -> None:
+    publication = Publication(runs)
+    files = publication.files | {"README.md": page.markdown(publication)}
+    for name, content in files.items():
+        (destination / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(destination / name, content)
+    for claim in judge(publication.tables):
+        evidence = textwrap.fill(claim.evidence, 100, initial_indent="  ", subsequent_indent="  ")
+        print(f"{claim.text}: {claim.verdict.upper()}\n{evidence}")
+    print(f"\nThe figures, tables and verdicts are in {destination / 'README.md'}")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

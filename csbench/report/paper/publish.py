@@ -1,0 +1,95 @@
+"""From the runs' folders to the files of results/, which hold no timing and no machine's name."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from csbench.files.spreadsheet import csv_text
+from csbench.report import summaries
+from csbench.report.figures import maps, phase, pictures, scores
+from csbench.report.figures.sheet import Picture, house_style
+from csbench.report.loading import load
+from csbench.report.study import Study
+from csbench.report.view import View
+from csbench.runner import manifest, table
+from csbench.runner.results import load_results
+
+Maker = Callable[[Study], Iterator[Picture]]
+
+# For each run, or each family of runs, the figures to publish and what makes them.
+FIGURES: dict[str, dict[str, Maker]] = {
+    "figure1": {"ric": scores.ric},
+    "figure2": {"mse_snr": scores.mse, "recoveries": pictures.recoveries},
+    "energy_map": {"ric_difference_map": maps.ric_maps},
+    "figure2_regimes": {"mse_snr": scores.mse},
+    "theory": {"ric_bounds": scores.ric_bounds, "perturbations": scores.perturbations},
+    "fountain": {},
+    "fair_ric": {"ric": scores.ric},
+    "fair_recovery": {"mse_snr": scores.mse},
+    "designers": {"ric": scores.ric},
+    "trade_off": {"ric": scores.ric},
+    "decoders": {"mse_snr": scores.mse},
+    "transition": {"phase_transition": phase.transition},
+}
+DIGITS = 6
+
+
+class Publication:
+    """`files` by their paths; `tables` are the rows as published, which the verdicts rest on."""
+
+    def __init__(self, runs: Path) -> None:
+        self.files: dict[str, bytes | str] = {}
+        self.tables: dict[str, pd.DataFrame] = {}
+        self.figures: dict[str, list[Picture]] = {}
+        self.manifests = {}
+        for folder in sorted(path.parent for path in runs.glob(f"*/{manifest.NAME}")):
+            name = folder.name
+            if makers := [FIGURES[k] for k in (name, name.rpartition("_")[0]) if k in FIGURES]:
+                self.manifests[name] = manifest.read(folder)
+                self._add_run(name, folder, makers[0])
+
+    def _add_run(self, name: str, folder: Path, makers: dict[str, Maker]) -> None:
+        (study,) = load([folder], View.from_config(self.manifests[name]["config"])).studies
+        rows = load_results(folder).dropna(axis=1, how="all")
+        private = [c for c in rows if c.endswith("seconds") or c in table.PATH_COLUMNS]
+        self._add_table(name, f"{name}/trials.csv", rows.drop(columns=private))
+        summary = summaries.summary(study)
+        self.files[f"{name}/summary.md"] = summary.as_markdown()
+        self.files[f"{name}/summary.tex"] = summary.as_latex()
+        self._add_table(f"{name} summary", f"{name}/summary.csv", summary.frame)
+        if name == "fountain":
+            self._add_table("nesting", f"{name}/nesting.csv", _nesting(folder, rows))
+        with house_style(""):
+            self.figures[name] = [
+                picture
+                for wanted, make in makers.items()
+                for picture in make(study)
+                if picture.name.startswith(wanted)
+            ]
+        for picture in self.figures[name]:
+            self.files[f"{name}/{picture.name}.png"] = picture.png
+            self.files[f"{name}/{picture.name}.pdf"] = picture.pdf
+
+    def _add_table(self, name: str, path: str, frame: pd.DataFrame) -> None:
+        rounded = frame.map(lambda v: float(f"{v:.{DIGITS}g}") if isinstance(v, float) else v)
+        cells = rounded.astype(object).where(rounded.notna(), None)
+        self.tables[name] = rounded
+        self.files[path] = csv_text(list(cells.columns), cells.to_dict("records"))
+
+
+def _nesting(folder: Path, rows: pd.DataFrame) -> pd.DataFrame:
+    """How far the rows of each design have turned in the next larger one."""
+    lines = []
+    for (designer, trial), designs in rows.sort_values("rows").groupby(["designer", "trial"]):
+        matrices = [np.load(folder / path) for path in designs["matrix"]]
+        units = [matrix / np.linalg.norm(matrix, axis=1, keepdims=True) for matrix in matrices]
+        for short, long in itertools.pairwise(units):
+            same = long[: len(short)]
+            across = short - same * (short * same).sum(axis=1, keepdims=True)
+            sine = round(float(np.linalg.norm(across, axis=1).max()), 9)
+            place = {"designer": designer, "trial": trial, "rows": len(short), "to": len(long)}
+            lines.append(place | {"largest_sine": sine})
+    return pd.DataFrame(lines)

@@ -1,0 +1,54 @@
+"""The manual's examples run as written, and its links lead somewhere.
+
+Blocks marked python or sh are run in order in an empty folder; a block with file=NAME is saved
+under that name first. Blocks marked bash need a cluster or a user's own files, and are not run.
+"""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+
+def as_script(page):
+    steps = ["import pathlib, subprocess"]
+    for language, name, code in BLOCK.findall(page.read_text()):
+        if name:
+            steps.append(f"pathlib.Path({name!r}).parent.mkdir(parents=True, exist_ok=True)")
+            steps.append(f"pathlib.Path({name!r}).write_text({code!r})")
+        elif language == "python":
+            steps.append(code)
+        elif language == "sh":
+            steps.append(f"subprocess.run(['sh', '-ec', {code!r}], check=True)")
+    return "\n".join(steps) if len(steps) > 1 else None
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if as_script(p)], ids=lambda page: page.name)
+def test_the_examples_run(page, tmp_path):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    done = subprocess.run(
+        [sys.executable, "-c", as_script(page)],
+        cwd=tmp_path,
+        env=os.environ | {"PATH": path},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "results/README.md"], ids=lambda page: page.name)
+def test_links_lead_to_files_and_headings_that_exist(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", BLOCK.sub("", page.read_text())):
+        name, _, anchor = link.partition("#")
+        target = page.parent / name if name else page
+        assert target.exists(), link
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
