@@ -21,7 +21,7 @@ def write_report(folders: list[Path], out: Path, view: View) -> None:
 
     collection = load(folders, view)
     files: dict[str, bytes | str] = {}
-    sections = []
+    sections: list[page.Section] = []
     for study in collection.studies:
         # With several kinds of experiment, the files of all but the first carry their kind.
         prefix = f"{study.kind}_" if sections else ""
@@ -63,9 +63,13 @@ def _paragraphs(collection: Collection) -> Iterator[str]:
         if len(collection.studies) > 1:
             yield words.KINDS[study.kind]
         summary = _without_counts(summaries.summary(study))
-        yield f"{summary.as_text(TERMINAL_LINES)}\n{_wrapped(summary.caption)}"
+        if (study.rows["status"] == "ok").any():
+            yield f"{summary.as_text(TERMINAL_LINES)}\n{_wrapped(summary.caption)}"
         for table in comparisons.target_table(study):
-            yield table.as_text(TERMINAL_LINES // 2)
+            if (table.frame["rows_ric"] == comparisons.NOT_REACHED).all():
+                yield f"Training RIC ≤ {study.view.target_ric:g}: not reached by any designer."
+            else:
+                yield table.as_text(TERMINAL_LINES // 2)
         yield "\n".join(map(_wrapped, _findings(study)))
         yield _wrapped(" ".join(summaries.problems(study)))
     if collection.waiting:

@@ -12,6 +12,7 @@ from csbench.report.summaries import differences, keyed
 from csbench.report.table import Column, Table, count, number, text
 
 MAX_RANKINGS = 24
+NOT_REACHED = "not reached"
 _SCORES = {"ric": ("ric_test", "ric"), "recovery": ("mse",)}
 _SCORE = Column("score", lambda line: words.name(line["score"]), is_text=True)
 
@@ -126,7 +127,9 @@ def findings(study: Study, ranking: Table) -> list[str]:
         elif first["next_untested"] == total:
             verdict = f"{leader} ranks first, but one trial cannot tell that from chance."
         elif not first["next_better"]:
-            verdict = f"{leader} ranks first, but its lead over {rival} is within the spread."
+            verdict = (
+                f"{leader} ranks first, but never beats {rival} by more than the trials' spread."
+            )
         else:
             verdict = (
                 f"{leader} ranks first. It beats {rival} by more than the trials' spread at "
@@ -146,7 +149,7 @@ def target_table(study: Study) -> list[Table]:
     columns = []
     for score in _scores(study)[::-1]:
         found = statistics.fewest_rows(study.rows, study.keys, score, target)
-        reached = [int(rows) if rows == rows else "not reached" for rows in found.pop("rows")]
+        reached = [int(rows) if rows == rows else NOT_REACHED for rows in found.pop("rows")]
         found[f"rows_{score}"] = pd.Series(reached, dtype=object)
         frame = frame.merge(found, on=keys, how="left")
         columns.append(count(f"rows_{score}", f"rows for {words.name(score)} ≤ {target:g}"))

@@ -55,9 +55,9 @@ def load(folders: Sequence[Path], view: View | None = None) -> Collection:
 
 
 def _accepted_names(study: Study) -> list[str]:
-    labels = ("energy", "rows", "sparsity") + (("sigma",) if study.kind == "decode" else ())
+    labels = {"decode": ["rows", "sigma"], "phase_transition": ["rows", "energy", "sparsity"]}
     swept = [key for source in study.sources for key in source.swept]
-    return [*study.keys, *(name for name in labels if name in study.rows), *swept]
+    return [*study.keys, *labels.get(study.kind, ["energy"]), *swept]
 
 
 def _named(folders: Sequence[Path]) -> dict[str, Path]:

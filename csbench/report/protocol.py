@@ -6,6 +6,9 @@ from csbench.report import words
 from csbench.report.study import Source, Study
 
 PAPER_PROTOCOL = "The paper's protocol: tested on the training signals."
+PARTLY_PAPER_PROTOCOL = (
+    "Runs with holdout=0 follow the paper's protocol: tested on the training signals."
+)
 MAX_PROTOCOLS = 8
 _NOISE = {
     "CommonVariance": "is added after sensing, with one variance for all designs: the one that "
@@ -30,7 +33,7 @@ def describe(source: Source) -> dict[str, str]:
     if kind == "decode":
         return {
             "Input": f"The matrix in {config['matrix']['path']} and the measurements in "
-            f"{config['measurements']['path']}, with noise of standard deviation {config['sigma']}.",
+            f"{config['measurements']['path']}, with noise of deviation {config['sigma']}.",
             "Scores": "The true signals are unknown, so a small residual shows only that an answer "
             "fits the measurements.",
         }

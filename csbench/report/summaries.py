@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from csbench.report import statistics, words
-from csbench.report.protocol import PAPER_PROTOCOL
+from csbench.report.protocol import PAPER_PROTOCOL, PARTLY_PAPER_PROTOCOL
 from csbench.report.study import METHODS, Study
 from csbench.report.table import Column, Table, count, number, text
 from csbench.report.transition import fitted_transition
@@ -48,9 +48,9 @@ def keyed(
     shown = [key for key in keys if key in (*study.varying(), study.role)]
     fixed = {key: study.levels[key][0] for key in keys if key not in shown and key != "run"}
     on_training = [source.tests_on_training_signals for source in study.sources]
-    notes = [f"At {words.setting(fixed)}." if fixed else "", caption]
+    notes = [f"Setting: {words.setting(fixed)}." if fixed else "", caption]
     if any(on_training):
-        notes.append(PAPER_PROTOCOL if all(on_training) else f"With holdout=0: {PAPER_PROTOCOL}")
+        notes.append(PAPER_PROTOCOL if all(on_training) else PARTLY_PAPER_PROTOCOL)
     lead = [text(key, is_text=key in METHODS or _has_text(study, key)) for key in shown]
     return Table(name, title, " ".join(filter(None, notes)), frame, lead + columns)
 
@@ -123,9 +123,17 @@ def summary(study: Study) -> Table:
     if study.kind in ("ric", "recovery") and len(found := _main_differences(study)):
         frame = frame.merge(found, on=keys, how="left")
         columns += [number("difference", f"minus {study.baseline}", True), text("verdict")]
-        score = "MSE" if study.kind == "recovery" else "RIC, held-out where there is one"
-        caption += f" The difference is in {score}, paired by trial."
+        caption += f" The difference is in {_main_score(study)}, paired by trial."
     return keyed(study, "summary", "Summary", caption, frame, columns + _problem_columns(frame))
+
+
+def _main_score(study: Study) -> str:
+    if study.kind == "recovery":
+        return "MSE"
+    on_training = {source.tests_on_training_signals for source in study.sources}
+    if len(on_training) > 1:
+        return "held-out RIC where there is one"
+    return words.name("ric" if True in on_training else "ric_test")
 
 
 def _main_differences(study: Study) -> pd.DataFrame:
@@ -208,8 +216,12 @@ def problems(study: Study) -> list[str]:
         found.append(f"{totals['failed']:,} of {len(study.rows):,} rows failed.")
     if totals["pending"]:
         found.append(f"{totals['pending']:,} of {len(study.rows):,} rows are not computed yet.")
-    if found:
+    if found and totals["trials_ok"]:
         found.append("The means leave them out, which may flatter a method.")
+        if study.baseline and study.baseline not in set(
+            study.rows.query("status == 'ok'")[study.role]
+        ):
+            found.append(f"The baseline, {study.baseline}, has no results: set another.")
     if totals.get("unconverged"):
         designs = design_rows(study)[0].dropna(subset="designer_status")
         stopped = designs[~designs["designer_status"].isin(FINISHED)]

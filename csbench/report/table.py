@@ -88,8 +88,11 @@ class Table:
     def as_text(self, limit: int) -> str:
         """Labels are shortened until the table fits a terminal, or they would say too little."""
         whole = [[column.heading for column in self.columns], *self.lines(limit)]
-        for length in (60, 40, 30, 24, 20):
-            lines = [[words.shortened(cell, length) for cell in line] for line in whole]
+        for length in (60, 40, 30, 24, 20, 16, 13):
+            # No number is longer than 28 characters, and none may be cut.
+            limits = [length if column.is_text else max(length, 28) for column in self.columns]
+            lines = [list(map(words.shortened, line, limits)) for line in whole]
+            lines[0] = [words.shortened(heading, max(length, 16)) for heading in whole[0]]
             widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
             if sum(widths) + 2 * (len(widths) - 1) <= TERMINAL_WIDTH:
                 break

@@ -17,7 +17,7 @@ SLOPE_PENALTY = 1e-5
 
 
 def half_success(ratios: np.ndarray, successes: np.ndarray, attempts: np.ndarray) -> float:
-    """The k/m at which a maximum-likelihood logistic curve is ½; NaN if that is outside the grid."""
+    """The k/m at which a maximum-likelihood logistic curve is ½; NaN outside the grid."""
     if len(ratios) < 2 or not 0 < successes.sum() < attempts.sum():
         return math.nan
     design = np.column_stack([np.ones(len(ratios)), ratios - ratios.mean()])
@@ -68,9 +68,9 @@ def _fit(rows: pd.DataFrame) -> dict[str, Any]:
     ratios, level = np.unique(rows["sparsity"] / rows["rows"], return_inverse=True)
     group = np.unique(rows["trial"], return_inverse=True)[1] % JACKKNIFE_GROUPS
     count = group.max() + 1
-    tallies = np.zeros((count, 2, len(ratios)))
-    np.add.at(tallies, (group, 0, level), rows["exact_rate"] * rows["signals"])
-    np.add.at(tallies, (group, 1, level), rows["signals"])
+    cell, cells = group * len(ratios) + level, count * len(ratios)
+    weights = (rows["exact_rate"] * rows["signals"], rows["signals"])
+    tallies = np.stack([np.bincount(cell, w, cells).reshape(count, -1) for w in weights], axis=1)
     total = tallies.sum(axis=0)
     estimate = half_success(ratios, *total)
     others = [half_success(ratios, *(total - tally)) for tally in tallies]

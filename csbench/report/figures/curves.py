@@ -55,15 +55,18 @@ def draw(
         note = joined(note, "Points on the bottom edge lie below it, at or near zero.", by=" ")
     methods = list(dict.fromkeys(curve.label for curve in curves if not curve.is_reference))
     legend = {c.label: c.style.line() for c in sorted(curves, key=lambda c: c.is_reference)}
-    widest = max(lettering.width(scales.tick(float(f"{end:.1g}")), 7) for end in limits)
+    widest = max(lettering.width(scales.tick(value), 7) for value in scales.y_ticks(limits, log))
+    columns = columns or page.columns
+    slant = axis.slant_room(2.6 if columns == 1 else 6.3 / columns - 0.2)
     sheet = Sheet(
         [heading for heading, _ in panels],
-        columns or page.columns,
+        columns,
         title=page.title,
         legend=legend,
         note=note,
-        left=0.27 + max(widest + 0.06, 0.3 if log else 0.24),
-        aspect=0.68 if len(panels) <= 2 else 0.56 if (columns or page.columns) == 2 else 0.8,
+        left=0.29 + max(widest, 0.3 if slant else 0),
+        below=0.36 + slant,
+        aspect=0.68 if len(panels) <= 2 else 0.56 if columns == 2 else 0.8 if columns < 5 else 1.1,
     )
     spacing = min(0.7 * axis.step / max(len(methods), 1), 0.06)
     for axes, (_, found) in zip(sheet.axes, panels, strict=True):
@@ -72,8 +75,10 @@ def draw(
             dodged = curve.label in methods and x != study.role
             shift = (methods.index(curve.label) - (len(methods) - 1) / 2) if dodged else 0
             _draw_curve(axes, axis, curve, limits[0], shift * spacing)
-        axis.mark(axes, sheet.panel_width)
+        axis.mark(axes, sheet.panel_width, slanted=slant > 0)
     x_label = _AXIS_NAMES.get(x, words.name(x))
+    if x == "rows" and sheet.panel_width < 1.9:
+        x_label = "Rows"
     sheet.label(f"{x_label}, log scale" if axis.is_log else x_label, y_label)
     return sheet
 
@@ -87,15 +92,15 @@ def _draw_curve(axes: Axes, axis: scales.XAxis, curve: Curve, bottom: float, shi
         every = -(-len(places) // MAX_MARKERS)
         axes.plot(places, line["mean"], **style.line(), markevery=every, clip_on=False, zorder=3)
         if not curve.is_reference:
-            band = {"color": style.colour, "alpha": 0.16, "linewidth": 0}
-            axes.fill_between(places, line["low"], line["high"], **band)
+            low, high = line["low"], line["high"]
+            axes.fill_between(places, low, high, color=style.colour, alpha=0.16, linewidth=0)
     alone = points[[level not in axis.joined for level in points.index]]
     if alone.empty:
         return
     spots = np.array([axis.places[level] for level in alone.index])
     if curve.is_reference:
         ends = (spots - 0.45 * axis.step, spots + 0.45 * axis.step)
-        axes.hlines(alone["mean"], *ends, style.colour, [style.dashes], linewidth=1.1)
+        axes.plot(ends, [alone["mean"]] * 2, **style.line(), clip_on=False)
     else:
         axes.vlines(spots + shift, alone["low"], alone["high"], style.colour, linewidth=0.9)
         axes.plot(spots + shift, alone["mean"], linestyle="", **style.point(), clip_on=False)

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from csbench.report import words
@@ -12,6 +13,7 @@ from csbench.report.protocol import PAPER_PROTOCOL
 from csbench.report.study import Study, groups
 
 MAX_PANELS = 12
+MAX_COLUMNS = 5
 MAX_PAGES = 4
 MAX_METHODS = 24
 
@@ -58,7 +60,7 @@ def pages(
         on_training = [_tests_on_training(study, part) for _, part in panels]
         marks = ["†" if flag and not all(on_training) else "" for flag in on_training]
         inner = len({setting[across[-1]] for setting, _ in panels}) if across else 1
-        is_grid = len(across) > 1 and 2 <= inner <= 4 and len(panels) % inner == 0
+        is_grid = len(across) > 1 and 2 <= inner <= MAX_COLUMNS and len(panels) % inner == 0
         yield Page(
             suffix=f"_{number}" if number > 1 else "",
             title=words.setting(place),
@@ -82,14 +84,18 @@ def _panel_keys(study: Study, rows: pd.DataFrame, varying: list[str], limit: int
         return [str(chosen)]
     while len(varying) > 1 and math.prod(rows[key].nunique() for key in varying) > limit:
         varying = varying[1:]
-    return varying
+    counts = [rows[key].nunique() for key in varying]
+    is_tall = len(counts) == 2 and counts[1] < counts[0] <= MAX_COLUMNS
+    return varying[::-1] if is_tall else varying
 
 
 def _cases(
     rows: pd.DataFrame, keys: Sequence[str], across: list[str], limit: int
 ) -> Iterator[tuple[dict, list[tuple[dict, pd.DataFrame]]]]:
     for place, part in groups(rows, [key for key in keys if key not in across]):
-        panels = groups(part, across)
+        # Line by line, whichever key the rows were sorted by.
+        order = [pd.factorize(part[key])[0] for key in reversed(across)]
+        panels = groups(part.iloc[np.lexsort(order)] if across else part, across)
         while batch := list(itertools.islice(panels, limit)):
             yield dict(place), batch
 

@@ -76,4 +76,4 @@ def _bar(axes: Axes, place: int, gains: np.ndarray, style: Style) -> None:
     shares, thicknesses = np.array(list(_BARS.values())).T
     lows, highs = (np.quantile(gains, 0.5 + side * shares / 2) for side in (-1, 1))
     axes.hlines([place] * len(shares), lows, highs, style.colour, linewidths=thicknesses)
-    axes.plot(np.median(gains), place, **style.point() | {"markerfacecolor": "white"})
+    axes.plot(np.median(gains), place, **style._replace(hollow=True).point())

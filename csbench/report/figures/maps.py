@@ -72,6 +72,7 @@ def _sheet(page: Page, is_difference: bool) -> Sheet:
         title=page.title,
         note=joined(brackets, page.note, by=" "),
         aspect=0.85,
+        left=0.58,
         right=0.72,
         gap=0.12,
     )

@@ -1,6 +1,7 @@
 """The rate of exact recovery over (m/n, k/m), with the fitted and the theoretical transition."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,12 +14,12 @@ from csbench.report.figures import scales
 from csbench.report.figures.facets import joined, pages
 from csbench.report.figures.maps import colour_bar
 from csbench.report.figures.sheet import Picture, Sheet
-from csbench.report.figures.style import DASHED, styles
+from csbench.report.figures.style import styles
 from csbench.report.study import Study
 from csbench.report.transition import fitted_transition
 from csbench.theory import donoho_tanner
 
-_THEORY = {"color": "black", "linestyle": DASHED, "linewidth": 1.1}
+_THEORY: dict[str, Any] = {"color": "black", "linewidth": 0.9}
 # Pale, so that the curves stand out on success and on failure alike.
 _SHADES = LinearSegmentedColormap.from_list("success", ["#f7f7f7", "#8fbfe0"])
 
@@ -83,4 +84,7 @@ def _rates(axes: Axes, rows: pd.DataFrame) -> QuadMesh:
 def _edges(centres: np.ndarray) -> np.ndarray:
     halves = np.diff(centres) / 2 if len(centres) > 1 else np.array([0.025])
     inner = centres[:-1] + halves[: len(centres) - 1]
-    return np.concatenate([[centres[0] - halves[0]], inner, [centres[-1] + halves[-1]]])
+    # The outer cells reach the frame if it is no further than the next cell would be.
+    first = centres[0] - halves[0] if centres[0] > 2.5 * halves[0] else 0
+    last = centres[-1] + halves[-1] if 1 - centres[-1] > 2.5 * halves[-1] else 1
+    return np.concatenate([[first], inner, [last]])

@@ -115,7 +115,7 @@ def _sheet(
     shape = _shape(study, page.panels[0].rows)
     count = min(IMAGES if shape else CURVES, max(len(strip.signals) for strip in strips))
     width = COLUMN_WIDTH if shape or count < 3 else PAGE_WIDTH
-    labels = [lettering.fitted(strip.label, 0.95 if shape else 1.3, size=7) for strip in strips]
+    labels = [lettering.fitted(strip.label, 1.1 if shape else 1.3, size=7) for strip in strips]
     left = 0.12 + max(lettering.width(label, 7) for label in labels)
     tile = min((width - left - 0.05) / count, 0.6 if shape else 3)
     tall = max(tile * np.clip(shape[0] / shape[1], 0.25, 3) if shape else 0.55, 0.26)

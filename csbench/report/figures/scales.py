@@ -14,6 +14,8 @@ from csbench.report.figures import lettering
 
 # Values this far below the largest are rounding errors, which would flatten all the others.
 LOG_DEPTH = 1e-12
+MAX_LEVEL_TICKS = 10
+SLANTED_WIDTH = 0.85
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -43,18 +45,36 @@ class XAxis:
         places |= {v: 1 - step * (len(alone) - i - 0.5) for i, v in enumerate(alone)}
         return cls(places, numbers, step, is_log)
 
-    def mark(self, axes: Axes, inches: float) -> None:
+    def slant_room(self, inches: float) -> float:
+        """The further height that slanted names need; 0 if they fit upright on so wide an axis."""
+        names = [words.level(level) for level in self.places if isinstance(level, str)]
+        widest = max((lettering.width(name, 7) for name in names), default=0)
+        return 0 if widest + 0.04 <= self.step * inches else 0.65 * min(widest, SLANTED_WIDTH)
+
+    def mark(self, axes: Axes, inches: float, slanted: bool) -> None:
         """Ticks at the levels, as many as have room."""
         ticks, free_from = {}, -math.inf
-        for level, place in self.places.items():
+        for level, place in self._ticks().items():
             label = words.level(level) if isinstance(level, str) else tick(level)
-            if isinstance(level, str):
-                label = lettering.fitted(label, max(self.step * inches - 0.04, 0.45), 1, 7)
-            half = lettering.width(label, 7) / 2
+            label = lettering.fitted(label, SLANTED_WIDTH, 1, 7) if slanted else label
+            half = 0.055 if slanted else lettering.width(label, 7) / 2
             if place * inches - half >= free_from:
                 ticks[place], free_from = label, place * inches + half + 0.035
         axes.set_xticks(list(ticks), list(ticks.values()))
+        for text in axes.get_xticklabels() if slanted else ():
+            text.set(rotation=40, ha="right", rotation_mode="anchor")
         axes.set_xlim(0, 1)
+
+    def _ticks(self) -> dict[Any, float]:
+        """The levels themselves, or round numbers in place of many."""
+        if len(self.joined) <= MAX_LEVEL_TICKS:
+            return self.places
+        low, high = self.joined[0], self.joined[-1]
+        rounded = _log_ticks(low, high) if self.is_log else _linear_ticks(low, high)
+        scale = np.log if self.is_log else np.asarray
+        spots = np.interp(scale(rounded), scale([low, high]), [self.places[low], self.places[high]])
+        alone = dict(list(self.places.items())[len(self.joined) :])
+        return dict(zip(rounded, spots.tolist(), strict=True)) | alone
 
 
 def _is_geometric(numbers: list[float]) -> bool:
@@ -89,25 +109,31 @@ def y_limits(means: np.ndarray, ends: np.ndarray, log: bool) -> tuple[float, flo
     return lowest / margin / (10 if has_exact else 1), highest * margin
 
 
+def y_ticks(limits: tuple[float, float], log: bool) -> list[float]:
+    return _log_ticks(*limits) if log else _linear_ticks(*limits)
+
+
 def mark_y(axes: Axes, limits: tuple[float, float], log: bool) -> None:
     if log:
         axes.set_yscale("log")
         axes.yaxis.set_minor_locator(ticker.NullLocator())
-        axes.set_yticks(_log_ticks(*limits))
-    else:
-        axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
+    axes.set_yticks(y_ticks(limits, log))
     axes.set_ylim(*limits)
     axes.yaxis.set_major_formatter(tick)
     axes.grid(axis="y")
 
 
+def _linear_ticks(low: float, high: float) -> list[float]:
+    ticks = ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high)
+    return [float(f"{value:.10g}") for value in ticks if low <= value <= high]
+
+
 def _log_ticks(low: float, high: float) -> list[float]:
     decades = math.log10(high / low)
     if decades < 0.9:
-        ticks = ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high).tolist()
-    else:
-        digits = (1, 2, 5) if decades < 2.4 else (1, 3) if decades < 3.2 else (1,)
-        powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
-        stride = math.ceil(decades / 7)
-        ticks = [float(f"{d}e{power}") for power in powers if power % stride == 0 for d in digits]
+        return _linear_ticks(low, high)
+    digits = (1, 2, 5) if decades < 2.4 else (1, 3) if decades < 3.2 else (1,)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    stride = math.ceil(decades / 7)
+    ticks = [float(f"{d}e{power}") for power in powers if power % stride == 0 for d in digits]
     return [value for value in ticks if low <= value <= high]

@@ -141,7 +141,7 @@ def perturbations(study: Study) -> Iterator[Picture]:
     if rows.empty:
         return
     if study.view.panels != "rows":
-        rows = rows[rows["rows"] == rows["rows"].max()]
+        rows = rows[rows["rows"].isin([rows["rows"].min(), rows["rows"].max()])]
     for page in pages(study, rows, study.without("epsilon")):
         panels = [
             (p.heading, [Curve.of(*how, p.rows, "epsilon", n) for n, how in _PERTURBATIONS.items()])

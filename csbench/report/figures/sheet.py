@@ -103,7 +103,7 @@ class Sheet:
         above = height(*headings) + 0.06
         top = EDGE + height(title) + sum(height(*line) + 0.02 for line in keys)
         top += 0.03 if title else 0
-        pitch = above + self.panel_height + (0.2 if below > 0.2 else below)
+        pitch = above + self.panel_height + below - 0.16
         bottom = top + (lines - 1) * pitch + above + self.panel_height + below
         self.height = bottom + height(note) * SMALL / SIZE + EDGE
         self.figure = Figure(figsize=(self.width, self.height), dpi=DOTS_PER_INCH)
@@ -136,7 +136,7 @@ class Sheet:
         """Name the outer axes. The panels of a sheet share their scales."""
         for index, axes in enumerate(self.axes):
             if index + self.columns >= self.count:
-                axes.set_xlabel(fitted(x, self.panel_width, 1), labelpad=2)
+                axes.set_xlabel(fitted(x, self.panel_width + 0.15, 1), labelpad=2)
             if index % self.columns == 0:
                 axes.set_ylabel(y, labelpad=3)
             else:

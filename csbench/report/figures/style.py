@@ -1,6 +1,5 @@
-"""One colour, marker and line style for each method. The marker alone tells methods apart."""
+"""One colour, marker and line style for each method. Markers tell them apart in greyscale."""
 
-import itertools
 import zlib
 from typing import Any, NamedTuple
 
@@ -59,7 +58,7 @@ BUILT_IN = {
     },
 }
 _SPARE_COLOURS = ("#117733", "#CC3311", "#7B3294", "#8C510A", "#EE3377", "#004488", "#0099BB")
-_SPARE_MARKERS = ("p", "<", ">", "P", "X", "d", "h", "1", "2", "3", "4")
+_SPARE_MARKERS = ("p", "<", ">", "P", "X", "d", "h", "s", "^", "v", "*", "o", "D")
 _SPARE_DASHES = (SOLID, DASHED, DASH_DOT, LONG, DASH_DOT_DOT)
 
 
@@ -72,28 +71,29 @@ def styles(study: Study, role: str) -> dict[str, Style]:
         if style and style not in chosen.values():
             chosen[label] = style
     others = [label for label in labels if label not in chosen]
-    colours, markers = _spread(others, _SPARE_COLOURS), _spread(others, _SPARE_MARKERS)
-    taken = set(chosen.values())
+    hollow = {style.marker for style in chosen.values() if style.hollow}
+    colours, markers = (
+        _spread(others, _SPARE_COLOURS, set()),
+        _spread(others, _SPARE_MARKERS, hollow),
+    )
     for label in others:
-        options = itertools.islice(_from_hash(label, _SPARE_DASHES), len(_SPARE_DASHES))
-        fitting = [Style(colours[label], markers[label], dashes, True) for dashes in options]
-        chosen[label] = next((style for style in fitting if style not in taken), fitting[0])
-        taken.add(chosen[label])
+        dashes = _from_hash(label, _SPARE_DASHES)
+        fitting = [Style(colours[label], markers[label], option, True) for option in dashes]
+        chosen[label] = next((s for s in fitting if s not in chosen.values()), fitting[0])
     return chosen
 
 
-def _from_hash(label: str, options: tuple[Any, ...]) -> itertools.islice:
-    return itertools.islice(
-        itertools.cycle(options), zlib.crc32(label.encode()) % len(options), None
-    )
+def _from_hash(label: str, options: tuple[Any, ...]) -> tuple[Any, ...]:
+    start = zlib.crc32(label.encode()) % len(options)
+    return options[start:] + options[:start]
 
 
-def _spread(labels: list[str], options: tuple[str, ...]) -> dict[str, str]:
+def _spread(labels: list[str], options: tuple[str, ...], used: set[str]) -> dict[str, str]:
     """Each label's own option, or the next free one; options repeat only when all are in use."""
-    picked, used = {}, set[str]()
+    picked = {}
     for label in labels:
-        if len(used) == len(options):
-            used.clear()
+        if used.issuperset(options):
+            used = set()
         picked[label] = next(option for option in _from_hash(label, options) if option not in used)
-        used.add(picked[label])
+        used = used | {picked[label]}
     return picked

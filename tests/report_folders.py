@@ -1,0 +1,77 @@
+"""Run folders with made-up scores, so that tests of the report choose every number."""
+
+import itertools
+
+import numpy as np
+
+from csbench.runner import manifest, table
+from csbench.runner.results import load_results
+
+HOSTILE = "<b>a_b & $5% =SUM(1)"
+
+
+def noisy(row):
+    """A score that falls with the rows, and differs by method and by trial."""
+    seed = [row["trial"], row["rows"], *row["designer"].encode()]
+    return (
+        4 / row["rows"]
+        + 0.02 * len(row["designer"][:12])
+        + np.random.default_rng(seed).random() / 20
+    )
+
+
+def write_run(folder, kind="ric", score=noisy, config=None, data_hash="a", **axes):
+    """`score` gives a row's main score, or the status of a row that has none."""
+    grid = {"designer": ["amuse", "gaussian"], "rows": [10, 20], "budget": ["25"]}
+    grid |= {"decoder": ["lmmse"], "snr_db": [0.0, 20.0]} if kind == "recovery" else {}
+    grid |= {"trial": range(3)} | axes
+    folder.mkdir(parents=True)
+    rng = np.random.default_rng(0)
+    np.save(folder / "matrix.npy", rng.standard_normal((2, 16)))
+    gains, signals = np.linspace(0.5, 1.5, 201), rng.random((2, 16))
+    np.savez(folder / "details.npz", gains=gains, originals=signals, recovered=signals / 2)
+    rows = []
+    for values in itertools.product(*grid.values()):
+        row = dict(zip(grid, values, strict=True)) | {"energy": None}
+        value = score(row)
+        if isinstance(value, str):
+            cause = None if value == "pending" else f"ValueError: {HOSTILE}"
+            rows.append(row | {"status": value, "cause": cause, "ric": None})
+            continue
+        row |= {"status": "ok", "ric": value, "matrix": "matrix.npy", "details": "details.npz"}
+        if kind == "recovery":
+            row |= {"mse": value, "mse_mean_guess": 1.0, "signals": 2, "unsolved": 1}
+        elif (config or {}).get("holdout") != 0:
+            row |= {"ric_test": value + 0.1, "ric_floor": 0.01}
+        rows.append(row)
+    table.write(folder, rows)
+    settings = {"seed": 0, "holdout": 0.25, "secants": 100, "test_secants": "all", "energy": 25}
+    settings |= {"trials": len(grid["trial"]), "energy_rule": "exact", "test_signals": 2}
+    settings |= {"noise": {"_target_": "csbench.noise.CommonVariance"}}
+    for role in {"designer", "decoder"} & set(grid):
+        settings[f"{role}s"] = {label: {"_target_": "some.Method"} for label in grid[role]}
+    data = {"name": "made_up", "hash": data_hash, "signals": 9, "length": 16, "image_shape": [4, 4]}
+    facts = {"kind": kind, "command": f"csbench '+x={HOSTILE}'", "data": data}
+    manifest.write(folder, facts | {"config": settings | (config or {})} | _MACHINE)
+    return folder
+
+
+def write_multirun(folder, key, values, started, **options):
+    """Only the first `started` jobs have run."""
+    jobs = [{"folder": f"job{i}", "swept": {key: value}} for i, value in enumerate(values)]
+    folder.mkdir()
+    rows = []
+    for job in jobs[:started]:
+        found = load_results(write_run(folder / job["folder"], **options))
+        for name in ("matrix", "details"):
+            found[name] = f"{job['folder']}/" + found[name]
+        rows += [{"job": job["folder"]} | job["swept"] | row for row in found.to_dict("records")]
+    if rows:
+        table.write(folder, [{k: None if v != v else v for k, v in row.items()} for row in rows])
+    text_keys = [key] if any(isinstance(value, str) for value in values) else []
+    facts = {"kind": "multirun", "command": "csbench -m", "jobs": jobs, "text_keys": text_keys}
+    manifest.write(folder, facts | _MACHINE)
+    return folder
+
+
+_MACHINE = {"versions": {"csbench": "0"}, "commit": None, "machine": {"system": "any", "cores": 1}}
