@@ -143,9 +143,13 @@ def test_the_penalty_is_the_spread_of_gaussian_secants_and_has_that_gradient():
     spectrum, matrix = rng.random(6), rng.standard_normal((3, 6))
     penalty = unseen_distortion(spectrum, 2.0)
     value, gradient = penalty(matrix)
-    draws = rng.standard_normal((200_000, 6)) * np.sqrt(spectrum**0.65 / np.sum(spectrum**0.65))
-    errors = np.sum((draws @ matrix.T) ** 2, axis=1) - np.sum(draws**2, axis=1)
-    assert value == pytest.approx(2 * np.sqrt(errors.var() + 4 * errors.mean() ** 2), rel=0.02)
+    covariance = spectrum**0.65 / np.sum(spectrum**0.65)
+    bias, variance = (
+        statistic(np.sum((draws @ matrix.T) ** 2, axis=1) - np.sum(draws**2, axis=1))
+        for statistic, floor in [(np.mean, 0), (np.var, 0.25 / 6)]
+        for draws in [rng.standard_normal((200_000, 6)) * np.sqrt(covariance + floor)]
+    )
+    assert value == pytest.approx(2 * np.sqrt(variance + 1.5 * bias**2), rel=0.02)
     numeric = approx_fprime(matrix.ravel(), lambda flat: penalty(flat.reshape(3, 6))[0])
     np.testing.assert_allclose(gradient.ravel(), numeric, atol=1e-5)
 

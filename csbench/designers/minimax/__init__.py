@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from csbench import validate
 from csbench.designers.minimax.regulariser import tune_strength
-from csbench.designers.minimax.solver import Problem, solve
+from csbench.designers.minimax.solver import TOLERANCE, Problem, solve
 from csbench.progress import Ticker
 from csbench.secants import Secants
 from csbench.secants.fitting.finish import best_scaled, check_request
@@ -36,7 +36,9 @@ class Minimax:
         ticker = Ticker("minimax")
         tuning = tune_strength(problem, ticker) if self.regularise else {}
         solution = solve(problem, ticker, tuning.get("strength", 0.0))
-        status = "converged" if solution.converged else "iteration_limit"
-        return best_scaled(
-            secants, solution.matrix, rows, energy, status=status, gap=solution.gap, **tuning
-        )
+        design = best_scaled(secants, solution.matrix, rows, energy, **tuning)
+        # The exact scan can find pairs that the pool of a very large set did not hold.
+        missed = max(0.0, design.info["ric"] - solution.ric)
+        converged = solution.converged and missed <= TOLERANCE * solution.ric + 1e-4
+        status = "converged" if converged else "iteration_limit"
+        return Design(design.matrix, {"status": status, "gap": solution.gap + missed} | design.info)

@@ -10,7 +10,7 @@ from csbench.progress import Ticker
 from csbench.secants import Secants
 from csbench.secants.fitting.finish import best_scaled
 
-STRENGTHS = (0.0, 2.0, 6.0, 20.0)
+STRENGTHS = (0.0, 0.6, 2.0, 6.0, 20.0)
 UNTUNED_STRENGTH = 6.0
 # A quarter of the signals validate. In a small set each quarter takes a turn, to steady the score.
 FOLDS, ENOUGH_VALIDATED = 4, 100

@@ -38,6 +38,7 @@ class Problem:
 
 class Solution(NamedTuple):
     matrix: np.ndarray
+    ric: float
     objective: float
     gap: float
     converged: bool
@@ -47,7 +48,7 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     """A matrix of at most `problem.rows` rows, which has yet to be scaled."""
     span = problem.secants._span
     if len(span) <= min(problem.rows, problem.energy or np.inf):
-        return Solution(span, 0.0, 0.0, True)
+        return Solution(span, 0.0, 0.0, 0.0, True)
     frame = Frame(problem.secants, problem.seed)
     rows = min(problem.rows, frame.dimension)
     size = frame.points.size * rows
@@ -57,16 +58,18 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     energy = None if problem.energy is None else max(problem.energy, 1.0)
     penalty = unseen_distortion(frame.spectrum, strength) if strength else None
     schedule = np.geomspace(FIRST_SOFTNESS, LAST_SOFTNESS, rounds)
+    extra_rounds = 0 if problem.is_draft or is_pooled(frame) else rounds // 2
 
     solutions = []
     for _ in range(STARTS if size < SMALL and problem.effort >= 1 and not problem.is_draft else 1):
         fit = Fit(frame, _start(frame, rows), energy, penalty=penalty)
-        solutions.append(_anneal(fit, schedule, 0 if problem.is_draft else rounds // 2, ticker))
+        solutions.append(_anneal(fit, schedule, extra_rounds, ticker))
         has_spare_row = len(principal_rows(fit.matrix)) < rows
         if solutions[-1].converged and (has_spare_row or fit.ric <= _exact(frame)):
             break  # The optimum is global.
     best = min(solutions, key=lambda solution: solution.objective)
-    return best._replace(matrix=principal_rows(best.matrix, 1e-14) @ frame.basis)
+    ric = 1 - min(problem.energy or 1, 1) * (1 - best.ric)
+    return best._replace(matrix=principal_rows(best.matrix, 1e-14) @ frame.basis, ric=ric)
 
 
 def _start(frame: Frame, rows: int) -> np.ndarray:
@@ -81,14 +84,16 @@ def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -
     pooled = is_pooled(fit.frame)
     # Full scans of a pooled set thin out, as the matrix settles and the pool stays right longer.
     scans = {number * (number + 3) // 2 for number in range(len(schedule))}
-    best = Solution(fit.matrix, np.inf, np.inf, False)
+    scans = {number for number in scans if number < len(schedule) - 10}
+    scans |= {0, len(schedule) - 8, len(schedule) - 4}
+    best = Solution(fit.matrix, np.inf, np.inf, np.inf, False)
     history = []
     for number in range(len(schedule) + extra_rounds):
         softness = schedule[min(number, len(schedule) - 1)]
         fit.advance(STEPS, softness, thorough=number in scans)
         objective = fit.ric + (fit.penalty(fit.matrix)[0] if fit.penalty else 0)
         if objective < best.objective or (pooled and number in scans):
-            best = Solution(fit.matrix, objective, fit.gap, False)
+            best = Solution(fit.matrix, fit.ric, objective, fit.gap, False)
         history.append(best.objective)
         ticker.update(f"round {number + 1} of about {len(schedule)}, RIC {fit.ric:.4f}")
         if objective <= _exact(fit.frame) and (not pooled or number in scans):
