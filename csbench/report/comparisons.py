@@ -33,7 +33,8 @@ def difference_table(study: Study) -> list[Table]:
         "the 95% interval. Better or worse means that the interval excludes zero, with no "
         "correction for the number of lines."
     )
-    columns = [_SCORE, number("difference", signed=True), count("pairs"), text("verdict")]
+    difference = number("difference", signed=True, is_mse=study.kind == "recovery")
+    columns = [_SCORE, difference, count("pairs"), text("verdict")]
     table = keyed(study, "differences", "Paired differences", caption, frame, columns)
     return [table] if len(frame) else []
 

@@ -75,10 +75,13 @@ def _numbers(frame: pd.DataFrame, headings: dict[str, str], bare: bool = False) 
     """`bare` leaves the intervals to the CSV file, where a table would be too wide with them."""
 
     def mean_alone(name: str) -> Column:
-        return Column(headings[name], lambda line: words.number(line[name]))
+        return Column(headings[name], lambda line: words.number(line[name], decimals=3))
 
     present = [name for name in headings if name in frame]
-    return [mean_alone(name) if bare else number(name, headings[name]) for name in present]
+    return [
+        mean_alone(name) if bare else number(name, headings[name], is_mse=name.startswith("mse"))
+        for name in present
+    ]
 
 
 def _counts(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
@@ -122,7 +125,8 @@ def summary(study: Study) -> Table:
         caption = "The residual is the mean over signals of the norm of the misfit."
     if study.kind in ("ric", "recovery") and len(found := _main_differences(study)):
         frame = frame.merge(found, on=keys, how="left")
-        columns += [number("difference", f"minus {study.baseline}", True), text("verdict")]
+        heading, is_mse = f"minus {study.baseline}", study.kind == "recovery"
+        columns += [number("difference", heading, signed=True, is_mse=is_mse), text("verdict")]
         caption += f" The difference is in {_main_score(study)}, paired by trial."
     return keyed(study, "summary", "Summary", caption, frame, columns + _problem_columns(frame))
 

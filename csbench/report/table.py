@@ -38,11 +38,17 @@ def count(name: str, heading: str | None = None) -> Column:
     return text(name, heading, is_text=False)
 
 
-def number(name: str, heading: str | None = None, signed: bool = False) -> Column:
-    """With its interval, if the table has the column NAME_high."""
+def number(
+    name: str, heading: str | None = None, signed: bool = False, is_mse: bool = False
+) -> Column:
+    """With its interval, if the table has the column NAME_high.
+
+    An MSE spans decades. Other scores are near 1, and line up best with three decimals.
+    """
 
     def cell(line: dict[str, Any]) -> str:
-        return words.number(line[name], line.get(f"{name}_high", np.nan) - line[name], signed)
+        half_width = line.get(f"{name}_high", np.nan) - line[name]
+        return words.number(line[name], half_width, signed, decimals=5 if is_mse else 3)
 
     return Column(heading or words.name(name), cell)
 

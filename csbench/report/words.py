@@ -67,15 +67,19 @@ def _phrase(key: str, value: Any) -> str:
     return f"{name(key)} = {level(value)}"
 
 
-def number(value: float, half_width: float = math.nan, signed: bool = False) -> str:
-    """Three significant digits, and the interval's half-width to the same place."""
+def number(
+    value: float, half_width: float = math.nan, signed: bool = False, decimals: int = 5
+) -> str:
+    """Three significant digits, in at most `decimals` places; the half-width to the same place."""
     if not math.isfinite(value):
         return MISSING if math.isnan(value) else level(value)
     has_interval = math.isfinite(half_width)
     size = max(abs(value), half_width if has_interval else 0)
     exponent = int(f"{size:.2e}".partition("e")[2])
     plain = -3 <= exponent < 6
-    unit, places = (1, max(0, 2 - exponent)) if plain else (10.0 ** max(exponent, -307), 2)
+    unit, places = (
+        (1, min(max(0, 2 - exponent), decimals)) if plain else (10.0 ** max(exponent, -307), 2)
+    )
     text = f"{value / unit:{'+' if signed and value else ''}.{places}f}"
     if has_interval:
         text = f"{text} ± {half_width / unit:.{places}f}"

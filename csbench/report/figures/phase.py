@@ -85,6 +85,7 @@ def _edges(centres: np.ndarray) -> np.ndarray:
     halves = np.diff(centres) / 2 if len(centres) > 1 else np.array([0.025])
     inner = centres[:-1] + halves[: len(centres) - 1]
     # The outer cells reach the frame if it is no further than the next cell would be.
-    first = centres[0] - halves[0] if centres[0] > 2.5 * halves[0] else 0
-    last = centres[-1] + halves[-1] if 1 - centres[-1] > 2.5 * halves[-1] else 1
+    reach = 2.5 * halves.max()
+    first = centres[0] - halves[0] if centres[0] > reach else 0
+    last = centres[-1] + halves[-1] if 1 - centres[-1] > reach else 1
     return np.concatenate([[first], inner, [last]])
