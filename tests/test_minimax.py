@@ -131,7 +131,7 @@ def test_regularising_lowers_the_distortion_of_unseen_signals():
 
     digits = np.random.default_rng(0).permutation(load_digits().data)
     secants = Secants(digits[:600], 1000)
-    plain, tuned = (Minimax(0.5, flag).design(secants, 20) for flag in (False, True))
+    plain, tuned = (Minimax(0.3, flag).design(secants, 20) for flag in (False, True))
     tails = [np.quantile(distortions(digits[600:900], d.matrix), 0.99) for d in (plain, tuned)]
     assert tuned.info["strength"] > 0
     assert plain.info["ric"] < tuned.info["ric"]

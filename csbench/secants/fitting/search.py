@@ -18,8 +18,11 @@ PIECE = 1_000_000
 # Past the cache, a full scan is dear: it fills a pool this large, which quick searches then use.
 POOL = 3_000_000
 # That scan takes the points' faint coordinates, past this share of the spectrum, as uncorrelated.
-# The error is small beside the pool's margin, and the pool's own lengths are exact.
+# The pool's own lengths are exact.
 HEAD_SHARE, LEAST_HEAD = 0.97, 64
+# A pair whose length lies much in those coordinates has an uncertain gain, and one that moves fast
+# between scans. So this multiple of their share is added to its distortion.
+CAUTION = 3.0
 
 
 def is_pooled(frame: Frame) -> bool:
@@ -100,6 +103,7 @@ class Search:
         frame, count = self._frame, len(self._frame.points)
         left, right = distance_factors(frame.points @ matrix.T)
         whole_matrix = matrix @ frame.basis
+        faint = CAUTION * squared_norms(frame.points[:, self._head.shape[1] :])
         for top, side, inverse_lengths, close in self._each_tile():
             values = left[top : top + TILE] @ right[side : side + TILE].T
             width = values.shape[1]
@@ -109,7 +113,12 @@ class Search:
                 for block, secants in frame.explicit(top + close // width, side + close % width):
                     values[close[block]] = squared_norms(secants @ whole_matrix.T)
             values -= 1
-            found = np.flatnonzero(np.abs(values, out=values) > worst.floor)
+            np.abs(values, out=values)
+            if self._is_pooled:
+                doubt = faint[top : top + TILE, None] + faint[side : side + TILE]
+                doubt *= inverse_lengths
+                values += doubt.ravel()
+            found = np.flatnonzero(values > worst.floor)
             first, second = np.divmod(found, width)
             keys = (first + top) * count + (second + side)
             worst.add(Pairs(keys, inverse_lengths.take(found)), values[found])
