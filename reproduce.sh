@@ -59,7 +59,8 @@ paper() {
         'energy=[15,20,25,30,40,60]' trials=5 floor_trials=0 baseline=pca
     run figure2_regimes experiment=figure2 'decoders=[bpdn_fast]' 'rows=[40,100]' 'energy=[25,40]' \
         test_signals=40
-    run theory experiment=theory
+    run theory experiment=theory epsilon=0.1
+    run proposition experiment=theory 'designers=[amuse,minimax]' 'rows=[10,40]' energy=50
     run fountain experiment=figure1 'designers=[amuse]' 'rows=[20,40,80]' trials=3 floor_trials=0 \
         '+designers.amuse_fixed_eta={_target_:csbench.designers.Amuse,eta:0.4}'
 }
@@ -67,14 +68,19 @@ paper() {
 beyond() {
     local all='designers=[minimax,minimax_regularised,numax,amuse,pca,adagio,gaussian,bernoulli,orthonormal,elad,duarte_sapiro,qr_sensors]'
     local some='designers=[minimax,amuse,pca,gaussian]'
-    local dct='+decoders.bpdn_dct={_target_:csbench.decoders.BasisPursuit,backend:fast,basis:dct}'
-    local centred='+decoders.bpdn_dct_centred={_target_:csbench.decoders.BasisPursuit,backend:fast,basis:dct,subtract_mean:true}'
-    local decoders=('decoders=[bpdn_fast,omp,tv,lmmse]' "$dct" "$centred" 'snr_db=[10,20,30,40]' trials=3 test_signals=8)
+    local fast='_target_:csbench.decoders.BasisPursuit,backend:fast'
+    local decoders=(
+        'decoders=[bpdn_fast,tv,lmmse]'
+        "+decoders.bpdn_dct={$fast,basis:dct}"
+        "+decoders.bpdn_dct_centred={$fast,basis:dct,subtract_mean:true}"
+        '+decoders.omp_dct={_target_:csbench.decoders.Omp,basis:dct}'
+        'snr_db=[10,20,30,40]' trials=3 test_signals=10
+    )
 
-    run fair_ric_squares experiment=ric data=subpixel_squares 'rows=[10,20,40,80,160]' energy=25 floor_trials=3 trials=3
-    run fair_ric_digits experiment=ric data=digits 'rows=[8,16,24,32,48]' energy=25 floor_trials=3 trials=3
-    run fair_recovery_squares experiment=recovery data=subpixel_squares rows=100 energy=search trials=3
-    run fair_recovery_digits experiment=recovery data=digits rows=32 energy=search trials=3
+    run fair_ric_squares experiment=ric data=subpixel_squares 'rows=[10,20,40,80,160]' energy=25 secants=5000
+    run fair_ric_digits experiment=ric data=digits 'rows=[8,16,24,32,48]' energy=25 secants=5000
+    run fair_recovery_squares experiment=recovery data=subpixel_squares rows=100 energy=search secants=5000
+    run fair_recovery_digits experiment=recovery data=digits rows=32 energy=search secants=5000
     run designers_squares experiment=ric data=squares "$all" 'rows=[5,10,20,40]' energy=25 trials=3
     run designers_digits experiment=ric data=digits "$all" 'rows=[8,16,32]' energy=40 secants=5000 trials=3
     run trade_off experiment=ric 'designers=[minimax]' 'rows=[5,10,20,40]' 'energy=[15,20,25,35,60]' \

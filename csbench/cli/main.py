@@ -1,6 +1,7 @@
 """The `csbench` command: dispatch, and the one place where errors become exit statuses."""
 
 import logging
+import os
 import signal
 import sys
 
@@ -38,6 +39,9 @@ def main(arguments: list[str] | None = None) -> int:
         return _stop(f"error: {error}", 2)
     except KeyboardInterrupt:
         return _stop(f"\nInterrupted. {advice}", 130)
+    except BrokenPipeError:  # As under `| head`. Python would complain again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
     except MemoryError:
         return _stop("error: out of memory. Use fewer signals or secants.", 1)
     except OSError as error:

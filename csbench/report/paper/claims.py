@@ -29,7 +29,7 @@ def judge(tables: Tables) -> list[Claim]:
         _recovers_better(tables["figure2"], tables["figure2_regimes"]),
         _guarantee(tables["theory"], "theorem_1", "Theorem 1"),
         _guarantee(tables["theory"], "corollary_1", "Corollary 1"),
-        _generalises(tables["theory"]),
+        _generalises(tables["proposition"]),
         _fountain(tables["nesting"]),
     ]
 
@@ -117,17 +117,22 @@ def _guarantee(theory: pd.DataFrame, bound: str, name: str) -> Claim:
     )
 
 
-def _generalises(theory: pd.DataFrame) -> Claim:
-    def broken(measured: str, bound: str) -> int:
-        return int((theory[measured] > theory[bound] + 1e-9).sum())
+def _generalises(cases: pd.DataFrame) -> Claim:
+    def broken(measured: str, bound: str) -> pd.Series:
+        return cases[measured] > cases[bound] + 1e-9
 
     worst = broken("perturbed_worst", "proposition_1")
+    counts = " and ".join(
+        f"{found.sum()} of {len(found)} cases for `{designer}`"
+        for designer, found in worst.groupby(cases["designer"])
+    )
     return Claim(
         "Proposition 1 bounds the distortion within ε of the data",
-        NOT_REPRODUCED if worst else IN_REGIME,
-        f"Of {len(theory)} cases, worst-case perturbations break it in {worst} and random ones in "
-        f"{broken('perturbed_random', 'proposition_1')}; the sound bound is broken in "
-        f"{broken('perturbed_worst', 'perturbation_bound')}.",
+        NOT_REPRODUCED if worst.any() else IN_REGIME,
+        f"It speaks of the optimum of problem (4), which `minimax` stands for. Worst-case "
+        f"perturbations break it in {counts}; random ones in "
+        f"{broken('perturbed_random', 'proposition_1').sum()}. The sound bound is broken in "
+        f"{broken('perturbed_worst', 'perturbation_bound').sum()}.",
     )
 
 

@@ -28,7 +28,8 @@ _PAPER = {
     "energy_map": "Where AMUSE beats PCA",
     "figure2": "Figure 2",
     "figure2_regimes": "Figure 2 at fixed energies",
-    "theory": "The bounds",
+    "theory": "Theorem 1 and Corollary 1",
+    "proposition": "Proposition 1",
     "fountain": "Nested rows",
 }
 _BEYOND: dict[str, tuple[str, Callable[[pd.DataFrame], str]]] = {
