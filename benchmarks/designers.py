@@ -152,6 +152,8 @@ def held_out(signals, training, count, rows, shuffle):
         unseen = distortions(signals[training:], matrix)
         row[f"{name}_ric"], row[f"{name}_test_ric"] = ric, unseen.max()
         row[f"{name}_test_p99"] = np.quantile(unseen, 0.99)
+        centred = matrix / np.median(secants.gains(matrix)) ** 0.5
+        row[f"{name}_centred_p99"] = np.quantile(distortions(signals[training:], centred), 0.99)
     return row | {"strength": design.info["strength"]}
 
 

@@ -65,7 +65,9 @@ def basis_matrix(
     height, width = grid_shape(dimension, image_shape)
     if name == "dictionary":
         if train is None:
-            raise InputError("basis=dictionary is learned from training signals: pass train.")
+            raise InputError(
+                "basis=dictionary is learned from training signals: pass train (data=... in a run)."
+            )
         return _cached_dictionary(validate.real_matrix("train", train, columns=dimension)).copy()
     if dimension > MAX_DIMENSION:
         raise InputError(

@@ -37,10 +37,13 @@ class Gains:
         extremes = self.values[0] + self.values[-1]
         return float(2 / extremes) if extremes > 0 else 1.0
 
-    def scores(self, suffix: str = "") -> dict[str, float]:
-        distortion = np.abs(self.values - 1)
-        names = ("distortion_median", "distortion_p90", "distortion_p99", "ric")
-        levels = np.quantile(distortion, [0.5, 0.9, 0.99, 1])
+    def scores(self, training: "Gains", suffix: str = "") -> dict[str, float]:
+        """The "centred" scores are at the scale that makes the median training gain 1."""
+        names = ["distortion_median", "distortion_p90", "distortion_p99", "ric"]
+        levels = np.quantile(np.abs(self.values - 1), [0.5, 0.9, 0.99, 1]).tolist()
+        if (median := training.values[len(training.values) // 2]) > 0:
+            names += ["centred_median", "centred_p99"]
+            levels += np.quantile(np.abs(self.values / median - 1), [0.5, 0.99]).tolist()
         return {name + suffix: float(level) for name, level in zip(names, levels, strict=True)}
 
     def quantiles(self) -> np.ndarray:

@@ -42,6 +42,7 @@ from csbench.cli.main import main
         ("experiment=recovery energy_rule=at_most", "energy_rule=exact"),
         ("experiment=decode", "matrix.path is required"),
         ("data=file", "data.path is required"),
+        ("data=my/faces.npy", "data=file data.path=my/faces.npy"),
         ("data.path=x.npy", "add data=file"),
         ("data=file data.path=absent.npy", "absent.npy"),
         ("baseline=nobody", "baseline must be one of"),
@@ -141,6 +142,9 @@ def test_decode_recovers_sparse_signals_from_a_users_files(tmp_path):
     np.savetxt(tmp_path / "y.csv", matrix @ signals.T, delimiter=",")
     files = ["matrix.path=phi.mat", "measurements.path=y.csv"]
     assert "each column" in run(tmp_path, "experiment=decode", *files, "decoders=[omp]", "out=o")
+    square = ["experiment=decode", "matrix.path=phi.mat", "measurements.path=square.npy"]
+    np.save(tmp_path / "square.npy", matrix[:, :20])
+    assert "measurements.transpose" in run(tmp_path, *square, status=2)
     np.testing.assert_allclose(np.load(tmp_path / "o/recovered/omp.npy"), signals, atol=1e-6)
     assert (
         list(csbench.load_results(tmp_path / "o", per_signal=True)["signal_status"]) == ["ok"] * 3

@@ -60,6 +60,9 @@ def test_the_scores_are_those_of_the_stored_matrix(tmp_path, signals, rule):
         assert row["ric"] == pytest.approx(distortion(matrix, train).max())
         assert row["ric_test"] == pytest.approx(distortion(matrix, test).max())
         assert row["distortion_p90"] == pytest.approx(np.quantile(distortion(matrix, train), 0.9))
+        middle = np.sort(pdist(train @ matrix.T) / pdist(train))[217]
+        centred = np.median(distortion(matrix / middle, test))
+        assert row["centred_median_test"] == pytest.approx(centred)
         assert row["energy_used"] == pytest.approx((matrix**2).sum())
         if row["budget"] != "free":
             assert row["ric_floor"] <= row["ric"] + 1e-9
@@ -73,7 +76,7 @@ def test_the_scores_are_those_of_the_stored_matrix(tmp_path, signals, rule):
                 )
 
 
-@pytest.mark.parametrize("energy", ["7", "null", "search"])
+@pytest.mark.parametrize("energy", ["7", "null", "rows", "search"])
 def test_all_designers_get_the_same_energy_signals_and_noise(tmp_path, signals, energy):
     np.save(tmp_path / "x.npy", signals)
     (tmp_path / "spy.py").write_text(SPY)

@@ -191,3 +191,8 @@ def test_the_terminal_summary_is_bounded_and_imports_little(tmp_path):
 )
 def test_numbers(arguments, text):
     assert words.number(*arguments) == text
+
+
+def test_one_measurement_repeated_is_no_test_of_a_difference():
+    found = statistics.paired_differences(frame(a=[0.3] * 3, b=[0.5] * 3), KEYS, "ric", "b")
+    assert list(found["verdict"]) == ["trials identical"]

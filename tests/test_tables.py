@@ -234,3 +234,12 @@ def test_whatever_pandas_writes_comes_back(
     sep, decimal = dialect
     frame.to_csv(path, sep=sep, decimal=decimal, header=header, index=index, encoding=encoding)
     np.testing.assert_array_equal(load_signals(path), signals)
+
+
+@pytest.mark.parametrize("axis", [4000 - 10 * np.arange(10), 400.5 + np.arange(10) ** 1.3])
+def test_a_falling_or_uneven_axis_is_never_silently_a_signal(tmp_path, axis):
+    values = np.random.default_rng(0).integers(0, 256, (12, 10))
+    np.savetxt(tmp_path / "spectra.csv", np.vstack([axis, values]), fmt="%g", delimiter=",")
+    with pytest.raises(InputError, match="header"):
+        load_signals(tmp_path / "spectra.csv")
+    assert np.array_equal(load_signals(tmp_path / "spectra.csv", header=True), values)

@@ -1,7 +1,7 @@
 # @package _global_
 # The keys of every experiment that designs matrices for a data set.
 rows: [10, 20, 40]  # a number or a list
-energy: null  # a number, null (no limit), search, or a list of these
+energy: null  # a number, null (no limit), rows (one unit a row), search, or a list of these
 secants: 20000  # training pairs to draw, or all
 test_secants: all  # held-out pairs to draw, or all
 holdout: 0.25  # the share of signals held out; 0 tests on the training signals, as the paper does

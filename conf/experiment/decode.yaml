@@ -13,10 +13,10 @@ matrix:
   header: auto
   decimal: auto
   max_gigabytes: 2
-measurements:  # one vector in each row
+measurements:
   path: ???
   variable: null
-  transpose: false
+  transpose: auto  # false: one vector in each row | true: in each column | auto: whichever fits
   header: auto
   decimal: auto
   max_gigabytes: 2

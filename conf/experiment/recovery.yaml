@@ -10,6 +10,7 @@ defaults:
 
 kind: recovery
 rows: 40
+energy: rows
 energy_rule: exact
 snr_db: [0, 10, 20, 30, 40]  # a number or a list; inf for no noise
 test_signals: 50  # signals recovered in each trial, or all

@@ -37,7 +37,9 @@ class Composer:
             config = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
             return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True)), chosen
         except MissingConfigException as error:
-            group, _, name = (error.missing_cfg_file or "").rpartition("/")
+            group, _, name = (error.missing_cfg_file or "").partition("/")
+            if group == "data" and set(name) & set("./"):
+                raise InputError(f"To read a file, write data=file data.path={name}") from None
             known = choices(group, self._folders)
             raise InputError(
                 f"Unknown {group} {name!r}.{_suggestion(name, known)} "

@@ -31,7 +31,7 @@ def check_measurements(matrix: Any, y: Any, sigma: Any) -> tuple[np.ndarray, np.
 
 def check_train(train: Any, dimension: int, needed_by: str) -> np.ndarray:
     if train is None:
-        raise InputError(f"{needed_by} needs training signals: pass train.")
+        raise InputError(f"{needed_by} needs training signals: pass train (data=... in a run).")
     return validate.real_matrix("train", train, columns=dimension)
 
 

@@ -54,15 +54,11 @@ def rows(options: Options) -> list[Row]:
     decoders = options.labelled_parts("decoders", "decode")
     sigma = validate.number("sigma", options.get("sigma"), minimum=0)
     seed = derive_seed(options.whole("seed", minimum=0), 0, "decode")
-    matrix, y = (_read(key, options.get(key)) for key in ("matrix", "measurements"))
-    if y.shape[1] != len(matrix):
-        if len(y) != len(matrix):
-            raise InputError(
-                f"The matrix has {len(matrix)} rows, so each measurement vector needs that many "
-                f"values, but the measurements are {y.shape[0]} × {y.shape[1]}."
-            )
-        log.info("Read the measurements as one vector in each column.")
-        y = y.T
+    matrix = _read(options, "matrix")
+    validate.flag("matrix.transpose", transposed := options.get("matrix")["transpose"])
+    matrix = matrix.T if transposed else matrix
+    y = _read(options, "measurements")
+    y = _one_vector_a_row(y, options.get("measurements")["transpose"], len(matrix))
     log.info("%d measurement vectors from a %d × %d matrix", len(y), *matrix.shape)
     return [
         Row(
@@ -74,13 +70,31 @@ def rows(options: Options) -> list[Row]:
     ]
 
 
-def _read(key: str, node: Any) -> np.ndarray:
+def _read(options: Options, key: str) -> np.ndarray:
+    node = options.get(key)
     if not isinstance(node, dict) or set(node) != set(_FILE_KEYS):
         raise InputError(f"Set {key}.path. The keys under {key} are: {', '.join(_FILE_KEYS)}.")
-    validate.flag(f"{key}.transpose", node["transpose"])
     reading = {name: value for name, value in node.items() if name != "transpose"}
     try:
-        array = read_matrix(**reading, config_key=key)
+        return read_matrix(**reading, config_key=key)
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
-    return array.T if node["transpose"] else array
+
+
+def _one_vector_a_row(y: np.ndarray, transpose: Any, rows: int) -> np.ndarray:
+    validate.choice("measurements.transpose", transpose, ("auto", True, False))
+    if transpose == "auto":
+        if y.shape == (rows, rows) and rows > 1:
+            raise InputError(
+                f"The measurements are {rows} × {rows}, so a vector may be a row or a column. "
+                "Set measurements.transpose=false for rows, or true for columns (Y = ΦX)."
+            )
+        if transpose := y.shape[1] != rows == len(y):
+            log.info("Read the measurements as one vector in each column.")
+    y = y.T if transpose else y
+    if y.shape[1] != rows:
+        raise InputError(
+            f"The matrix has {rows} rows, so each measurement vector needs that many values, but "
+            f"they have {y.shape[1]}. Check matrix.transpose and measurements.transpose."
+        )
+    return y

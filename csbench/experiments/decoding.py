@@ -10,11 +10,17 @@ from csbench.experiments.cells import Outcome
 from csbench.experiments.design import seed_global_generators
 from csbench.noise import Measurement
 
+_warmed_up: set[str] = set()
+
 
 def run_decoder(
     decoder: Any, measured: Measurement, train: np.ndarray | None, seed: int
 ) -> tuple[np.ndarray, Outcome]:
     """The recovered signals, and how the solves went."""
+    if type(decoder).__module__.startswith("csbench.") and repr(decoder) not in _warmed_up:
+        # Built-ins import and compile on first use, which would be charged to one designer.
+        decoder.decode(measured.matrix, measured.y[:1], measured.sigma, train)
+        _warmed_up.add(repr(decoder))
     seed_global_generators(seed)
     started = time.perf_counter()
     answer = decoder.decode(measured.matrix, measured.y, measured.sigma, train)

@@ -115,13 +115,13 @@ class DesignCell(Cell):
         if budget is None and self.rule == "common":
             budget = float(self.rows)
         matrix, gains = self._scaled(design.matrix, secants, budget)
-        values = {"energy": budget, **gains.scores(), **report}
+        values = {"energy": budget, **gains.scores(gains), **report}
         values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
         details = {"gains": gains.quantiles()}
         if (held_out := self.trial.held_out_secants(data, self.test_secants)) is not None:
-            gains = Gains.of(matrix, held_out)
-            values |= gains.scores("_test")
-            details["gains_test"] = gains.quantiles()
+            unseen = Gains.of(matrix, held_out)
+            values |= unseen.scores(gains, "_test")
+            details["gains_test"] = unseen.quantiles()
         return Outcome(values, details, matrix)
 
     def _scaled(
@@ -148,20 +148,21 @@ def design_grid(
     trials = read_trials(options, designers, row_counts, energies, *other_axes)
     search = functools.cache(lambda trial, rows: SearchCell(trial, searcher, rows))
     for trial, label, rows, energy in itertools.product(trials, designers, row_counts, energies):
+        number = float(rows) if energy == "rows" else None if isinstance(energy, str) else energy
+        source = search(trial, rows) if energy == "search" else number
         labels = {
             "designer": label,
             "rows": rows,
             "budget": f"{energy:.12g}" if isinstance(energy, float) else energy or "free",
-            "energy": energy if isinstance(energy, float) else None,
+            "energy": number,
             "trial": trial.number,
         }
-        source = search(trial, rows) if isinstance(energy, str) else energy
         yield labels, DesignCell(trial, designers[label], rows, source, rule, test_secants)
 
 
 def _energy(key: str, value: Any) -> float | str | None:
     if value in (None, "free"):
         return None
-    if value == "search":
+    if value in ("rows", "search"):
         return value
-    return validate.number(f"{key}, unless it is null (no limit) or search,", value, above=0)
+    return validate.number(f"{key}, unless it is null (no limit), rows or search,", value, above=0)

@@ -203,11 +203,18 @@ def _judge_numbers(
         return None if over_reals and not plain else False
     if counts_up and over_reals and stands_out:
         return True
-    if plain or count < 4 or not (np.diff(first) > 0).all():
+    if plain or count < 4 or not _is_monotone(first):
         return False
-    # Times or wavelengths: evenly spaced, or far above every value.
+    # Times or wavelengths: evenly spaced, far from every value, or in an order that no signal has.
     is_axis = is_even(first) and (stands_out or (counts_up and over_reals))
-    return None if is_axis or (nonzero.size and first[0] > 10 * np.abs(nonzero).max()) else False
+    is_far = nonzero.size > 0 and np.abs(first).min() > 10 * np.abs(nonzero).max()
+    is_unlike = count >= 8 and len(below) > 2 and not any(map(_is_monotone, below))
+    return None if is_axis or is_far or is_unlike else False
+
+
+def _is_monotone(values: np.ndarray) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() or (steps < 0).all())
 
 
 def is_even(values: np.ndarray) -> bool:

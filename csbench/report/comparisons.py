@@ -96,7 +96,7 @@ def _ranked(study: Study, rows: pd.DataFrame, score: str) -> list[dict[str, Any]
 
 def _tally(rival: str, verdicts: pd.Series) -> dict[str, int]:
     better, worse = int((verdicts == BETTER).sum()), int((verdicts == WORSE).sum())
-    untested = int((verdicts == statistics.UNTESTED).sum())
+    untested = int(verdicts.isin([statistics.UNTESTED, statistics.REPEATED]).sum())
     return {
         f"{rival}_better": better,
         f"{rival}_worse": worse,
@@ -126,7 +126,7 @@ def findings(study: Study, ranking: Table) -> list[str]:
         if first["place"] == second["place"]:
             verdict = f"{leader} and {rival} share the first place."
         elif first["next_untested"] == total:
-            verdict = f"{leader} ranks first, but one trial cannot tell that from chance."
+            verdict = f"{leader} ranks first, but one trial, or identical ones, cannot test that."
         elif not first["next_better"]:
             verdict = (
                 f"{leader} ranks first, but never beats {rival} by more than the trials' spread."

@@ -113,7 +113,7 @@ def _in_grid(key: str, kind: str) -> bool:
 
 
 def _budget(text: str) -> float | str:
-    return text if text in ("free", "search") else float(text)
+    return text if text in ("free", "rows", "search") else float(text)
 
 
 def _swept_value(source: Source, key: str) -> Any:

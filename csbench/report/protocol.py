@@ -101,6 +101,8 @@ def _energy(config: dict[str, Any], kind: str) -> str:
         if kind == "recovery":
             text += ", and its matrix is then scaled to one unit of energy a row"
         text += ", and its scale is kept." if keeps_scale else "."
+    if "rows" in budgets:
+        text += " With energy = rows, the budget is one unit a row."
     if "search" in budgets:
         searcher = config["energy_search"]["_target_"].rpartition(".")[2]
         text += f" With searched energy, all get the budget that {searcher} picks in that trial."

@@ -14,6 +14,7 @@ CONFIDENCE = 0.95
 # A difference this small beside the score's scale is rounding.
 ROUNDING = 1e-12
 BETTER, WORSE, UNCLEAR, EQUAL, UNTESTED = "better", "worse", "within spread", "equal", "one trial"
+REPEATED = "trials identical"
 
 
 def half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
@@ -45,10 +46,14 @@ def paired_differences(
     difference = pairs[score] - pairs["_baseline"]
     pairs["_difference"] = difference.mask(difference.abs() < ROUNDING * scale, 0.0)
     table = intervals(pairs, keys, "_difference")
+    # Methods with nothing random, on a fixed split, make one measurement many times over.
+    distinct = pairs.groupby(list(keys), sort=False)[[score, "_baseline"]].nunique()
+    table["_repeated"] = distinct.max(axis=1).to_numpy() == 1
     table = table[table["count"] > 0].reset_index(drop=True)
     cases = {
         UNTESTED: table["count"] < 2,
         EQUAL: (table["low"] == 0) & (table["high"] == 0),
+        REPEATED: table.pop("_repeated"),
         BETTER: table["high"] < 0,
         WORSE: table["low"] > 0,
     }

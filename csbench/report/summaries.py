@@ -29,6 +29,10 @@ _QUANTILES = {
     f"distortion_{level}{suffix}": f"{side}{heading}"
     for suffix, side in (("", ""), ("_test", "held-out "))
     for level, heading in (("median", "median"), ("p90", "90%"), ("p99", "99%"))
+} | {
+    f"centred_{level}{suffix}": f"{side}centred {heading}"
+    for suffix, side in (("", ""), ("_test", "held-out "))
+    for level, heading in (("median", "median"), ("p99", "99%"))
 }
 _RECOVERY = {
     "nmse_db": "NMSE (dB)",
@@ -181,7 +185,7 @@ def details(study: Study) -> list[Table]:
         headings |= _QUANTILES | {"rank": "rank", "energy_used": "energy used"}
         caption = (
             "The RIC's median over trials; then means over trials of the quantiles of "
-            "|gain − 1|, the rank and the energy."
+            "|gain − 1|, the rank and the energy. Centred: rescaled to a median training gain of 1."
         )
         columns = _numbers(frame, headings, bare=True)
         tables.append(keyed(study, "designs", "Distortion", caption, frame, columns))

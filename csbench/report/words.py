@@ -59,7 +59,7 @@ def _phrase(key: str, value: Any) -> str:
     if key == "snr_db":
         return "no noise" if value == math.inf else f"SNR {level(value)} dB"
     if key == "budget":
-        return {"free": "free energy", "search": "searched energy"}.get(
+        return {"free": "free energy", "rows": "energy = rows", "search": "searched energy"}.get(
             value, f"energy {level(value)}"
         )
     if key in ("designer", "decoder", "run", "data"):

@@ -75,4 +75,8 @@ def _load(job: Job) -> Dataset | None:
     images = " ({} × {} images)".format(*data.image_shape) if data.image_shape else ""
     test = "" if data.test is None else f", and {len(data.test)} test signals"
     log.info("%d signals of length %d%s%s", *data.signals.shape, images, test)
+    offset, variance = data.signals.mean() ** 2, data.signals.var()
+    if job.config["kind"] == "recovery" and offset > 9 * variance > 0:
+        share = offset / (offset + variance)
+        log.info("A constant offset is %.1f%% of their power, and snr_db counts it.", 100 * share)
     return without_duplicates(data)
