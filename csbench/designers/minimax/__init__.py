@@ -37,7 +37,7 @@ class Minimax:
         tuning = tune_strength(problem, ticker) if self.regularise else {}
         solution = solve(problem, ticker, tuning.get("strength", 0.0))
         design = best_scaled(secants, solution.matrix, rows, energy, **tuning)
-        # The exact scan can find pairs that the pool of a very large set did not hold.
+        # The scan in double precision has the last word.
         missed = max(0.0, design.info["ric"] - solution.ric)
         converged = solution.converged and missed <= TOLERANCE * solution.ric + 1e-4
         status = "converged" if converged else "iteration_limit"

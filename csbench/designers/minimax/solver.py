@@ -58,7 +58,7 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     energy = None if problem.energy is None else max(problem.energy, 1.0)
     penalty = unseen_distortion(frame.spectrum, strength) if strength else None
     schedule = np.geomspace(FIRST_SOFTNESS, LAST_SOFTNESS, rounds)
-    extra_rounds = 0 if problem.is_draft or is_pooled(frame) else rounds // 2
+    extra_rounds = 0 if problem.is_draft else rounds // 2
 
     solutions = []
     for _ in range(STARTS if size < SMALL and problem.effort >= 1 and not problem.is_draft else 1):
@@ -82,21 +82,22 @@ def _start(frame: Frame, rows: int) -> np.ndarray:
 def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -> Solution:
     """Follow the schedule, and if that does not converge, go on for up to `extra_rounds`."""
     pooled = is_pooled(fit.frame)
-    # Full scans of a pooled set thin out, as the matrix settles and the pool stays right longer.
-    scans = {number * (number + 3) // 2 for number in range(len(schedule))}
-    scans = {number for number in scans if number < len(schedule) - 10}
-    scans |= {0, len(schedule) - 8, len(schedule) - 4}
+    rough_scans, exact_scans = _pooled_scans(len(schedule))
     best = Solution(fit.matrix, np.inf, np.inf, np.inf, False)
     history = []
-    for number in range(len(schedule) + extra_rounds):
+    for number in range(max(exact_scans) + 1 if pooled else len(schedule) + extra_rounds):
         softness = schedule[min(number, len(schedule) - 1)]
-        fit.advance(STEPS, softness, thorough=number in scans)
+        # Only after such a round is the fit's RIC that of the whole set.
+        sees_all = not pooled or number in exact_scans
+        if sees_all:
+            fit.search.make_exact()
+        fit.advance(STEPS, softness, thorough=sees_all or number in rough_scans)
         objective = fit.ric + (fit.penalty(fit.matrix)[0] if fit.penalty else 0)
-        if objective < best.objective or (pooled and number in scans):
+        if sees_all and objective < best.objective:
             best = Solution(fit.matrix, fit.ric, objective, fit.gap, False)
         history.append(best.objective)
         ticker.update(f"round {number + 1} of about {len(schedule)}, RIC {fit.ric:.4f}")
-        if objective <= _exact(fit.frame) and (not pooled or number in scans):
+        if best.objective <= _exact(fit.frame):
             return best._replace(converged=True)
         if len(history) > LAST_FEW:
             progress = abs(history[-1 - LAST_FEW] - history[-1])
@@ -104,6 +105,13 @@ def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -
             if max(best.gap, progress) <= max(share * fit.scale, _exact(fit.frame)):
                 return best._replace(converged=True)
     return best
+
+
+def _pooled_scans(rounds: int) -> tuple[set[int], set[int]]:
+    """The rounds that scan a pooled set: roughly and ever more seldom, then exactly and often."""
+    exact = {max(0, rounds + offset) for offset in (-13, -9, -6, -3, -1, 1, 3)}
+    rough = {number * (number + 3) // 2 for number in range(rounds)}
+    return {number for number in rough if number < min(exact)}, exact
 
 
 def _exact(frame: Frame) -> float:

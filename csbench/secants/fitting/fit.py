@@ -42,7 +42,7 @@ class Fit:
         penalty: Penalty | None = None,
     ) -> None:
         self.frame, self.energy, self.delta, self.penalty = frame, energy, delta, penalty
-        self._search = Search(frame)
+        self.search = Search(frame)
         self.working = WorkingSet(frame, listed_pairs(frame, frame.sample))
         self.multipliers: np.ndarray = np.zeros(len(self.working), frame.dtype)
         self._mass = self._level = 0.0
@@ -121,7 +121,7 @@ class Fit:
         count = int(NEW_PER_ACTIVE * np.count_nonzero(self.multipliers)) + FEWEST_NEW
         count *= 1 if is_settled else UNSETTLED_GROWTH
         floor = self._level - ENTRY_MARGIN * self.scale
-        pairs = union(kept, self._search.worst(self.matrix, min(count, MOST_NEW), floor, thorough))
+        pairs = union(kept, self.search.worst(self.matrix, min(count, MOST_NEW), floor, thorough))
         multipliers = np.zeros(len(pairs.keys), self.frame.dtype)
         multipliers[np.searchsorted(pairs.keys, kept.keys)] = self.multipliers[staying]
         self.working, self.multipliers = WorkingSet(self.frame, pairs), multipliers

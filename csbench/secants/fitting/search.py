@@ -17,8 +17,8 @@ LISTED_UP_TO = 20_000
 PIECE = 1_000_000
 # Past the cache, a full scan is dear: it fills a pool this large, which quick searches then use.
 POOL = 3_000_000
-# That scan takes the points' faint coordinates, past this share of the spectrum, as uncorrelated.
-# The pool's own lengths are exact.
+# At first that scan takes the points' faint coordinates, past this share of the spectrum, as
+# uncorrelated. The pool's own lengths are exact.
 HEAD_SHARE, LEAST_HEAD = 0.97, 64
 # A pair whose length lies much in those coordinates has an uncertain gain, and one that moves fast
 # between scans. So this multiple of their share is added to its distortion.
@@ -71,6 +71,10 @@ class Search:
         self._tiles: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
         self._pool = listed_pairs(frame, secants._listed if self._is_listed else frame.sample)
 
+    def make_exact(self) -> None:
+        """From now on scan with all the coordinates: slower, but no bad pair stays hidden."""
+        self._head = self._frame.points
+
     def worst(self, matrix: np.ndarray, count: int, floor: float, thorough: bool) -> Pairs:
         """Up to `count` pairs with |gain − 1| > floor, the worst of the set.
 
@@ -114,7 +118,7 @@ class Search:
                     values[close[block]] = squared_norms(secants @ whole_matrix.T)
             values -= 1
             np.abs(values, out=values)
-            if self._is_pooled:
+            if self._head.shape != frame.points.shape:
                 doubt = faint[top : top + TILE, None] + faint[side : side + TILE]
                 doubt *= inverse_lengths
                 values += doubt.ravel()
