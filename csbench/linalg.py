@@ -83,9 +83,9 @@ def smallest_eigenpair_iterative(
             k=1,
             which="SA",
             v0=start,
-            ncv=min(size, 40),
-            tol=1e-10,
-            maxiter=1 + size // 300,
+            ncv=min(size, 30),
+            tol=1e-8,
+            maxiter=2 + size // 300,
         )
     except scipy.sparse.linalg.ArpackError:
         return None

@@ -11,6 +11,8 @@ from csbench.secants.listed import PairList
 
 # Past this many dimensions, Lanczos beats forming and factorising V diag(w) Vᵀ.
 DENSE_DIMENSIONS = 160
+# With weights that sum to more, the least eigenvalue is in a cluster at zero, and Lanczos stalls.
+NEARLY_POSITIVE = 0.95
 # An eigenvalue is negative only beyond rounding; the weights have unit ℓ1 norm.
 NEGATIVE = -1e-12
 
@@ -77,7 +79,7 @@ def best_response(pairs: PairList, weights: np.ndarray, start: np.ndarray) -> np
         weights = -np.ones(len(pairs))
     weights = weights / np.abs(weights).sum()
     found = None
-    if pairs.dimension > DENSE_DIMENSIONS:
+    if pairs.dimension > DENSE_DIMENSIONS and weights.sum() < NEARLY_POSITIVE:
         found = linalg.smallest_eigenpair_iterative(pairs.moment_operator(weights), start)
     value, vector = found or linalg.smallest_eigenpair(pairs.moment(weights))
     return vector if value < NEGATIVE else None
