@@ -54,7 +54,7 @@ run() {
 
 paper() {
     run figure1 experiment=figure1
-    run figure2 experiment=figure2 "$@"
+    run figure2 experiment=figure2
     run energy_map experiment=figure1 'designers=[amuse,pca]' 'rows=[10,20,40,80,160]' \
         'energy=[15,20,25,30,40,60]' trials=5 floor_trials=0 baseline=pca
     run figure2_regimes experiment=figure2 'decoders=[bpdn_fast]' 'rows=[40,100]' 'energy=[25,40]' \
@@ -105,9 +105,9 @@ case ${1:-} in
 --quick)
     install
     runs=outputs/quick-runs
-    fewer=(trials=2)
-    paper test_signals=3
-    .venv/bin/python -m csbench.report.paper "$runs" outputs/quick
+    fewer=(trials=3)
+    paper
+    .venv/bin/python -m csbench.report.paper "$runs" outputs/quick --quick
     ;;
 --test)
     install test

@@ -48,6 +48,7 @@ from csbench.cli.main import main
         ("baseline=nobody", "baseline must be one of"),
         ("x=colour", "x must be one of"),
         ("-m rows=5,0", "rows must be a whole number"),
+        ("-m holdout=0.5,0.001", "each side needs two"),
         ("-m jobs=1,2", "cannot be swept"),
         ("report nowhere", "not a csbench run"),
     ],
@@ -66,7 +67,7 @@ def test_bad_input_gets_a_short_message_before_any_work(
 @pytest.mark.parametrize(
     ("code", "heavy"),
     [
-        ("import csbench", "cvxpy matplotlib numba hydra"),
+        ("import csbench; csbench.designers.Amuse", "cvxpy matplotlib numba hydra"),
         ("from csbench.designers import *; from csbench.decoders import *", "cvxpy numba hydra"),
         ("from csbench.cli.main import main; main(['--help'])", "numpy hydra"),
         (

@@ -16,7 +16,7 @@ from matplotlib.text import Text
 from report_folders import HOSTILE, noisy, write_multirun, write_run
 
 from csbench.report import figures, outputs
-from csbench.report.build import remove_report, terminal_summary, write_report
+from csbench.report.build import terminal_summary, write_report
 from csbench.report.figures.sheet import Picture, Sheet
 from csbench.report.figures.style import BUILT_IN, styles
 from csbench.report.loading import load
@@ -151,7 +151,7 @@ def test_the_page_in_a_browser(hostile, tmp_path):
 
 def test_another_process_writes_the_same_bytes(hostile, tmp_path):
     copy = shutil.copytree(hostile, tmp_path / "run")
-    remove_report(copy)
+    outputs.remove(copy)
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nlines.linewidth: 9\n")
     command = [sys.executable, "-m", "csbench", "report", "run"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
@@ -165,7 +165,7 @@ def test_only_the_reports_own_files_are_removed(hostile, tmp_path):
         (copy / name).write_text("mine")
     with (copy / outputs.LISTING).open("a") as listing:
         listing.write("../summary.md\ntrials.csv\n")
-    remove_report(copy)
+    outputs.remove(copy)
     inputs = {"trials.csv", "manifest.json", "matrix.npy", "details.npz"}
     assert set(files_of(copy)) == inputs | {"figures/mine.png", "notes.md"}
     assert (tmp_path / "summary.md").exists()

@@ -161,3 +161,40 @@ def test_other_files_and_other_experiments_are_never_overwritten(project):
     assert "other data (squares)" in run(project, "data=sparse", "out=o", status=2)
     assert "a single run" in run(project, "-m", *SMALL, "seed=0,1", "out=o", status=2)
     assert (project / "o" / "trials.csv").read_bytes() == table
+
+
+def test_a_file_that_a_plug_in_missed_counts_when_it_appears(project):
+    (project / "optional.py").write_text(
+        "import numpy as np, csbench\nclass Optional:\n"
+        "    def design(self, secants, rows, energy, seed):\n"
+        "        try: return csbench.Design(np.load('w.npy'))\n"
+        "        except OSError: return csbench.Design(secants.signals[:rows])\n"
+    )
+    arguments = [*SMALL, "designers=[pca]", "+designers.o._target_=optional.Optional", "rows=4"]
+    run(project, *arguments)
+    assert "4 stored" in run(project, *arguments)
+    np.save(project / "w.npy", np.eye(4, 64))
+    assert "2 stored" in run(project, *arguments)
+
+
+def test_a_report_lasts_exactly_as_long_as_its_rows(project):
+    arguments = [*SMALL, "designers=[pca]", "rows=4", "out=o"]
+    run(project, *arguments, "report=true")
+    run(project, *arguments)
+    assert (project / "o" / "report.html").exists()
+    run(project, *arguments, "seed=1")
+    assert not (project / "o" / "report.html").exists()
+
+
+def test_a_multirun_shares_cells_between_jobs_and_shows_them_all_when_stopped(project):
+    arguments = ["-m", *SMALL, *PROBE, "trials=1", "out=o"]
+    run(project, *arguments, "rows=5,6", "seed=0")
+    run(project, *arguments, "rows=5,6", "holdout=0.25,0.5", "+designers.gaussian.label=G")
+    assert len(lines(project / "calls.log")) == 4
+    (project / "misbehave").touch()
+    process = start(project, *arguments, "rows=4,5,6")
+    wait_until(lambda: len(lines(project / "calls.log")) == 5)
+    process.kill()
+    process.communicate()
+    statuses = rows_of(project / "o").query("designer == 'probe'")["status"]
+    assert list(statuses) == ["pending", "ok", "ok"]

@@ -4,14 +4,19 @@ import contextlib
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from csbench import progress
+from csbench.report import outputs
 
 LISTED_CAUSES = 10
 
 
 class TerminalDisplay:
+    def outdate(self, folder: Path) -> None:
+        outputs.remove(folder)
+
     @contextlib.contextmanager
     def cells(self, total: int) -> Iterator[None]:
         self._total, self._done, self._bar = total, 0, None

@@ -1,8 +1,6 @@
 """`csbench KEY=VALUE ...`: check every job, then run them, then report."""
 
 import argparse
-import functools
-import logging
 import os
 import shlex
 import sys
@@ -19,12 +17,11 @@ from csbench.errors import InputError
 from csbench.report.view import View
 from csbench.runner.folder import claimed
 from csbench.runner.job import Job, output_folder, prepare
-from csbench.runner.multirun import Multirun, job_folder
+from csbench.runner.multirun import Multirun, job_name
 from csbench.runner.plan import Plan
-from csbench.runner.run import Run, conflict
+from csbench.runner.run import FAILURES, Run
 from csbench.runner.sources import Snapshot
-
-log = logging.getLogger("csbench")
+from csbench.types import Dataset
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,35 +56,20 @@ def run(arguments: list[str]) -> int:
     view = _checked_view(jobs, sweeps)
     folder = output_folder(jobs, flags.multirun)
 
+    loaded: dict[str, Dataset | None] = {}
+    plans = [Plan(job, loaded) for job in jobs]
     if jobs[0].config["dry_run"]:
-        for job, swept in zip(jobs, sweeps, strict=True):
-            _announce(swept)
-            log.info("%s", Plan(job).describe())
+        for plan, swept in zip(plans, sweeps, strict=True):
+            print(f"Job {job_name(swept)}: " if swept else "", plan.describe(), sep="")
         return 0
-    if not flags.multirun:
-        plan = Plan(jobs[0])
-        with claimed(folder, functools.partial(conflict, plan)):
-            single = Run(plan, folder, TerminalDisplay())
-            single.execute()
-            return _conclude(folder, single.rows, view, jobs[0].config["report"])
-    multirun = Multirun(folder, jobs, sweeps)
-    with claimed(folder, multirun.conflict):
-        multirun.begin()
-        for job, swept in zip(jobs, sweeps, strict=True):
-            _announce(swept)
-            plan, place = Plan(job), folder / job_folder(swept)
-            with claimed(place, functools.partial(conflict, plan)):
-                single = Run(plan, place, TerminalDisplay())
-                try:
-                    single.execute()
-                finally:
-                    multirun.add(swept, single.rows)
-        return _conclude(folder, multirun.rows, view, jobs[0].config["report"])
-
-
-def _announce(swept: dict[str, Any]) -> None:
-    if swept:
-        log.info("Job %s", " ".join(f"{key}={value}" for key, value in swept.items()))
+    work: Run | Multirun = (
+        Multirun(plans, sweeps, folder, TerminalDisplay())
+        if flags.multirun
+        else Run(plans[0], folder, TerminalDisplay())
+    )
+    with claimed(folder, work.conflict):
+        work.execute()
+        return _conclude(folder, work.rows, view, jobs[0].config["report"])
 
 
 def _checked_view(jobs: list[Job], sweeps: list[dict[str, Any]]) -> View:
@@ -107,14 +89,13 @@ def _conclude(folder: Path, rows: list[dict[str, Any]], view: View, with_report:
 
     if with_report:
         build.write_report([folder], folder, view)
-    else:
-        build.remove_report(folder)
     print(f"\n{build.terminal_summary([folder], view)}\n")
     print(f"Results are in {folder}" + (f"; open {folder / 'report.html'}" if with_report else ""))
     failed = sum(row["status"] != "ok" for row in rows)
     if failed:
         sys.stdout.flush()
-        heading = f"{failed} of {len(rows)} rows failed (tracebacks are in failures.log):"
+        logs = folder / ("*" if "job" in rows[0] else "") / FAILURES
+        heading = f"{failed} of {len(rows)} rows failed (tracebacks are in {logs}):"
         advice = "Run the same command again to retry just those."
         print(heading, *failure_lines(rows), advice, sep="\n", file=sys.stderr)
     return 1 if failed else 0

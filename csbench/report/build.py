@@ -1,4 +1,4 @@
-"""What the command line calls: write a report, remove one, or sum up a run as text."""
+"""What the command line calls: write a report, or sum up a run as text."""
 
 import textwrap
 from collections.abc import Iterator
@@ -48,10 +48,6 @@ def write_report(folders: list[Path], out: Path, view: View) -> None:
         sections.append(section)
     files["report.html"] = page.html(collection, sections)
     outputs.replace(out, files)
-
-
-def remove_report(folder: Path) -> None:
-    outputs.remove(folder)
 
 
 def terminal_summary(folders: list[Path], view: View) -> str:

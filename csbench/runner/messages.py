@@ -30,7 +30,7 @@ class Result:
     status: str
     values: dict[str, Any] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
-    reads: dict[str, str] = field(default_factory=dict)
+    reads: dict[str, str | None] = field(default_factory=dict)
     cause: str = ""
     traceback: str = ""
 

@@ -9,6 +9,7 @@ from csbench.data.split import without_duplicates
 from csbench.errors import InputError
 from csbench.experiments.cells import Cell
 from csbench.experiments.design import seed_global_generators
+from csbench.linalg import energy_of
 from csbench.parts import describe
 from csbench.runner.identity import Identities
 from csbench.runner.job import Job
@@ -20,9 +21,12 @@ log = logging.getLogger("csbench")
 class Plan:
     """`stages[i]` holds the cells, by key, whose inputs all lie in earlier stages."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, loaded: dict[str, Dataset | None]) -> None:
+        """`loaded` keeps the data sets by their settings, for a multirun's other jobs."""
         self.job = job
-        self.data = _load(job)
+        if (settings := repr(job.config.get("data"))) not in loaded:
+            loaded[settings] = _load(job)
+        self.data = loaded[settings]
         self._identities = Identities(self.data, job.snapshot)
         self.key = self._identities.key
         self.stages: list[dict[str, Cell]] = []
@@ -75,8 +79,9 @@ def _load(job: Job) -> Dataset | None:
     images = " ({} × {} images)".format(*data.image_shape) if data.image_shape else ""
     test = "" if data.test is None else f", and {len(data.test)} test signals"
     log.info("%d signals of length %d%s%s", *data.signals.shape, images, test)
-    offset, variance = data.signals.mean() ** 2, data.signals.var()
-    if job.config["kind"] == "recovery" and offset > 9 * variance > 0:
-        share = offset / (offset + variance)
-        log.info("A constant offset is %.1f%% of their power, and snr_db counts it.", 100 * share)
-    return without_duplicates(data)
+    data = without_duplicates(data)
+    if job.config["kind"] == "recovery":
+        offset, power = data.signals.mean() ** 2, energy_of(data.signals) / data.signals.size
+        if offset > 0.9 * power:
+            log.info("An offset is %.1f%% of their power; snr_db counts it.", 100 * offset / power)
+    return data

@@ -10,6 +10,7 @@ import os
 import site
 import stat
 import sys
+import sysconfig
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +21,7 @@ from csbench.runner.identity import PACKAGE
 
 # Code is covered by the key, and compiled caches follow from it.
 _CODE = (".py", ".pyc", ".nbi", ".nbc")
-_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr")
+_SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
 
 Stamp = tuple[int, int] | None
 
@@ -35,7 +36,7 @@ class ReadWatcher:
     """Sees every file that Python code opens in this process. Create only one."""
 
     def __init__(self) -> None:
-        libraries = [path for path in sys.path if "python" in os.path.basename(path)]
+        libraries = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
         homes = [*libraries, *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE)]
         self._ignored = tuple(os.path.join(home, "") for home in (*homes, *_SYSTEM))
         self._written: set[str] = set()
@@ -49,16 +50,16 @@ class ReadWatcher:
         named = (path for part in _parts(cell) for path in _named_paths(part.settings))
         self._read = {path: _stamp(path) for path in named}
 
-    def end(self, cell: Cell) -> dict[str, str]:
-        """Paths and hashes. A file that was edited meanwhile gets a hash that never matches."""
+    def end(self, cell: Cell) -> dict[str, str | None]:
+        """Paths and hashes: None for an absent file, and "edited" if it has just changed."""
         read, self._read = self._read or {}, None
         for module in {part.module for part in _parts(cell)}:
             if module.partition(".")[0] != "csbench":
                 read = self._by_module[module] = read | self._by_module[module]
         return {
-            _portable(path): _hash(path, stamp) if stamp == _stamp(path) else "edited"
+            _portable(path): file_hash(path) if stamp == _stamp(path) else "edited"
             for path, stamp in read.items()
-            if stamp is not None and path not in self._written and os.path.exists(path)
+            if path not in self._written and (stamp is None or os.path.exists(path))
         }
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:

@@ -22,7 +22,7 @@ from csbench.runner.identity import code_digest
 from csbench.runner.local import Compute, on_this_machine
 from csbench.runner.messages import Context, Result, Task
 from csbench.runner.plan import Plan
-from csbench.runner.store import Store
+from csbench.runner.store import Record, Store
 
 FAILURES = "failures.log"
 
@@ -30,50 +30,65 @@ log = logging.getLogger("csbench")
 
 
 class Display(Protocol):
+    """What shows a run to its user: progress, and a report that a change of the table outdates."""
+
+    def outdate(self, folder: Path) -> None: ...
     def cells(self, total: int) -> AbstractContextManager[object]: ...
     def advance(self) -> None: ...
     def note(self, line: str) -> None: ...
 
 
-def conflict(plan: Plan, held: dict[str, Any]) -> str | None:
-    """What a folder with this manifest holds, if that is not an earlier state of this run."""
-    if held.get("kind") == "multirun":
-        return "a multirun"
-    if held.get("experiment") != plan.job.experiment:
-        return f"another experiment ({held.get('experiment')})"
-    before, now = held.get("data") or {}, plan.data_facts() or {}
-    paths = [(config.get("data") or {}).get("path") for config in (held["config"], plan.job.config)]
-    # An edited file or a moved one is still the same run's data.
-    if before.get("hash") != now.get("hash") and (
-        before.get("name") != now.get("name") or paths[0] != paths[1]
-    ):
-        return f"a run on other data ({paths[0] or before.get('name')})"
-    return None
-
-
 class Run:
     """The caller holds the folder's lock. `rows` is the table as last written."""
 
-    def __init__(self, plan: Plan, folder: Path, display: Display) -> None:
+    def __init__(
+        self, plan: Plan, folder: Path, display: Display, shared: dict[str, Record] | None = None
+    ) -> None:
         self._plan, self._folder, self._display = plan, folder, display
+        self._shared = {} if shared is None else shared
         self._done: set[str] = set()
         self._failed: dict[str, Result] = {}
         self.rows: list[dict[str, Any]] = []
 
+    def conflict(self, held: dict[str, Any]) -> str | None:
+        """What a folder with this manifest holds, if that is not an earlier state of this run."""
+        plan = self._plan
+        if held.get("kind") == "multirun":
+            return "a multirun"
+        if held.get("experiment") != plan.job.experiment:
+            return f"another experiment ({held.get('experiment')})"
+        before, now = held.get("data") or {}, plan.data_facts() or {}
+        paths = [
+            (config.get("data") or {}).get("path") for config in (held["config"], plan.job.config)
+        ]
+        # An edited file or a moved one is still the same run's data.
+        if before.get("hash") != now.get("hash") and (
+            before.get("name") != now.get("name") or paths[0] != paths[1]
+        ):
+            return f"a run on other data ({paths[0] or before.get('name')})"
+        return None
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        """Make the folder show this config at once, so that a kill leaves nothing of another."""
+        self._describe()
+        with contextlib.closing(Store(self._folder, self._shared)) as self._store:
+            stages = self._plan.stages
+            self._done = {key for stage in stages for key in stage if self._store.obtain(key)}
+            self._write_table()
+            yield
+
     def execute(self) -> None:
         plan = self._plan
-        self._describe()
-        with contextlib.closing(Store(self._folder)) as self._store:
-            self._done = {key for stage in plan.stages for key in stage if self._store.holds(key)}
+        with self.opened():
             remaining = len(plan) - len(self._done)
             log.info("%s: %d stored, %d to compute", plan.describe(), len(self._done), remaining)
-            # Written first too, so that a killed run leaves no table of an earlier config.
-            self._write_table()
+            if not remaining:
+                return
             try:
-                if remaining:
-                    with self._display.cells(remaining), self._backend() as compute:
-                        for stage in plan.stages:
-                            self._compute_stage(stage, compute)
+                with self._display.cells(remaining), self._backend() as compute:
+                    for stage in plan.stages:
+                        self._compute_stage(stage, compute)
             finally:
                 self._write_table()
 
@@ -143,7 +158,7 @@ class Run:
             place = tuple(value for name, value in row.labels.items() if name != "trial")
             places.setdefault(place, []).append(row)
         self.rows = [self._filled(row) for trials in places.values() for row in trials]
-        table.write(self._folder, self.rows)
+        table.write(self._folder, self.rows, self._display.outdate)
         tracebacks = dict.fromkeys(r.traceback or r.cause for r in self._failed.values())
         if tracebacks:
             write_atomically(self._folder / FAILURES, "\n\n".join(tracebacks) + "\n")

@@ -91,7 +91,7 @@ def _unpack(result: Result) -> Outcome:
     return Outcome(result.values, matrix=np.load(io.BytesIO(result.files["matrix"])))
 
 
-def _pack(outcome: Outcome, reads: dict[str, str]) -> Result:
+def _pack(outcome: Outcome, reads: dict[str, str | None]) -> Result:
     buffers: dict[str, io.BytesIO] = {}
     if outcome.matrix is not None:
         np.save(buffers.setdefault("matrix", io.BytesIO()), np.ascontiguousarray(outcome.matrix))

@@ -1,4 +1,4 @@
-"""`python -m csbench.report.paper RUNS DESTINATION`, the last step of reproduce.sh."""
+"""`python -m csbench.report.paper RUNS DESTINATION [--quick]`, the last step of reproduce.sh."""
 
 import sys
 import textwrap
@@ -10,9 +10,9 @@ from csbench.report.paper.claims import judge
 from csbench.report.paper.publish import Publication
 
 
-def main(runs: Path, destination: Path) -> None:
+def main(runs: Path, destination: Path, is_quick: bool) -> None:
     publication = Publication(runs)
-    files = publication.files | {"README.md": page.markdown(publication)}
+    files = publication.files | {"README.md": page.markdown(publication, is_quick)}
     for name, content in files.items():
         (destination / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(destination / name, content)
@@ -23,4 +23,4 @@ def main(runs: Path, destination: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]), Path(sys.argv[2]), "--quick" in sys.argv[3:])

@@ -23,6 +23,8 @@ excludes zero. The paper prints no values, so only its orderings can be tested.
 These runs follow the paper's protocol: they test on the training signals, with every matrix at a
 trace of exactly b, except that the bounds are tested on AMUSE's own scale."""
 
+_QUICK = "> A quick look: with so few trials the bands are wide, and some settings undecided."
+
 _PAPER = {
     "figure1": "Figure 1",
     "energy_map": "Where AMUSE beats PCA",
@@ -47,8 +49,9 @@ _BEYOND: dict[str, tuple[str, Callable[[pd.DataFrame], str]]] = {
 }
 
 
-def markdown(publication: Publication) -> str:
-    return "\n\n".join(_paragraphs(publication)) + "\n"
+def markdown(publication: Publication, is_quick: bool) -> str:
+    notice = [_QUICK] if is_quick else []
+    return "\n\n".join([*notice, *_paragraphs(publication)]) + "\n"
 
 
 def _paragraphs(publication: Publication) -> Iterator[str]:
@@ -75,8 +78,11 @@ def _section(publication: Publication, name: str, title: str, *text: str) -> Ite
     yield from text
     for picture in publication.figures[name]:
         yield f'<img src="{name}/{picture.name}.png" alt="{title}" width="{_width(picture.png)}">'
-    arguments = shlex.split(publication.manifests[name]["command"])
-    command = shlex.join(a for a in arguments if not a.startswith(("out=", "jobs=", "report=")))
+    # Of a key that was given twice, the last value counts.
+    arguments = {
+        a.partition("=")[0]: a for a in shlex.split(publication.manifests[name]["command"])
+    }
+    command = shlex.join(a for key, a in arguments.items() if key not in ("out", "jobs", "report"))
     yield f"[Summary]({name}/summary.md), [all trials]({name}/trials.csv). `{command}`"
 
 
