@@ -34,6 +34,7 @@ def test_a_run_killed_again_and_again_ends_like_an_undisturbed_one(project):
         process.communicate()
         assert stored_keys(out)[: len(kept)] == kept
         kept = stored_keys(out)
+    assert rows_of(out)["ric"].notna().any()
     with open(out / "cells.jsonl", "a") as journal:
         journal.write('{"key": "torn in the mid')
     assert f"{len(kept)} stored" in run(project, *SLOW, "out=killed")
@@ -163,6 +164,14 @@ def test_other_files_and_other_experiments_are_never_overwritten(project):
     assert (project / "o" / "trials.csv").read_bytes() == table
 
 
+def test_a_refused_multirun_writes_nothing(project):
+    arguments = ["-m", "designers=[gaussian]", "rows=4", "trials=1", "report=false", "out=o"]
+    run(project, *arguments, "seed=0,1")
+    before = {path: path.stat().st_mtime_ns for path in project.glob("o/**/*.json")}
+    assert "other data" in run(project, *arguments, "data=sparse", "seed=2,0", status=2)
+    assert {path: path.stat().st_mtime_ns for path in project.glob("o/**/*.json")} == before
+
+
 def test_a_file_that_a_plug_in_missed_counts_when_it_appears(project):
     (project / "optional.py").write_text(
         "import numpy as np, csbench\nclass Optional:\n"
@@ -198,3 +207,16 @@ def test_a_multirun_shares_cells_between_jobs_and_shows_them_all_when_stopped(pr
     process.communicate()
     statuses = rows_of(project / "o").query("designer == 'probe'")["status"]
     assert list(statuses) == ["pending", "ok", "ok"]
+
+
+def test_a_failed_floor_is_listed_and_costs_its_rows_nothing_else(project):
+    (project / "spoiler.py").write_text(
+        "import csbench.certificate\nfrom csbench.designers import Pca\n"
+        "csbench.certificate.lower_bound = lambda *_: 1 / 0\n"
+    )
+    spoiled = ["designers=[]", "+designers.pca._target_=spoiler.Pca", "rows=4", "energy=5"]
+    assert "floor_trials=0" in run(project, *SMALL, *spoiled, "out=o", status=1)
+    rows = rows_of(project / "o")
+    assert set(rows["status"]) == {"ok"}
+    assert rows["ric"].notna().all()
+    assert rows["cause"].str.contains("ZeroDivisionError").all()

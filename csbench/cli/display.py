@@ -57,7 +57,7 @@ def failure_lines(rows: list[dict[str, Any]]) -> list[str]:
     """One entry for each cause, with the first row that it struck."""
     struck = defaultdict(list)
     for row in rows:
-        if row["status"] != "ok":
+        if row["cause"]:
             struck[row["status"], row["cause"]].append(row)
     lines = []
     for (status, cause), failed in list(struck.items())[:LISTED_CAUSES]:
@@ -65,7 +65,8 @@ def failure_lines(rows: list[dict[str, Any]]) -> list[str]:
         place = (name for name in names[: names.index("status")] if name not in ("job", "energy"))
         first = " ".join(f"{name}={failed[0][name]}" for name in place)
         more = f" and {len(failed) - 1} more" if len(failed) > 1 else ""
-        lines.append(f"  {first}{more}\n    {status}: {cause}")
+        verdict = "" if status == "ok" else f"{status}: "
+        lines.append(f"  {first}{more}\n    {verdict}{cause}")
     if len(struck) > LISTED_CAUSES:
         lines.append(f"  ... and {len(struck) - LISTED_CAUSES} more causes, all in trials.csv")
     return lines

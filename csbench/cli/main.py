@@ -9,7 +9,7 @@ import csbench
 from csbench.cli import help
 from csbench.errors import InputError
 
-_RESUME = "Finished cells are stored. Run the same command again to resume."
+_RESUME = "Finished cells are stored. To resume, run the same command again."
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -23,8 +23,9 @@ def main(arguments: list[str] | None = None) -> int:
     log = logging.getLogger("csbench")
     log.handlers, log.propagate = [logging.StreamHandler(sys.stdout)], False
     log.setLevel(logging.INFO)
-    # Batch systems warn with SIGTERM, which should stop a run as cleanly as Ctrl-C.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Batch systems warn with SIGTERM, and scripts start background jobs with SIGINT ignored.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     is_run = arguments[0] not in ("report", "export")
     advice = _RESUME if is_run else ""
     try:
@@ -46,7 +47,7 @@ def main(arguments: list[str] | None = None) -> int:
         return _stop("error: out of memory. Use fewer signals or secants.", 1)
     except OSError as error:
         where = f" ({error.filename})" if error.filename else ""
-        return _stop(f"error: {error.strerror or error}{where}. Fix that first. {advice}", 1)
+        return _stop(f"error: {error.strerror or error}{where}. {advice}", 1)
 
 
 def _stop(message: str, status: int) -> int:

@@ -91,11 +91,11 @@ def _conclude(folder: Path, rows: list[dict[str, Any]], view: View, with_report:
         build.write_report([folder], folder, view)
     print(f"\n{build.terminal_summary([folder], view)}\n")
     print(f"Results are in {folder}" + (f"; open {folder / 'report.html'}" if with_report else ""))
-    failed = sum(row["status"] != "ok" for row in rows)
+    failed = sum(bool(row["cause"]) for row in rows)
     if failed:
         sys.stdout.flush()
         logs = folder / ("*" if "job" in rows[0] else "") / FAILURES
-        heading = f"{failed} of {len(rows)} rows failed (tracebacks are in {logs}):"
+        heading = f"{failed} of {len(rows)} rows had a failure (details are in {logs}):"
         advice = "Run the same command again to retry just those."
         print(heading, *failure_lines(rows), advice, sep="\n", file=sys.stderr)
     return 1 if failed else 0

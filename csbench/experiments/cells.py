@@ -24,6 +24,8 @@ class Cell:
     # The word that counts these cells, and the columns that a row has even if the cell fails.
     kind: ClassVar[str]
     columns: ClassVar[tuple[str, ...]] = ()
+    # A cell with this advice is an extra: its row stays ok without it, and gets only the cause.
+    advice_if_failed: ClassVar[str] = ""
 
     def inputs(self) -> dict[str, "Cell"]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Cell)}

@@ -9,6 +9,7 @@ from typing import Any
 import distributed
 
 from csbench.errors import InputError
+from csbench.parts import describe
 from csbench.runner.local import Compute
 from csbench.runner.messages import Context, Result, Task
 from csbench.runner.supervisor import Supervisor
@@ -43,6 +44,8 @@ def _run_on_worker(name: str, task: Task) -> tuple[str, Result]:
 
 @contextlib.contextmanager
 def on_cluster(context: Context, address: str) -> Iterator[Compute]:
+    # Its tracebacks would bury the one-line errors below.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = distributed.Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -69,7 +72,8 @@ def on_cluster(context: Context, address: str) -> Iterator[Compute]:
             except distributed.KilledWorker:
                 answer = key, Result("crashed", cause="Every Dask worker that tried it died.")
             except Exception as error:
-                raise ConnectionError(f"lost the Dask cluster at {address} ({error})") from None
+                cause = f"the Dask cluster at {address} failed ({describe(error)})"
+                raise ConnectionError(f"{cause}; restart it or leave out scheduler") from None
             yield answer
             submit(1)
 

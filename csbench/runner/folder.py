@@ -18,10 +18,10 @@ def claimed(folder: Path, conflict: Callable[[dict[str, Any]], str | None]) -> I
 
     `conflict` gets the folder's manifest, and says what the folder holds if that is another run.
     """
-    _check(folder, conflict)
+    check(folder, conflict)
     folder.mkdir(parents=True, exist_ok=True)
     with locked(folder):
-        _check(folder, conflict)  # Another run may have come and gone before we had the lock.
+        check(folder, conflict)  # Another run may have come and gone before we had the lock.
         yield
 
 
@@ -40,7 +40,8 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def _check(folder: Path, conflict: Callable[[dict[str, Any]], str | None]) -> None:
+def check(folder: Path, conflict: Callable[[dict[str, Any]], str | None]) -> None:
+    """Refuse what `claimed` would refuse, and write nothing."""
     if not folder.exists():
         return
     if not folder.is_dir():

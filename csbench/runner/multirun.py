@@ -7,7 +7,7 @@ from typing import Any
 
 from csbench.files.spreadsheet import file_stem
 from csbench.runner import manifest, run, store, table
-from csbench.runner.folder import claimed
+from csbench.runner.folder import check, claimed
 from csbench.runner.job import REPORT_KEYS
 from csbench.runner.plan import Plan
 
@@ -48,6 +48,8 @@ class Multirun:
             name: run.Run(plan, self._folder / name, self._display, shared)
             for name, plan in self._plans.items()
         }
+        for name, job in runs.items():
+            check(self._folder / name, job.conflict)
         self._describe()
         # Every job shows what it has stored before any computes, so a stop hides no finished row.
         for name, job in runs.items():

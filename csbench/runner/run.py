@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import platform
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -25,6 +26,8 @@ from csbench.runner.plan import Plan
 from csbench.runner.store import Record, Store
 
 FAILURES = "failures.log"
+# trials.csv follows the store during a run, for this share of the time at most.
+TABLE_SHARE = 0.03
 
 log = logging.getLogger("csbench")
 
@@ -48,6 +51,7 @@ class Run:
         self._shared = {} if shared is None else shared
         self._done: set[str] = set()
         self._failed: dict[str, Result] = {}
+        self._table_due = 0.0
         self.rows: list[dict[str, Any]] = []
 
     def conflict(self, held: dict[str, Any]) -> str | None:
@@ -150,8 +154,11 @@ class Run:
         else:
             self._failed[key] = result
         self._display.advance()
+        if time.monotonic() > self._table_due:
+            self._write_table()
 
     def _write_table(self) -> None:
+        started = time.monotonic()
         # Cells run trial by trial; the table reads better with each setting's trials together.
         places: dict[tuple[Any, ...], list[Row]] = {}
         for row in self._plan.job.rows:
@@ -164,14 +171,17 @@ class Run:
             write_atomically(self._folder / FAILURES, "\n\n".join(tracebacks) + "\n")
         else:
             (self._folder / FAILURES).unlink(missing_ok=True)
+        self._table_due = started + (time.monotonic() - started) / TABLE_SHARE
 
     def _filled(self, row: Row) -> dict[str, Any]:
-        keys = [self._plan.key(cell) for cell in row.cells]
         filled: dict[str, Any] = row.labels | {"status": "ok", "cause": None}
         filled |= dict.fromkeys(name for cell in row.cells for name in cell.columns)
-        for key in keys:
-            if key in self._done:
+        for cell in row.cells:
+            if (key := self._plan.key(cell)) in self._done:
                 filled |= self._store.columns(key)
+            elif cell.advice_if_failed:
+                if key in self._failed and not filled["cause"]:
+                    filled["cause"] = f"{self._failed[key].cause} {cell.advice_if_failed}"
             elif filled["status"] == "ok":
                 failure = self._failed.get(key, Result("pending"))
                 filled |= {"status": failure.status, "cause": failure.cause}

@@ -82,7 +82,9 @@ def _attempt(task: Task, context: Context, watcher: ReadWatcher) -> Result:
             reads |= result.reads
         return _pack(outcome, reads)
     except BaseException as error:
-        return Result("error", cause=describe(error), traceback=traceback.format_exc())
+        return Result(
+            "error", cause=describe(error) or type(error).__name__, traceback=traceback.format_exc()
+        )
 
 
 def _unpack(result: Result) -> Outcome:
