@@ -52,15 +52,17 @@ run() {
     echo
 }
 
+# paper SIGNALS EFFORT: the images that Figure 2 recovers in a trial, and minimax's effort.
 paper() {
     run figure1 experiment=figure1
-    run figure2 experiment=figure2
+    run figure2 experiment=figure2 "test_signals=$1"
     run energy_map experiment=figure1 'designers=[amuse,pca]' 'rows=[10,20,40,80,160]' \
         'energy=[15,20,25,30,40,60]' trials=5 floor_trials=0 baseline=pca
     run figure2_regimes experiment=figure2 'decoders=[bpdn_fast]' 'rows=[40,100]' 'energy=[25,40]' \
-        test_signals=40
+        "test_signals=$((4 * $1))"
     run theory experiment=theory epsilon=0.1
-    run proposition experiment=theory 'designers=[amuse,minimax]' 'rows=[10,40]' energy=50
+    run proposition experiment=theory 'designers=[amuse,minimax]' 'rows=[10,40]' energy=50 \
+        "designers.minimax.effort=$2"
     run fountain experiment=figure1 'designers=[amuse]' 'rows=[20,40,80]' trials=3 floor_trials=0 \
         '+designers.amuse_fixed_eta={_target_:csbench.designers.Amuse,eta:0.4}'
 }
@@ -74,7 +76,7 @@ beyond() {
         "+decoders.bpdn_dct={$fast,basis:dct}"
         "+decoders.bpdn_dct_centred={$fast,basis:dct,subtract_mean:true}"
         '+decoders.omp_dct={_target_:csbench.decoders.Omp,basis:dct}'
-        'snr_db=[10,20,30,40]' trials=3 test_signals=10
+        'snr_db=[10,20,30,40]' trials=4 test_signals=8
     )
 
     run fair_ric_squares experiment=ric data=subpixel_squares 'rows=[10,20,40,80,160]' energy=25 secants=5000
@@ -98,7 +100,7 @@ case ${1:-} in
 "")
     install
     runs=outputs/reproduce
-    paper
+    paper 10 1
     beyond
     .venv/bin/python -m csbench.report.paper "$runs" results
     ;;
@@ -106,7 +108,7 @@ case ${1:-} in
     install
     runs=outputs/quick-runs
     fewer=(trials=3)
-    paper
+    paper 3 0.2
     .venv/bin/python -m csbench.report.paper "$runs" outputs/quick --quick
     ;;
 --test)

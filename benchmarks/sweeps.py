@@ -36,11 +36,12 @@ def main():
     times = {"serial_seconds": serial, "two_jobs_seconds": parallel, "speedup": serial / parallel}
     record("sweeps_parallel", [{"sweep": PARALLEL} | times])
 
-    rows = []
+    rows, start_up = [], measure(f"{TINY} trials=1")[0]
     for cells in (1000, 3000, 10_000):
         seconds, megabytes, designing = measure(f"{TINY} trials={cells}")
-        overhead = 1000 * (seconds - designing) / cells
-        rows.append({"cells": cells, "seconds": seconds, "overhead_ms": overhead, "mb": megabytes})
+        overhead = 1000 * (seconds - start_up - designing) / cells
+        times = {"seconds": seconds, "start_up_seconds": start_up, "overhead_ms": overhead}
+        rows.append({"cells": cells, **times, "mb": megabytes})
     record("sweeps_cells", rows)
 
     commands = ("--help", "rows=0", "designers=[unknown]", "experiment=recovery rowz=1")

@@ -6,6 +6,7 @@ under that name first. Blocks marked bash need a cluster or a user's own files, 
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -52,3 +53,18 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_benchmarks_page_shows_the_recorded_results():
+    script = runpy.run_path(str(ROOT / "benchmarks" / "tables.py"))
+    assert script["PAGE"].read_text() == script["current_page"]()
+
+
+def test_the_readmes_headline_figures_stand_in_the_results_or_the_benchmarks():
+    def numbers(text):
+        return set(re.findall(r"\d+(?:[.,]\d+)*", text))
+
+    headlines = PAGES[0].read_text().split("## Headline results")[1].split("\n## ")[0]
+    sources = (ROOT / "results/README.md").read_text() + (ROOT / "docs/benchmarks.md").read_text()
+    assert len(numbers(headlines)) > 10
+    assert numbers(headlines) <= numbers(sources)

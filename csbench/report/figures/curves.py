@@ -74,7 +74,9 @@ def draw(
         for curve in found:
             dodged = curve.label in methods and x != study.role
             shift = (methods.index(curve.label) - (len(methods) - 1) / 2) if dodged else 0
-            _draw_curve(axes, axis, curve, limits[0], shift * spacing)
+            # Many bands of the usual strength would hide the curves.
+            alpha = min(0.16, 0.8 / len(found))
+            _draw_curve(axes, axis, curve, limits[0], shift * spacing, alpha)
         axis.mark(axes, sheet.panel_width, slanted=slant > 0)
     x_label = _AXIS_NAMES.get(x, words.name(x))
     if x == "rows" and sheet.panel_width < 1.9:
@@ -83,7 +85,9 @@ def draw(
     return sheet
 
 
-def _draw_curve(axes: Axes, axis: scales.XAxis, curve: Curve, bottom: float, shift: float) -> None:
+def _draw_curve(
+    axes: Axes, axis: scales.XAxis, curve: Curve, bottom: float, shift: float, alpha: float
+) -> None:
     points, style = curve.points.clip(lower=bottom), curve.style
     if axis.joined:
         # A level with no result leaves a gap in the line.
@@ -93,7 +97,7 @@ def _draw_curve(axes: Axes, axis: scales.XAxis, curve: Curve, bottom: float, shi
         axes.plot(places, line["mean"], **style.line(), markevery=every, clip_on=False, zorder=3)
         if not curve.is_reference:
             low, high = line["low"], line["high"]
-            axes.fill_between(places, low, high, color=style.colour, alpha=0.16, linewidth=0)
+            axes.fill_between(places, low, high, color=style.colour, alpha=alpha, linewidth=0)
     alone = points[[level not in axis.joined for level in points.index]]
     if alone.empty:
         return

@@ -78,13 +78,16 @@ def _beats_random(figure1: pd.DataFrame) -> Claim:
 def _beats_pca(figure1: pd.DataFrame, energy_map: pd.DataFrame) -> Claim:
     differences = against(figure1, ["rows"], "ric", "pca")
     everywhere = against(energy_map, ["energy", "rows"], "ric", "pca")
+    own = energy_map[energy_map["designer"] == "amuse"].groupby(["energy", "rows"])["ric"].mean()
+    hollow = (own[everywhere[_wins(everywhere)].set_index(["energy", "rows"]).index] >= 1).sum()
     counts = everywhere["verdict"].value_counts()
     return Claim(
         "Figure 1: AMUSE has a lower RIC than PCA",
         verdict(_wins(differences, everywhere)),
         f"At energy {figure1['energy'].iloc[0]:g} it is {outcome(differences, 'rows', 'rows')}. Of "
         f"the {len(everywhere)} settings on the rows × energy map it wins "
-        f"{counts.get(statistics.BETTER, 0)} and loses {counts.get(statistics.WORSE, 0)}.",
+        f"{counts.get(statistics.BETTER, 0)} and loses {counts.get(statistics.WORSE, 0)}; in "
+        f"{hollow} of those wins its own RIC is above 1, so neither matrix is of use.",
     )
 
 
