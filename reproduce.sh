@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
+export PATH # In an empty environment bash has a default PATH, but Python would not see it.
 
 usage() {
     cat <<'TEXT'
