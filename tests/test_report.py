@@ -119,7 +119,9 @@ def test_every_latex_table_compiles(hostile, tmp_path, encoding):
         encoding="utf-8",
     )
     command = [program("pdflatex"), "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace")
+    # TeX generates some fonts on first use, and needs a home to keep them in.
+    env = os.environ | {"HOME": str(tmp_path)}
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, errors="replace")
     assert done.returncode == 0, done.stdout[-1500:]
     if encoding == "T1":  # OT1 draws the underscore as a rule, which has no text.
         text = pdf_text(tmp_path / "paper.pdf")
