@@ -20,6 +20,7 @@ from scipy.spatial.distance import cdist, pdist
 import csbench
 from csbench.designers import Minimax, NuMax, Pca, Sdp
 from csbench.linalg import energy_of, single_thread
+from csbench.secants.fitting.finish import best_scaled
 
 # Past this many signals, the RIC is checked on the pairs of these signals with all the others.
 CHECKED_SIGNALS = 10_000
@@ -83,10 +84,8 @@ def peak_megabytes():
 
 def scaled_pca(secants, rows, energy):
     """PCA at its best scale within the budget, and its RIC."""
-    matrix = Pca().design(secants, rows, None, 0).matrix
-    lowest, highest = secants._gain_range(matrix)
-    factor = min(2 / (lowest + highest), (energy or np.inf) / energy_of(matrix))
-    return matrix * factor**0.5, max(1 - factor * lowest, factor * highest - 1)
+    design = best_scaled(secants, Pca().design(secants, rows).matrix, rows, energy)
+    return design.matrix, design.info["ric"]
 
 
 def describe(signals, design, seconds, rows, energy):

@@ -72,8 +72,7 @@ class Table:
         return f"{words.counted(more, 'more line')} in the CSV file." if more > 0 else ""
 
     def as_csv(self) -> str:
-        cells = self.frame.astype(object).where(self.frame.notna(), None)
-        return csv_text(list(cells.columns), cells.to_dict("records"))
+        return frame_as_csv(self.frame)
 
     def as_markdown(self) -> str:
         headings = [_markdown(column.heading) for column in self.columns]
@@ -110,6 +109,11 @@ class Table:
         shown = ["  ".join(map(padded, line, self.columns, widths)).rstrip() for line in lines]
         more = len(self.frame) - limit
         return "\n".join([*shown, *([f"... and {more:,} more lines"] if more > 0 else [])])
+
+
+def frame_as_csv(frame: pd.DataFrame) -> str:
+    cells = frame.astype(object).where(frame.notna(), None)
+    return csv_text(list(cells.columns), cells.to_dict("records"))
 
 
 def _markdown(cell: str) -> str:

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csbench.files.spreadsheet import csv_text
 from csbench.report import summaries
 from csbench.report.figures import maps, phase, pictures, scores
 from csbench.report.figures.sheet import Picture, house_style
 from csbench.report.loading import load
 from csbench.report.study import Study
+from csbench.report.table import frame_as_csv
 from csbench.report.view import View
 from csbench.runner import manifest, table
 from csbench.runner.results import load_results
@@ -76,9 +76,8 @@ class Publication:
 
     def _add_table(self, name: str, path: str, frame: pd.DataFrame) -> None:
         rounded = frame.map(lambda v: float(f"{v:.{DIGITS}g}") if isinstance(v, float) else v)
-        cells = rounded.astype(object).where(rounded.notna(), None)
         self.tables[name] = rounded
-        self.files[path] = csv_text(list(cells.columns), cells.to_dict("records"))
+        self.files[path] = frame_as_csv(rounded)
 
 
 def _nesting(folder: Path, rows: pd.DataFrame) -> pd.DataFrame:
