@@ -1,0 +1,135 @@
+"""The two promises: released programs keep working, and what a release stored keeps opening."""
+
+import ast
+import csv
+import inspect
+import json
+import pkgutil
+import shlex
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+import csbench
+from csbench.cli.main import main
+from csbench.designers import Amuse
+
+RELEASED = Path(__file__).parent / "released"
+SURFACE = yaml.safe_load((RELEASED / "surface.yaml").read_text())
+RUNS = {
+    "ric": "ric",
+    "recovery0": "mse",
+    "theory": "theorem_1",
+    "phase": "exact_rate",
+    "decode": "residual",
+    "multi": "ric",
+}
+
+
+@pytest.fixture
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED / "format1", tmp_path / "format1"))
+
+
+def released_parameters(text):
+    """Each parameter's name, whether it may be given by position, and its default as text."""
+    arguments = ast.parse(f"def f{text.replace('<factory>', '...')}: pass").body[0].args
+    defaults = [None] * (len(arguments.args) - len(arguments.defaults)) + arguments.defaults
+    every = zip(
+        arguments.args + arguments.kwonlyargs, defaults + arguments.kw_defaults, strict=True
+    )
+    return [(a.arg, a in arguments.args, default and ast.unparse(default)) for a, default in every]
+
+
+@pytest.mark.parametrize("name", SURFACE["names"])
+def test_a_released_name_takes_its_released_arguments(name):
+    found = pkgutil.resolve_name(name)
+    if (text := SURFACE["names"][name]) is None:
+        return
+    now = dict(inspect.signature(found).parameters)
+    order = list(now)
+    for place, (parameter, is_positional, default) in enumerate(released_parameters(text)):
+        current = now.pop(parameter)
+        if is_positional:
+            assert (order[place], current.kind) == (parameter, current.POSITIONAL_OR_KEYWORD)
+        if default is not None:
+            assert repr(current.default) == default.replace("...", "<factory>")
+    assert all(p.default is not p.empty or p.kind is p.VAR_KEYWORD for p in now.values())
+
+
+def assert_within(released, current):
+    if not isinstance(released, dict):
+        assert current == released
+        return
+    for key, value in released.items():
+        assert_within(value, current[key])
+
+
+@pytest.mark.parametrize("command", SURFACE["commands"])
+def test_a_released_command_keeps_its_config_and_its_folder(command, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    np.save("phi.npy", np.eye(4, 256))
+    np.save("y.npy", np.eye(2, 4))
+    released = SURFACE["commands"][command]
+    assert main(["--cfg", *command.split()]) == 0
+    assert_within(released["config"], next(yaml.safe_load_all(capsys.readouterr().out)))
+    Path("outputs").touch()  # The run then stops at once, and names the folder that it wanted.
+    assert main(command.split()) == 1
+    assert released["folder"] in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_released_folder_loads_whole(stored, run):
+    rows = csbench.load_results(run)
+    with open(f"{run}/trials.csv", newline="") as file:
+        lines = list(csv.DictReader(file))
+    assert list(rows) == list(lines[0])
+    assert rows[RUNS[run]].tolist() == [float(line[RUNS[run]]) for line in lines]
+    for column in rows.columns.intersection(["matrix", "details", "recovered"]):
+        assert all(len(np.load(Path(run, path))) for path in rows[column])
+    if "signals" in rows:
+        assert len(csbench.load_results(run, per_signal=True)) == rows["signals"].sum()
+
+
+@pytest.mark.parametrize("run", RUNS)
+def test_a_released_folder_reports_and_pools_with_a_new_run(stored, run):
+    command = shlex.split(json.loads(Path(run, "manifest.json").read_text())["command"])
+    assert main([*command[1:-1], "out=new"]) == 0
+    old, new = csbench.load_results(run), csbench.load_results("new")
+    assert set(old) <= set(new)
+    scores = [name for name in old.select_dtypes(float) if not name.endswith("seconds")]
+    pd.testing.assert_frame_equal(new[scores], old[scores], rtol=1e-6, atol=1e-9)
+
+    assert main(["report", run, "new", "out=both"]) == 0
+    assert list(Path("both/figures").glob("*.png"))
+    summary = pd.read_csv("both/summary.csv")
+    # Runs of `decode` have no data set in common, so they stand side by side.
+    assert set(summary["run"]) == ({run, "new"} if run == "decode" else {f"{run} + new"})
+    for role in summary.columns.intersection(["designer", "decoder"]):
+        assert set(summary[role]) == set(old[role])
+
+
+def test_released_runs_with_other_seeds_stay_apart(stored):
+    assert main(["report", "recovery0", "recovery1", "out=both"]) == 0
+    assert set(pd.read_csv("both/summary.csv")["run"]) == {"recovery0", "recovery1"}
+
+
+def test_a_released_command_goes_on_in_its_released_folder(stored):
+    before = csbench.load_results("recovery0")
+    command = shlex.split(json.loads(Path("recovery0/manifest.json").read_text())["command"])
+    assert main([*command[1:], "trials=3"]) == 0
+    after = csbench.load_results("recovery0").query("trial < 2")
+    np.testing.assert_allclose(after["mse"], before["mse"], rtol=1e-6)
+
+
+def test_a_released_design_loads_whole(stored):
+    design = csbench.Design.load("design.npz")
+    with np.load("design.npz") as archive:
+        assert np.array_equal(design.matrix, archive["matrix"])
+        assert np.array_equal(design.info["losses"], archive["info.losses"])
+    fresh = Amuse().design(csbench.Secants(np.eye(4)), 2, 1.0)
+    assert set(design.info) == set(fresh.info)
