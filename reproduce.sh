@@ -103,14 +103,14 @@ case ${1:-} in
     runs=outputs/reproduce
     paper 10 1
     beyond
-    .venv/bin/python -m csbench.report.paper "$runs" results
+    .venv/bin/python -m paper "$runs" results
     ;;
 --quick)
     install
     runs=outputs/quick-runs
     fewer=(trials=3)
     paper 3 0.2
-    .venv/bin/python -m csbench.report.paper "$runs" outputs/quick --quick
+    .venv/bin/python -m paper "$runs" outputs/quick --quick
     ;;
 --test)
     install test

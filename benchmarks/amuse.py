@@ -9,8 +9,8 @@ from pathlib import Path
 from common import record
 
 import csbench
+from csbench.core.linalg import single_thread
 from csbench.designers import Amuse
-from csbench.linalg import single_thread
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from literal_amuse import literal_amuse

@@ -15,9 +15,9 @@ import spgl1
 from common import record
 
 import csbench
+from csbench.core.linalg import single_thread
 from csbench.decoders import BasisPursuit
 from csbench.designers import Amuse
-from csbench.linalg import single_thread
 
 BATCH = 100
 

@@ -18,9 +18,10 @@ from common import record
 from scipy.spatial.distance import cdist, pdist
 
 import csbench
+from csbench.core.linalg import energy_of, single_thread
 from csbench.designers import Minimax, NuMax, Pca, Sdp
-from csbench.linalg import energy_of, single_thread
-from csbench.secants.fitting.finish import best_scaled
+from csbench.fitting.finish import best_scaled
+from csbench.secants import pair_set
 
 # Past this many signals, the RIC is checked on the pairs of these signals with all the others.
 CHECKED_SIGNALS = 10_000
@@ -84,7 +85,7 @@ def peak_megabytes():
 
 def scaled_pca(secants, rows, energy):
     """PCA at its best scale within the budget, and its RIC."""
-    design = best_scaled(secants, Pca().design(secants, rows).matrix, rows, energy)
+    design = best_scaled(pair_set(secants), Pca().design(secants, rows).matrix, rows, energy)
     return design.matrix, design.info["ric"]
 
 

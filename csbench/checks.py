@@ -3,18 +3,28 @@
 Each returns nothing, or raises an error that says which promise was broken.
 """
 
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csbench import contracts
-from csbench.errors import InputError
-from csbench.linalg import energy_of
+from csbench.core import contracts, validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of
+from csbench.core.types import Design, Recovery
 from csbench.secants import Secants
-from csbench.types import Decoder, Designer
 
 __all__ = ["check_data", "check_decoder", "check_designer"]
+
+
+class Designer(Protocol):
+    def design(self, secants: Secants, rows: int, energy: float | None, seed: int) -> Design: ...
+
+
+class Decoder(Protocol):
+    def decode(
+        self, matrix: np.ndarray, y: np.ndarray, sigma: float, train: np.ndarray | None
+    ) -> Recovery: ...
 
 
 def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: int = 6) -> None:
@@ -38,7 +48,8 @@ def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: i
 
 def check_decoder(decoder: Decoder, signals: ArrayLike | None = None) -> None:
     """There is a finite row and a status for each signal, whatever else is in the batch."""
-    train = np.array(_example_signals() if signals is None else signals, dtype=float)
+    given = _example_signals() if signals is None else signals
+    train = validate.real_matrix("signals", given).copy()
     dimension = train.shape[1]
     rng = np.random.default_rng(0)
     matrix = rng.standard_normal((max(1, 3 * dimension // 4), dimension))

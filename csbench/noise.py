@@ -5,11 +5,12 @@ designs meet the same noise.
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from csbench.linalg import energy_of
+from csbench.core import validate
+from csbench.core.linalg import energy_of
 
 __all__ = ["BeforeSensing", "CommonVariance", "Measurement", "OwnSnr"]
 
@@ -32,6 +33,7 @@ class CommonVariance:
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
+        matrix, signals, train = _checked(matrix, signals, train)
         # Rounded, so that designs whose energies differ in the last bit get the very same noise.
         energy = float(f"{energy_of(matrix):.12g}")
         return _after_sensing(matrix, signals, energy / len(matrix) * _power(train), snr_db, seed)
@@ -44,6 +46,7 @@ class OwnSnr:
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
+        matrix, signals, train = _checked(matrix, signals, train)
         power = _power(train @ matrix[matrix.any(axis=1)].T)
         return _after_sensing(matrix, signals, power, snr_db, seed)
 
@@ -59,10 +62,17 @@ class BeforeSensing:
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
+        matrix, signals, train = _checked(matrix, signals, train)
         sigma = _sigma(_power(train), snr_db)
         noisy = signals + sigma * np.random.default_rng(seed).standard_normal(signals.shape)
         whitened = np.linalg.svd(matrix, full_matrices=False)[2][: np.linalg.matrix_rank(matrix)]
         return Measurement(whitened, noisy @ whitened.T, sigma)
+
+
+def _checked(matrix: Any, signals: Any, train: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    matrix = validate.real_matrix("matrix", matrix)
+    signals = validate.real_matrix("signals", signals, matrix.shape[1])
+    return matrix, signals, validate.real_matrix("train", train, matrix.shape[1])
 
 
 def _after_sensing(

@@ -8,6 +8,8 @@ import math
 import numpy as np
 import scipy
 
+from csbench.core import validate
+
 __all__ = [
     "corollary_1",
     "donoho_tanner",
@@ -40,7 +42,7 @@ def proposition_1(delta: float, epsilon: float) -> float:
 
 def perturbation_bound(delta: float, epsilon: float, matrix: np.ndarray) -> float:
     """What does bound it, from |‖Φz‖ − ‖Φx‖| ≤ ε‖Φ‖₂."""
-    return delta + epsilon * float(np.linalg.norm(matrix, 2))
+    return delta + epsilon * float(np.linalg.norm(validate.real_matrix("matrix", matrix), 2))
 
 
 def donoho_tanner(undersampling: float, nonnegative: bool = False) -> float:

@@ -3,8 +3,10 @@ import numpy as np
 import pytest
 from literal_amuse import literal_amuse, literal_step, secant_columns
 
-from csbench import Design, InputError, Secants, linalg
+from csbench import Design, InputError, Secants
+from csbench.core import linalg
 from csbench.designers import Amuse, amuse_game
+from csbench.secants import pair_set
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +29,12 @@ def test_each_step_equals_the_literal_form_from_the_same_weights(secants, solver
     zero_steps = 0
     for weights in literal_amuse(secants, 20, 25.0)[1]:
         value, expected = literal_step(columns, weights)
-        direction = amuse_game.best_response(secants._reduced, weights, start)
+        direction = amuse_game.best_response(pair_set(secants).reduced, weights, start)
         if value > -1e-12:
             assert direction is None
             zero_steps += 1
         else:
-            assert abs(direction @ secants._span @ expected) == pytest.approx(1, abs=1e-6)
+            assert abs(direction @ pair_set(secants).span @ expected) == pytest.approx(1, abs=1e-6)
     assert zero_steps > 0
 
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csbench import InputError
-from csbench.bases import basis_matrix, check_basis
+from csbench.priors.bases import basis_matrix, check_basis
 
 
 @given(
@@ -57,7 +57,7 @@ def test_dictionary_is_learned_once_and_cannot_be_spoiled(squares, monkeypatch):
     first = basis_matrix("dictionary", 256, train=squares)
     expected = first.copy()
     first[:] = 0
-    monkeypatch.setattr("csbench.bases._learn_dictionary", None)
+    monkeypatch.setattr("csbench.priors.bases._learn_dictionary", None)
     np.testing.assert_array_equal(basis_matrix("dictionary", 256, train=squares.copy()), expected)
 
 

@@ -5,8 +5,8 @@ import pytest
 import scipy.optimize
 import scipy.stats
 
-from csbench.bases import basis_matrix
 from csbench.decoders import BasisPursuit
+from csbench.priors.bases import basis_matrix
 
 pytestmark = pytest.mark.parametrize("backend", ["cvxpy", "fast"])
 

@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from csbench import InputError, Secants, certificate, lower_bound
+from csbench import InputError, Secants, lower_bound
 from csbench.designers import Minimax, Sdp
+from csbench.fitting import certificate
+from csbench.secants import pair_set
 
 
 @pytest.mark.parametrize("energy", [15.0, 20.0, 25.0])
@@ -34,7 +36,7 @@ def test_a_simplex_has_a_closed_form():
 def test_it_stays_valid_when_the_basis_misses_part_of_the_span():
     secants = Secants(np.random.default_rng(0).standard_normal((12, 6)))
     reached = Minimax().design(secants, 6, 3.0).info["ric"]
-    secants._span = secants._span[:4]
+    pair_set(secants).span = pair_set(secants).span[:4]
     assert lower_bound(secants, 3.0) <= reached
 
 

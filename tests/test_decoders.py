@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
 from csbench import InputError
-from csbench.bases import basis_matrix
 from csbench.decoders import BasisPursuit, LeastSquares, LinearMmse, Muse, Omp, TotalVariation
+from csbench.priors.bases import basis_matrix
 
 DECODERS = {
     "bpdn": BasisPursuit(),

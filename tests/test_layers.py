@@ -1,4 +1,4 @@
-"""Imports point only down the layers, and each big library is known to one layer."""
+"""Imports point only down the layers, and each big library is known to one room."""
 
 import ast
 from pathlib import Path
@@ -8,19 +8,34 @@ import pytest
 import csbench
 
 PACKAGE = Path(csbench.__file__).parent
-METHODS = ["data", "designers", "decoders", "noise", "metrics", "certificate", "theory"]
-LAYERS = [["__main__"], ["cli"], ["report"], ["runner"], ["experiments", "checks"], METHODS]
+MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py")
+# Rooms on one line do not import each other. A room that is on no line fails the test.
+LAYERS = [
+    "__main__",
+    "cli",
+    "report",
+    "runner",
+    "experiments",
+    "cells",
+    "designers decoders data noise theory checks",
+    "fitting priors",
+    "secants files",
+    "core",
+]
+DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}
 OWNERS = {"hydra": "cli", "omegaconf": "cli", "matplotlib": "report"}
 OWNERS |= {"joblib": "runner", "distributed": "runner"}
-SHARED = len(LAYERS)
+every_module = pytest.mark.parametrize(
+    "path", MODULES, ids=lambda path: path.relative_to(PACKAGE).as_posix()
+)
 
 
-def depth(unit):
-    return next((index for index, units in enumerate(LAYERS) if unit in units), SHARED)
+def nodes(path):
+    return ast.walk(ast.parse(path.read_text(encoding="utf-8")))
 
 
 def imports(path):
-    for node in ast.walk(ast.parse(path.read_text())):
+    for node in nodes(path):
         if isinstance(node, ast.Import):
             yield from (alias.name.split(".") for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -28,15 +43,25 @@ def imports(path):
             yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
 
 
-@pytest.mark.parametrize("unit", sorted({p.stem for p in PACKAGE.iterdir()} - {"__init__"}))
-def test_imports_point_down(unit):
-    for path in [*PACKAGE.glob(f"{unit}.py"), *(PACKAGE / unit).rglob("*.py")]:
-        for package, *inside in imports(path):
-            assert OWNERS.get(package, unit) == unit, f"{path} imports {package}"
-            if package != "csbench" or not inside or inside[0] == unit:
-                continue
-            target = inside[0]
-            assert target not in csbench.__all__, f"{path} hides {target}'s layer"
-            is_below = depth(target) > depth(unit) or depth(target) == SHARED
-            assert is_below, f"{path} imports {target}"
-            assert target not in ("designers", "decoders"), f"{path} imports a concrete method"
+@every_module
+def test_imports_point_down(path):
+    room = Path(path.relative_to(PACKAGE).parts[0]).stem
+    assert room in DEPTH
+    for package, *inside in imports(path):
+        assert OWNERS.get(package, room) == room, f"it imports {package}"
+        if package == "csbench" and inside and inside[0] not in (room, "__version__"):
+            assert DEPTH[inside[0]] > DEPTH[room], f"it imports {inside[0]}"
+            assert inside[0] not in ("designers", "decoders"), "it imports a concrete method"
+
+
+@every_module
+def test_nothing_reaches_into_private_members(path):
+    def is_private(name):
+        return name.startswith("_") and not name.endswith("__")
+
+    attributes = [node for node in nodes(path) if isinstance(node, ast.Attribute)]
+    own = {node.attr for node in attributes if getattr(node.value, "id", None) in ("self", "cls")}
+    documented = {"_replace", "_fields", "_asdict", "_exit", "_reader"}
+    assert {node.attr for node in attributes if is_private(node.attr)} <= own | documented
+    if path.name != "overrides.py":
+        assert not [name for parts in imports(path) for name in parts if is_private(name)]

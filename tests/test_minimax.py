@@ -8,11 +8,12 @@ from scipy.optimize import approx_fprime
 from scipy.spatial.distance import pdist
 
 import csbench
-from csbench import InputError, Secants, progress
+from csbench import InputError, Secants
+from csbench.core import progress
 from csbench.designers import Minimax, NuMax, Sdp
 from csbench.designers.minimax.penalty import unseen_distortion
-from csbench.secants.fitting import frame, search
-from csbench.secants.fitting.fit import water_level
+from csbench.fitting import frame, search
+from csbench.fitting.fit import water_level
 
 
 def distortions(signals, matrix):

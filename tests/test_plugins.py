@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+import scipy.sparse
 import yaml
 from running import SMALL, rows_of, run
 
 import csbench
 from csbench import InputError, checks
+from csbench.cells.parts import Part
 from csbench.cli.help import BUILT_IN
-from csbench.parts import Part
 
 
 def built_in(path, tmp_path):
@@ -35,6 +36,56 @@ def test_every_built_in_keeps_the_contract(path, tmp_path):
     CHECKS[path.parent.name](part)
     if path.parent.name != "data":
         assert set(yaml.safe_load(path.read_text())[path.stem]) == {"_target_", *vars(part)}
+
+
+def configs(group):
+    paths = sorted((BUILT_IN / group).glob("*.yaml"))
+    return pytest.mark.parametrize("path", paths, ids=lambda path: path.stem)
+
+
+SIGNALS = np.random.default_rng(0).standard_normal((12, 16))
+
+
+@configs("designers")
+def test_every_designer_names_a_wrong_argument(path, tmp_path):
+    designer = built_in(path, tmp_path)
+    right = {"secants": csbench.Secants(SIGNALS), "rows": 6, "energy": 3.0, "seed": 0}
+    wrong = {"secants": [SIGNALS, None], "rows": [0, 2.5, "6"], "energy": [-1, np.nan, "rows"]}
+    for name, values in (wrong | {"seed": [-1, 0.5, "0"]}).items():
+        for value in values:
+            with pytest.raises(InputError, match=name):
+                designer.design(**right | {name: value})
+
+
+@configs("decoders")
+def test_every_decoder_names_a_wrong_argument_and_takes_sparse_ones(path, tmp_path):
+    decoder, matrix = built_in(path, tmp_path), np.eye(6, 16) + np.eye(6, 16, 3)
+    right = {"matrix": matrix, "y": SIGNALS[:2] @ matrix.T, "sigma": 0.1, "train": SIGNALS}
+    wrong = {
+        "matrix": [csbench.Design(matrix), matrix[0], None],
+        "y": [None, SIGNALS],
+        "sigma": [-1, None, np.ones(2)],
+        "train": [csbench.Secants(SIGNALS), SIGNALS[:, :5], "digits"],
+    }
+    for name, values in wrong.items():
+        for value in values:
+            with pytest.raises(InputError, match=name):
+                decoder.decode(**right | {name: value})
+    sparse = {name: scipy.sparse.csr_array(right[name]) for name in ("matrix", "y", "train")}
+    assert np.array_equal(decoder.decode(**right | sparse).signals, decoder.decode(**right).signals)
+
+
+@pytest.mark.parametrize("form", [scipy.sparse.csr_matrix, scipy.sparse.coo_array])
+def test_a_sparse_matrix_is_a_matrix(form, tmp_path):
+    matrix = np.eye(6, 16)
+    assert csbench.Secants(form(SIGNALS)).ric(form(matrix)) == csbench.Secants(SIGNALS).ric(matrix)
+    csbench.Design(form(matrix)).save(tmp_path / "phi.npy")
+    assert np.array_equal(np.load(tmp_path / "phi.npy"), matrix)
+    assert csbench.theory.perturbation_bound(0, 0.5, form(matrix)) == 0.5
+    for model in (csbench.noise.OwnSnr(), csbench.noise.BeforeSensing()):
+        sparse, dense = (model.measure(m, SIGNALS, SIGNALS, 9, 0) for m in (form(matrix), matrix))
+        assert np.array_equal(sparse.y, dense.y)
+    checks.check_designer(Designer(lambda shape: csbench.Design(form(np.eye(*shape) / 9))))
 
 
 class Designer:

@@ -211,8 +211,8 @@ def test_a_multirun_shares_cells_between_jobs_and_shows_them_all_when_stopped(pr
 
 def test_a_failed_floor_is_listed_and_costs_its_rows_nothing_else(project):
     (project / "spoiler.py").write_text(
-        "import csbench.certificate\nfrom csbench.designers import Pca\n"
-        "csbench.certificate.lower_bound = lambda *_: 1 / 0\n"
+        "import csbench.fitting.certificate\nfrom csbench.designers import Pca\n"
+        "csbench.fitting.certificate.lower_bound = lambda *_: 1 / 0\n"
     )
     spoiled = ["designers=[]", "+designers.pca._target_=spoiler.Pca", "rows=4", "energy=5"]
     assert "floor_trials=0" in run(project, *SMALL, *spoiled, "out=o", status=1)

@@ -5,7 +5,8 @@ import pytest
 import scipy.stats
 from literal_amuse import secant_columns
 
-from csbench import Secants, bases, designers
+from csbench import Secants, designers
+from csbench.priors import bases
 
 
 @pytest.fixture(scope="module")

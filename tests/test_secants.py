@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import csbench
 from csbench import InputError, Secants
-from csbench.secants import scan
+from csbench.secants import pair_set, scan
 
 
 def explicit(secants):
@@ -39,7 +39,7 @@ def test_gains_and_moments_equal_those_of_explicit_secants(seed, size, count, sc
         assert secants.ric(matrix) == pytest.approx(np.abs(gains - 1).max(), rel=1e-8)
         moment = vectors.T @ vectors / len(vectors)
         np.testing.assert_allclose(secants.second_moment(), moment, atol=1e-9)
-        reduced, span = secants._reduced, secants._span
+        reduced, span = pair_set(secants).reduced, pair_set(secants).span
     weights = rng.standard_normal(len(secants))
     moment = (vectors.T * weights) @ vectors
     np.testing.assert_allclose(span.T @ reduced.moment(weights) @ span, moment, atol=1e-8)
@@ -50,7 +50,7 @@ def test_gains_and_moments_equal_those_of_explicit_secants(seed, size, count, sc
 def test_the_squares_have_3240_secants_spanning_80_dimensions(squares):
     secants = Secants(squares)
     assert squares.shape == (81, 256)
-    assert (len(secants), len(secants._span)) == (3240, 80)
+    assert (len(secants), len(pair_set(secants).span)) == (3240, 80)
 
 
 def test_a_sample_is_seeded_and_holds_no_pair_twice(squares):

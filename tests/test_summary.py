@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report_folders import noisy, write_multirun, write_run
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.report import comparisons, statistics, summaries, words
 from csbench.report.build import terminal_summary
 from csbench.report.loading import load

@@ -13,7 +13,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from csbench.cli.help import BUILT_IN, GROUPS, choices
 from csbench.cli.overrides import quoted
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 
 
 class Composer:

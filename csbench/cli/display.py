@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from csbench import progress
+from csbench.core import progress
 from csbench.report import outputs
 
 LISTED_CAUSES = 10

@@ -7,7 +7,7 @@ import sys
 
 import csbench
 from csbench.cli import help
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 
 _RESUME = "Finished cells are stored. To resume, run the same command again."
 

@@ -8,7 +8,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override, Quote, QuotedString
 from hydra.errors import HydraException
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.runner.job import EXECUTION_KEYS, REPORT_KEYS
 
 MAX_SWEPT_JOBS = 10_000

@@ -9,11 +9,12 @@ from typing import Any, NoReturn
 
 import yaml
 
-from csbench import validate
 from csbench.cli import overrides
 from csbench.cli.config import Composer, require_complete
 from csbench.cli.display import TerminalDisplay, failure_lines
-from csbench.errors import InputError
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset
 from csbench.report.view import View
 from csbench.runner.folder import claimed
 from csbench.runner.job import Job, output_folder, prepare
@@ -21,7 +22,6 @@ from csbench.runner.multirun import Multirun, job_name
 from csbench.runner.plan import Plan
 from csbench.runner.run import FAILURES, Run
 from csbench.runner.sources import Snapshot
-from csbench.types import Dataset
 
 
 class _Parser(argparse.ArgumentParser):

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.report.view import View
 from csbench.runner import manifest
 from csbench.runner.folder import claimed, locked
@@ -33,8 +33,8 @@ def report(arguments: list[str]) -> int:
 
 
 def export(arguments: list[str]) -> int:
+    from csbench.core.types import Design
     from csbench.files.read import read_matrix
-    from csbench.types import Design
 
     if len(arguments) != 2:
         raise InputError("Write: csbench export MATRIX.npy NEW_FILE (.npy, .mat or .csv).")

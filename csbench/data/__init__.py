@@ -1,28 +1,6 @@
 """Data sets: `load()` returns a `csbench.Dataset`."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from csbench.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from csbench.data.digits import Digits
-    from csbench.data.file import File
-    from csbench.data.sparse import Sparse
-    from csbench.data.squares import Squares
-
-__all__ = [
-    "Digits",
-    "File",
-    "Sparse",
-    "Squares",
-]
-
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "Digits": ".digits",
-        "File": ".file",
-        "Sparse": ".sparse",
-        "Squares": ".squares",
-    },
-)
+# The names are in __init__.pyi. They load on first use, so that the command starts quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

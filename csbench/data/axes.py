@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.reading import Options, say, shape_text
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from csbench.types import Dataset
+from csbench.core.types import Dataset
 
 
 @dataclass(frozen=True)

@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from csbench import validate
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset
 from csbench.data.axes import samples_first
 from csbench.data.labels import without_labels
 from csbench.data.pieces import Pieces
-from csbench.errors import InputError
 from csbench.files.read import blamed_on, read_stored
 from csbench.files.reading import MAX_GIGABYTES, Options, as_path, is_list, say, shape_text
-from csbench.types import Dataset
 
 Sources = np.ndarray | list[np.ndarray]
 

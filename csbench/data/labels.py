@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.reading import Options, Stored, column_positions, say, shape_text
 from csbench.files.table import column_text
 from csbench.files.table_layout import is_even

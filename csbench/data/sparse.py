@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset
 from csbench.data.squares import MAX_VALUES
-from csbench.errors import InputError
-from csbench.types import Dataset
 
 
 @dataclass(frozen=True)

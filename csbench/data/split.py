@@ -4,9 +4,9 @@ import logging
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset
 from csbench.secants.cloud import first_occurrences
-from csbench.types import Dataset
 
 log = logging.getLogger("csbench")
 

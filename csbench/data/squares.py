@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
-from csbench.errors import InputError
-from csbench.types import Dataset
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset
 
 MAX_VALUES = 250_000_000
 

@@ -1,34 +1,6 @@
 """Decoders: `decode(matrix, y, sigma, train)` returns a `csbench.Recovery`."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
-from csbench.lazy import lazy_exports
-
-if TYPE_CHECKING:
-    from csbench.decoders.basis_pursuit import BasisPursuit
-    from csbench.decoders.least_squares import LeastSquares
-    from csbench.decoders.linear_mmse import LinearMmse
-    from csbench.decoders.muse import Muse
-    from csbench.decoders.omp import Omp
-    from csbench.decoders.total_variation import TotalVariation
-
-__all__ = [
-    "BasisPursuit",
-    "LeastSquares",
-    "LinearMmse",
-    "Muse",
-    "Omp",
-    "TotalVariation",
-]
-
-__getattr__ = lazy_exports(
-    __name__,
-    {
-        "BasisPursuit": ".basis_pursuit",
-        "LeastSquares": ".least_squares",
-        "LinearMmse": ".linear_mmse",
-        "Muse": ".muse",
-        "Omp": ".omp",
-        "TotalVariation": ".total_variation",
-    },
-)
+# The names are in __init__.pyi. They load on first use, so that the command starts quickly.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,15 +6,20 @@ from typing import Any
 import numpy as np
 import scipy
 
-from csbench import validate
-from csbench.errors import InputError
-from csbench.types import Recovery
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Recovery
 
 
-def check_measurements(matrix: Any, y: Any, sigma: Any) -> tuple[np.ndarray, np.ndarray]:
+def check_measurements(
+    matrix: Any, y: Any, sigma: Any, train: Any
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the matrix as (rows, n) and y as (count, rows), both float64 in C order."""
     matrix = validate.real_matrix("matrix", matrix)
     validate.number("sigma", sigma, minimum=0)
+    if train is not None:  # Also where it goes unused, so that every decoder answers alike.
+        validate.real_matrix("train", train, columns=matrix.shape[1])
+    y = validate.dense(y)
     try:
         is_vector = np.ndim(y) == 1
     except ValueError:  # Ragged rows, which real_matrix explains.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from csbench.core.progress import Ticker
 from csbench.decoders import homotopy, optimality
 from csbench.decoders.batch import norms
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis
-from csbench.progress import Ticker
 
 # The quick mode's Gram matrix takes 128 MB at this size.
 MAX_GRAM_ATOMS = 4096

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.linalg import single_thread
+from csbench.core.types import Recovery
 from csbench.decoders.batch import check_measurements, finite_recovery, multiply_each
 from csbench.decoders.reduction import truncated_svd
-from csbench.linalg import single_thread
-from csbench.types import Recovery
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class LeastSquares:
     def decode(
         self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
-        matrix, y = check_measurements(matrix, y, sigma)
+        matrix, y = check_measurements(matrix, y, sigma, train)
         with single_thread():
             left, values, directions = truncated_svd(matrix)
             return finite_recovery(multiply_each(multiply_each(y, left) / values, directions))

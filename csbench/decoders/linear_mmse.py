@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.linalg import single_thread
+from csbench.core.types import Recovery
 from csbench.decoders.batch import (
     check_measurements,
     check_train,
@@ -12,8 +14,6 @@ from csbench.decoders.batch import (
     norms,
 )
 from csbench.decoders.reduction import RANK_TOLERANCE, truncated_svd
-from csbench.linalg import single_thread
-from csbench.types import Recovery
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class LinearMmse:
     def decode(
         self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
-        matrix, y = check_measurements(matrix, y, sigma)
+        matrix, y = check_measurements(matrix, y, sigma, train)
         train = check_train(train, matrix.shape[1], "Linear MMSE")
         mean = train.mean(axis=0)
         # C = factorᵀ · factor. Forming C would take n² memory and square its condition number.

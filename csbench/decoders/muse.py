@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.core import validate
+from csbench.core.linalg import single_thread
+from csbench.core.progress import Ticker
+from csbench.core.types import Recovery
 from csbench.decoders.basis_pursuit import BasisPursuit
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery, multiply_each
 from csbench.decoders.synthesis import Synthesis, check_synthesis
-from csbench.linalg import single_thread
-from csbench.progress import Ticker
-from csbench.types import Recovery
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Muse:
     def decode(
         self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
-        matrix, y = check_measurements(matrix, y, sigma)
+        matrix, y = check_measurements(matrix, y, sigma, train)
         with single_thread():
             synthesis = Synthesis.of(self, matrix.shape[1], train)
             atoms, centred = synthesis.measured_atoms(matrix), y - matrix @ synthesis.mean

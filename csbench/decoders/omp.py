@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.linalg import single_thread
+from csbench.core.progress import Ticker
+from csbench.core.types import Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, RANK_TOLERANCE, Reduced
 from csbench.decoders.synthesis import Synthesis, check_synthesis
-from csbench.linalg import single_thread
-from csbench.progress import Ticker
-from csbench.types import Recovery
 
 # A residual of this share of ‖y‖ counts as an exact fit.
 EXACT_FIT = 1e-10
@@ -39,7 +39,7 @@ class Omp:
     def decode(
         self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
-        matrix, y = check_measurements(matrix, y, sigma)
+        matrix, y = check_measurements(matrix, y, sigma, train)
         radius = noise_radius(self.radius, self.quantile, sigma, len(matrix))
         with single_thread():
             synthesis = Synthesis.of(self, matrix.shape[1], train)

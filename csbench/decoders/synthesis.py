@@ -8,8 +8,9 @@ from typing import Protocol
 
 import numpy as np
 
-from csbench import bases, validate
+from csbench.core import validate
 from csbench.decoders.batch import check_train, multiply_each
+from csbench.priors import bases
 
 
 class SynthesisOptions(Protocol):

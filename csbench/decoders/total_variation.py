@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from csbench import bases, validate
+from csbench.core import validate
+from csbench.core.linalg import single_thread
+from csbench.core.progress import Ticker
+from csbench.core.types import Recovery
 from csbench.decoders.batch import (
     check_measurements,
     check_radius,
@@ -17,9 +20,7 @@ from csbench.decoders.batch import (
 )
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis
-from csbench.linalg import single_thread
-from csbench.progress import Ticker
-from csbench.types import Recovery
+from csbench.priors import bases
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class TotalVariation:
     ) -> Recovery:
         from csbench.decoders.conic import ConicSolver
 
-        matrix, y = check_measurements(matrix, y, sigma)
+        matrix, y = check_measurements(matrix, y, sigma, train)
         rows, dimension = matrix.shape
         height, width = bases.grid_shape(dimension, self.image_shape)
         radius = noise_radius(self.radius, self.quantile, sigma, rows)

@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.pca import principal_directions
 from csbench.designers.random import random_signs
-from csbench.secants import Secants
-from csbench.types import Design
+from csbench.secants import Secants, checked_request
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,7 @@ class Adagio:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         principal = principal_directions(secants, "signals")[: rows // 2]
         if len(principal) == secants.dimension:
             return finish(principal, rows, energy)

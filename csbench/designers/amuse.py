@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import linalg, validate
+from csbench.core import linalg, validate
+from csbench.core.errors import InputError
+from csbench.core.progress import Ticker
+from csbench.core.types import Design
 from csbench.designers.amuse_game import Game
-from csbench.errors import InputError
-from csbench.progress import Ticker
-from csbench.secants import Secants
+from csbench.secants import Secants, checked_request, pair_set
 from csbench.secants.cloud import blocks
-from csbench.types import Design
+from csbench.secants.listed import PairList
+from csbench.secants.pairs import PairSet
 
 
 @dataclass(frozen=True)
@@ -37,17 +39,17 @@ class Amuse:
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
         """With no `energy`, search for the one that gives the lowest RIC, as the paper does."""
-        validate.design_request(rows, energy)
+        pairs = checked_request(secants, rows, energy, seed)
         eta = self.eta or math.log1p(math.sqrt(2 * math.log(2 * len(secants)) / rows))
-        printed = _printed_loss_bound(secants) if self.loss_bound == "printed" else None
+        printed = _printed_loss_bound(pairs.listed) if self.loss_bound == "printed" else None
 
         def play(budget: float) -> Game:
             game = Game(budget, eta, printed or max(1, budget - 1), seed, np.zeros(len(secants)))
-            game.play(secants, rows)
+            game.play(pairs, rows)
             return game
 
         with linalg.single_thread():
-            game = _search_energy(play, secants, rows) if energy is None else play(float(energy))
+            game = _search_energy(play, pairs, rows) if energy is None else play(float(energy))
         return _as_design(game, secants, rows)
 
     def extend(self, design: Design, secants: Secants, rows: int) -> Design:
@@ -56,7 +58,7 @@ class Amuse:
         The game goes on with its own energy, η and L_max. The earlier rows keep their directions
         and shrink by one common factor, because more rows now share the energy.
         """
-        info = design.info
+        pairs, info = pair_set(secants), design.info if isinstance(design, Design) else {}
         if "losses" not in info:
             raise InputError("Only a design from Amuse can be extended. Save it as .npz.")
         if info["secants"] != _fingerprint(secants):
@@ -69,11 +71,11 @@ class Amuse:
         losses, history = info["losses"].copy(), info["history"].tolist()
         game = Game(energy, eta, loss_max, seed, losses, directions, history, len(history))
         with linalg.single_thread():
-            game.play(secants, rows)
+            game.play(pairs, rows)
         return _as_design(game, secants, rows)
 
 
-def _search_energy(play: Callable[[float], Game], secants: Secants, rows: int) -> Game:
+def _search_energy(play: Callable[[float], Game], secants: PairSet, rows: int) -> Game:
     """Try a geometric grid of energies, then finer steps around the best.
 
     The RIC is too rough in the energy for a method that assumes a single minimum.
@@ -86,7 +88,7 @@ def _search_energy(play: Callable[[float], Game], secants: Secants, rows: int) -
         return secants.ric(linalg.with_energy(game.matrix(rows), game.energy))
 
     # The identity on the span is exact, so no design needs more energy than its dimension.
-    grid = np.geomspace(1, max(2, len(secants._span)), 8).tolist()
+    grid = np.geomspace(1, max(2, len(secants.span)), 8).tolist()
     best = min(map(play, grid), key=ric)
     for power in (1 / 2, 1 / 4, 1 / 8):
         ratio = grid[1] ** power
@@ -94,11 +96,10 @@ def _search_energy(play: Callable[[float], Game], secants: Secants, rows: int) -
     return best
 
 
-def _printed_loss_bound(secants: Secants) -> float:
-    pairs = secants._listed
+def _printed_loss_bound(pairs: PairList) -> float:
     largest_entry = max(
         np.abs(pairs.cloud.secants(pairs.first[block], pairs.second[block])).max()
-        for block in blocks(len(pairs), secants.dimension)
+        for block in blocks(len(pairs), pairs.dimension)
     )
     return 1 + float(largest_entry) ** 2
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from csbench import linalg
-from csbench.progress import Ticker
-from csbench.secants import Secants
+from csbench.core import linalg
+from csbench.core.progress import Ticker
 from csbench.secants.listed import PairList
+from csbench.secants.pairs import PairSet
 
 # Past this many dimensions, Lanczos beats forming and factorising V diag(w) Vᵀ.
 DENSE_DIMENSIONS = 160
@@ -39,9 +39,9 @@ class Game:
         peak = np.abs(exponents).max()
         return np.exp(exponents - peak) - np.exp(-exponents - peak)
 
-    def play(self, secants: Secants, rows: int) -> None:
+    def play(self, secants: PairSet, rows: int) -> None:
         """Play until there are `rows` directions, or a far too loose budget has stalled it."""
-        pairs = secants._reduced
+        pairs = secants.reduced
         start = np.random.default_rng(self.seed).standard_normal(pairs.dimension)
         ticker = Ticker("amuse")
         for _ in range(200 + 20 * rows):
@@ -52,7 +52,7 @@ class Game:
             self.losses -= 1
             if direction is not None:
                 self.losses += self.energy * pairs.gains(direction[None])
-                self.directions.append(direction @ secants._span)
+                self.directions.append(direction @ secants.span)
             self.history.append(self._best_average()[0])
             ticker.update(f"row {len(self.directions)} of {rows}, RIC {self.history[-1]:.3f}")
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import bases, validate
+from csbench.core.linalg import leading_directions
+from csbench.core.types import Design
 from csbench.designers.finish import finish
-from csbench.linalg import leading_directions
-from csbench.secants import Secants
-from csbench.types import Design
+from csbench.priors import bases
+from csbench.secants import Secants, checked_request
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class DuarteSapiro:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
         values, vectors = leading_directions(atoms @ atoms.T)
         last = values[:rows][-1]

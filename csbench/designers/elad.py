@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import bases, validate
+from csbench.core import validate
+from csbench.core.linalg import leading_directions, with_energy
+from csbench.core.progress import Ticker
+from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.random import Gaussian
-from csbench.linalg import leading_directions, with_energy
-from csbench.progress import Ticker
+from csbench.priors import bases
 from csbench.secants import Secants
-from csbench.types import Design
 
 
 @dataclass(frozen=True)

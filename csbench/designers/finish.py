@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from csbench.linalg import pad_rows, with_energy
-from csbench.types import Design
+from csbench.core.linalg import pad_rows, with_energy
+from csbench.core.types import Design
 
 
 def finish(matrix: np.ndarray, rows: int, energy: float | None) -> Design:

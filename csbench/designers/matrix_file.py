@@ -1,19 +1,14 @@
 """A matrix made elsewhere, entered into a comparison as a designer."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
-from typing import TYPE_CHECKING
 
-from csbench import linalg, validate
-from csbench.errors import InputError
+from csbench.core import linalg, validate
+from csbench.core.errors import InputError
+from csbench.core.types import Design
 from csbench.files.read import read_matrix
 from csbench.files.reading import MAX_GIGABYTES, Options, as_path, shape_text
-from csbench.types import Design
-
-if TYPE_CHECKING:
-    from csbench.secants import Secants
+from csbench.secants import Secants, checked_request
 
 _CONFIG_KEY = "designers.file"
 
@@ -44,7 +39,7 @@ class MatrixFile:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         matrix = read_matrix(
             self.path,
             self.variable,

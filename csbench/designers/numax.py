@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csbench import validate
-from csbench.linalg import energy_of, fix_signs, pad_rows
-from csbench.progress import Ticker
-from csbench.secants import Secants
-from csbench.secants.fitting.convex import adapt_rank, dual_of, principal_rows
-from csbench.secants.fitting.finish import best_scaled, check_request, check_secants
-from csbench.secants.fitting.fit import Fit
-from csbench.secants.fitting.frame import Frame
-from csbench.types import Design
+from csbench.core import validate
+from csbench.core.linalg import energy_of, fix_signs, pad_rows
+from csbench.core.progress import Ticker
+from csbench.core.types import Design
+from csbench.fitting.convex import adapt_rank, dual_of, principal_rows
+from csbench.fitting.finish import best_scaled
+from csbench.fitting.fit import Fit
+from csbench.fitting.frame import Frame
+from csbench.secants import Secants, checked_request, pair_set
+from csbench.secants.pairs import PairSet
 
 STEPS = 25
 # A sharp penalty meets the constraints sooner, and a soft one gives a better dual.
@@ -60,9 +61,8 @@ class NuMax:
 
     def solve(self, secants: Secants, delta: float) -> Design:
         """The published form. The matrix has as many rows as B has rank."""
-        check_secants(secants)
         delta = validate.number("delta", delta, minimum=0, below=1)
-        path = _Path(secants, 16, self.iterations)
+        path = _Path(pair_set(secants), 16, self.iterations)
         solution = path.solve(delta)
         matrix = fix_signs(solution.matrix @ path.frame.basis)
         return Design(matrix, {**_describe(solution), "ric": secants.ric(matrix)})
@@ -75,15 +75,15 @@ class NuMax:
         When every δ needs more rows, it is the leading rows of the solution of lowest rank, at
         their best scale, with the status "truncated". The seed is not used.
         """
-        check_request(secants, rows, energy, seed)
-        path = _Path(secants, rows, self.iterations)
+        pairs = checked_request(secants, rows, energy, seed)
+        path = _Path(pairs, rows, self.iterations)
         solution = path.least_delta(rows, energy)
         matrix = solution.matrix[:rows] @ path.frame.basis
         info = _describe(solution)
         if len(solution.matrix) > rows:
-            return best_scaled(secants, matrix, rows, energy, **info | {"status": "truncated"})
+            return best_scaled(pairs, matrix, rows, energy, **info | {"status": "truncated"})
         if energy is not None and energy_of(matrix) > energy * (1 - 1e-5):
-            return best_scaled(secants, matrix, rows, energy, **info)
+            return best_scaled(pairs, matrix, rows, energy, **info)
         return Design(pad_rows(fix_signs(matrix), rows), {**info, "ric": secants.ric(matrix)})
 
 
@@ -103,7 +103,7 @@ def _trace(matrix: np.ndarray) -> tuple[float, np.ndarray]:
 class _Path:
     """Solutions for one δ after another, each started from the last."""
 
-    def __init__(self, secants: Secants, rows: int, iterations: int) -> None:
+    def __init__(self, secants: PairSet, rows: int, iterations: int) -> None:
         self.frame = Frame(secants, seed=0)
         self._start = np.eye(min(rows + 3, self.frame.dimension), self.frame.dimension)
         self._iterations = iterations
@@ -113,7 +113,7 @@ class _Path:
     def least_delta(self, rows: int, energy: float | None) -> _Solution:
         """Bisection, since the rank falls as δ grows, if not strictly. The trace always does."""
         dimension = self.frame.dimension
-        if dimension <= min(rows, energy or np.inf) and self.frame.secants._is_complete:
+        if dimension <= min(rows, energy or np.inf) and self.frame.secants.is_complete:
             return self.solve(0.0)
         low, high = LEAST_DELTA, GREATEST_DELTA
         best = None
@@ -137,7 +137,7 @@ class _Path:
     def solve(
         self, delta: float, start: np.ndarray | None = None, most_rows: int | None = None
     ) -> _Solution:
-        if delta == 0 and self.frame.secants._is_complete:
+        if delta == 0 and self.frame.secants.is_complete:
             # Only an isometry of the span keeps every distance.
             return _Solution(np.eye(self.frame.dimension), 0.0, True, 0.0)
         fit = self._fit_for(delta)

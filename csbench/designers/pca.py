@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.core import validate
+from csbench.core.linalg import leading_directions
+from csbench.core.types import Design
 from csbench.designers.finish import finish
-from csbench.linalg import leading_directions
-from csbench.secants import Secants
+from csbench.secants import Secants, checked_request
 from csbench.secants.cloud import Cloud
-from csbench.types import Design
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Pca:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         return finish(principal_directions(secants, self.of)[:rows], rows, energy)
 
 

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from csbench import validate
+from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.pca import principal_directions
-from csbench.secants import Secants
-from csbench.types import Design
+from csbench.secants import Secants, checked_request
 
 
 @dataclass(frozen=True)
@@ -23,7 +22,7 @@ class QrSensors:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         principal = principal_directions(secants, "signals")[:rows]
         _, pivots = scipy.linalg.qr(principal, mode="r", pivoting=True)
         sensors = np.zeros_like(principal)

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.core.types import Design
 from csbench.designers.finish import finish
-from csbench.secants import Secants
-from csbench.types import Design
+from csbench.secants import Secants, checked_request
 
 
 @dataclass(frozen=True)
@@ -17,7 +16,7 @@ class Gaussian:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         entries = np.random.default_rng(seed).standard_normal((rows, secants.dimension))
         return finish(entries / np.sqrt(rows), rows, energy)
 
@@ -29,7 +28,7 @@ class Bernoulli:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        validate.design_request(rows, energy)
+        checked_request(secants, rows, energy, seed)
         return finish(random_signs(rows, secants.dimension, seed), rows, energy)
 
 
@@ -40,6 +39,7 @@ class Orthonormal:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
+        checked_request(secants, rows, energy, seed)
         gaussian = Gaussian().design(secants, rows, None, seed).matrix
         basis = np.linalg.qr(gaussian.T)[0].T
         return finish(basis * np.sqrt(secants.dimension / len(basis)), rows, energy)

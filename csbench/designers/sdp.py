@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.errors import InputError
-from csbench.linalg import leading_directions
-from csbench.secants import Secants
-from csbench.secants.fitting.finish import best_scaled, check_request
-from csbench.types import Design
+from csbench.core.errors import InputError
+from csbench.core.linalg import leading_directions
+from csbench.core.types import Design
+from csbench.fitting.finish import best_scaled
+from csbench.secants import Secants, checked_request
+from csbench.secants.pairs import PairSet
 
 # The solver factors a dense matrix with a coefficient for each secant and entry of B's triangle.
 MAX_SPAN = 100
@@ -31,8 +32,8 @@ class Sdp:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        check_request(secants, rows, energy, seed)
-        vectors, basis = _explicit_secants(secants)
+        pairs = checked_request(secants, rows, energy, seed)
+        vectors, basis = _explicit_secants(pairs)
         if energy is None or energy >= len(basis):
             # Every gain can be 1. Of the many B that do it, the identity on the span is the plain
             # one; it has no leading eigenvectors, so the secants' principal directions stand in.
@@ -43,10 +44,10 @@ class Sdp:
         if rank > rows and status == "converged":
             status = "truncated"
         matrix = directions[:rows] @ basis
-        return best_scaled(secants, matrix, rows, energy, status=status, optimum=optimum, rank=rank)
+        return best_scaled(pairs, matrix, rows, energy, status=status, optimum=optimum, rank=rank)
 
 
-def _explicit_secants(secants: Secants) -> tuple[np.ndarray, np.ndarray]:
+def _explicit_secants(secants: PairSet) -> tuple[np.ndarray, np.ndarray]:
     """The secants, one a row, in the basis of their principal directions; and that basis."""
     count = len(secants)
     if count * LEAST_COST > MAX_COEFFICIENTS:
@@ -55,8 +56,8 @@ def _explicit_secants(secants: Secants) -> tuple[np.ndarray, np.ndarray]:
     sample = np.diff(secants.signals[secants.pairs[: 2 * MAX_SPAN]], axis=1)[:, 0]
     span = int(np.linalg.matrix_rank(sample / np.abs(sample).max(axis=1, keepdims=True)))
     _check_size(count, span)
-    _check_size(count, len(secants._span))
-    listed, basis = secants._listed, secants._span
+    _check_size(count, len(secants.span))
+    listed, basis = secants.listed, secants.span
     vectors = np.empty((count, len(basis)))
     for start in range(0, count, 1024):
         block = slice(start, start + 1024)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from csbench.types import Dataset
+from csbench.core.types import Dataset
 
 
 @dataclass(frozen=True, eq=False)

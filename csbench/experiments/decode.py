@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from csbench import validate
-from csbench.errors import InputError
+from csbench.cells.parts import Part
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.seeds import derive_seed
+from csbench.core.types import Dataset
 from csbench.experiments.cells import Cell, Outcome, Row
 from csbench.experiments.decoding import run_decoder
 from csbench.experiments.options import Options
 from csbench.files.read import read_matrix
 from csbench.noise import Measurement
-from csbench.parts import Part
-from csbench.seeds import derive_seed
-from csbench.types import Dataset
 
 _FILE_KEYS = ("path", "variable", "transpose", "header", "decimal", "max_gigabytes")
 

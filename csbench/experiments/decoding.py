@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from csbench import contracts, metrics
+from csbench.cells import metrics
+from csbench.core import contracts
 from csbench.experiments.cells import Outcome
 from csbench.experiments.design import seed_global_generators
 from csbench.noise import Measurement

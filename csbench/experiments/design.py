@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from csbench import certificate, contracts, validate
-from csbench.errors import InputError
+from csbench.cells.metrics import Gains
+from csbench.cells.parts import Part
+from csbench.core import contracts, validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of, with_energy
+from csbench.core.types import Dataset, Design
 from csbench.experiments.cells import Cell, Outcome
 from csbench.experiments.options import Options
 from csbench.experiments.protocol import Trial, read_trials
-from csbench.linalg import energy_of, with_energy
-from csbench.metrics import Gains
-from csbench.parts import Part
+from csbench.fitting import certificate
 from csbench.secants import Secants
-from csbench.types import Dataset, Design
 
 MAX_MATRIX_ENTRIES = 100_000_000
 

@@ -4,9 +4,9 @@ import math
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from csbench import validate
-from csbench.errors import InputError
-from csbench.parts import Part, describe
+from csbench.cells.parts import Part, describe
+from csbench.core import validate
+from csbench.core.errors import InputError
 
 MAX_TABLE_ROWS = 1_000_000
 

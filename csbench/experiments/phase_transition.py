@@ -6,17 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.cells.parts import Part
+from csbench.core import validate
+from csbench.core.linalg import with_energy
+from csbench.core.seeds import derive_seed
 from csbench.data.sparse import Sparse
 from csbench.experiments.cells import Cell, Outcome, Row
 from csbench.experiments.decoding import run_decoder, scored
 from csbench.experiments.design import run_designer
 from csbench.experiments.options import Options
-from csbench.linalg import with_energy
 from csbench.noise import Measurement
-from csbench.parts import Part
 from csbench.secants import Secants
-from csbench.seeds import derive_seed
 
 MAX_LENGTH = 10_000
 # Training signals mix these values of k/m, so that they tell no method the sparsity under test.

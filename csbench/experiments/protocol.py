@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import validate
+from csbench.core import validate
+from csbench.core.seeds import derive_seed
+from csbench.core.types import Dataset
 from csbench.data.split import split
 from csbench.experiments.options import Options
 from csbench.secants import Secants
-from csbench.seeds import derive_seed
-from csbench.types import Dataset
 
 
 @dataclass(frozen=True)

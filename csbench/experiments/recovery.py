@@ -7,16 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from csbench import metrics, validate
-from csbench.errors import InputError
+from csbench.cells import metrics
+from csbench.cells.parts import Part
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of
+from csbench.core.types import Dataset
 from csbench.experiments.cells import Cell, Outcome, Row
 from csbench.experiments.decoding import run_decoder, scored
 from csbench.experiments.design import DesignCell, design_grid, seed_global_generators
 from csbench.experiments.options import Options
-from csbench.linalg import energy_of
 from csbench.noise import Measurement
-from csbench.parts import Part
-from csbench.types import Dataset
 
 EXAMPLES = 8
 

@@ -1,6 +1,6 @@
 """The RIC of each design, on the training secants and on those of held-out signals."""
 
-from csbench import validate
+from csbench.core import validate
 from csbench.experiments.cells import Cell, Row
 from csbench.experiments.design import FloorCell, design_grid
 from csbench.experiments.options import Options

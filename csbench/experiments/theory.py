@@ -9,13 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench import theory, validate
-from csbench.errors import InputError
+from csbench import theory
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import leading_directions
+from csbench.core.types import Dataset
 from csbench.experiments.cells import Cell, Outcome, Row
 from csbench.experiments.design import DesignCell, FloorCell, design_grid
 from csbench.experiments.options import Options
-from csbench.linalg import leading_directions
-from csbench.types import Dataset
+from csbench.secants import pair_set
 
 # This many secants are perturbed at each end of the range of gains.
 PERTURBED = 128
@@ -37,7 +39,7 @@ class BoundsCell(Cell):
         trial, rows, epsilon = self.design.trial, self.design.rows, self.epsilon
         secants = trial.training_secants(data)
         gains = secants.gains(matrix)
-        order, pairs = np.argsort(gains), secants._listed
+        order, pairs = np.argsort(gains), pair_set(secants).listed
         ends = np.concatenate([order[:PERTURBED], order[-PERTURBED:]])
         points = pairs.cloud.secants(pairs.first[ends], pairs.second[ends])
         delta = distortion(matrix, points)

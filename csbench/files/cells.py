@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.reading import Options, quoted
 
 

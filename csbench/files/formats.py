@@ -7,7 +7,7 @@ import zipfile
 from pathlib import Path
 from typing import BinaryIO
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.images import is_image
 from csbench.files.reading import Options
 from csbench.files.text import encoding_of

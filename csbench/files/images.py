@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.reading import Options, Stored, listing, say
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP")

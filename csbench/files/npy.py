@@ -9,7 +9,7 @@ from typing import IO, BinaryIO
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.reading import Options, Stored, Variable
 from csbench.files.variables import load_chosen
 

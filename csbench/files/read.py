@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files import formats
 from csbench.files.hdf5 import read_hdf5
 from csbench.files.idx import read_idx

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from csbench import validate
-from csbench.errors import InputError
+from csbench.core import validate
+from csbench.core.errors import InputError
 
 MAX_GIGABYTES = 2
 

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.cells import decimal_mark, fault, is_missing, is_number, is_value, parse
 from csbench.files.reading import Options, Stored, column_positions, listing, quoted, say
 from csbench.files.table_layout import LABEL_NAME, Layout, find_layout

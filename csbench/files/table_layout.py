@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.cells import is_complex, is_number, is_value, parse_either
 from csbench.files.reading import Options, quoted, say
 from csbench.files.text import Row

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.cells import is_number, is_value
 from csbench.files.reading import Options, say
 

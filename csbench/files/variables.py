@@ -3,7 +3,7 @@
 import math
 import re
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.reading import Options, Stored, Variable, listing, say, shape_text
 
 

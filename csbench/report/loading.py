@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.report.study import ALIASES, GRID, METHODS, Source, Study, ordered_levels
 from csbench.report.view import View
 from csbench.runner import manifest, table

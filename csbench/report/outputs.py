@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from csbench.files.atomic import write_atomically
+from csbench.core.atomic import write_atomically
 
 LISTING = ".report-files"
 _SUBFOLDERS = ("figures", "tables")

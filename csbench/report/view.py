@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from csbench import validate
+from csbench.core import validate
 
 
 @dataclass(frozen=True)

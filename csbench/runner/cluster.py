@@ -8,8 +8,8 @@ from typing import Any
 
 import distributed
 
-from csbench.errors import InputError
-from csbench.parts import describe
+from csbench.cells.parts import describe
+from csbench.core.errors import InputError
 from csbench.runner.local import Compute
 from csbench.runner.messages import Context, Result, Task
 from csbench.runner.supervisor import Supervisor

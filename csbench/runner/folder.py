@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from csbench.errors import InputError
-from csbench.files.atomic import PARTIAL_SUFFIX
+from csbench.core.atomic import PARTIAL_SUFFIX
+from csbench.core.errors import InputError
 from csbench.runner import manifest
 
 LOCK = ".csbench.lock"

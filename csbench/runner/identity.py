@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from csbench.cells.parts import Part
+from csbench.core.types import Dataset
 from csbench.experiments.cells import Cell
-from csbench.parts import Part
 from csbench.runner.sources import Snapshot
-from csbench.types import Dataset
 
 PACKAGE = Path(__file__).parents[1]
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "numba", "scikit-learn", "PyWavelets")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from csbench import validate
-from csbench.errors import InputError
+from csbench.cells.parts import Part
+from csbench.core import validate
+from csbench.core.errors import InputError
 from csbench.experiments import KINDS
 from csbench.experiments.cells import Row
 from csbench.experiments.options import Options
 from csbench.files.spreadsheet import file_stem
-from csbench.parts import Part
 from csbench.runner.sources import Snapshot
 
 MAX_JOBS = 512

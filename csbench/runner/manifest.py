@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import csbench
-from csbench.errors import InputError
-from csbench.files.atomic import write_atomically
+from csbench.core.atomic import write_atomically
+from csbench.core.errors import InputError
 from csbench.runner.identity import NUMERICAL_LIBRARIES, PACKAGE, code_digest
 
 FORMAT_VERSION = 1

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from csbench.core.types import Dataset
 from csbench.experiments.cells import Cell
 from csbench.runner.sources import Snapshot
-from csbench.types import Dataset
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ import logging
 from collections import Counter
 from typing import Any
 
-from csbench import contracts
+from csbench.cells.parts import describe
+from csbench.core import contracts
+from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of
+from csbench.core.types import Dataset
 from csbench.data.split import without_duplicates
-from csbench.errors import InputError
 from csbench.experiments.cells import Cell
 from csbench.experiments.design import seed_global_generators
-from csbench.linalg import energy_of
-from csbench.parts import describe
 from csbench.runner.identity import Identities
 from csbench.runner.job import Job
-from csbench.types import Dataset
 
 log = logging.getLogger("csbench")
 

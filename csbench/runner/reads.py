@@ -15,8 +15,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from csbench.cells.parts import Part
 from csbench.experiments.cells import Cell
-from csbench.parts import Part
 from csbench.runner.identity import PACKAGE
 
 # Code is covered by the key, and compiled caches follow from it.

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 from csbench.files.spreadsheet import unescape
 from csbench.runner import manifest, table
 

@@ -13,10 +13,10 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core import saving
+from csbench.core.atomic import write_atomically
+from csbench.core.errors import InputError
 from csbench.experiments.cells import Cell, Row
-from csbench.files import designs
-from csbench.files.atomic import write_atomically
 from csbench.files.spreadsheet import file_stem
 from csbench.runner import manifest, table
 from csbench.runner.identity import code_digest
@@ -194,5 +194,5 @@ class Run:
         (self._folder / stem).parent.mkdir(exist_ok=True)
         with np.load(self._folder / details) as archive:
             for suffix in (".npy", ".csv"):
-                designs.save(self._folder / (stem + suffix), archive["recovered"], {})
+                saving.save(self._folder / (stem + suffix), archive["recovered"], {})
         return stem + ".npy"

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from csbench.files.atomic import write_atomically
+from csbench.core.atomic import write_atomically
 from csbench.runner.messages import Result
 from csbench.runner.reads import file_hash
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from csbench.files.atomic import write_atomically
+from csbench.core.atomic import write_atomically
 from csbench.files.spreadsheet import csv_text
 
 NAME = "trials.csv"

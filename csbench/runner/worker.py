@@ -16,10 +16,10 @@ from typing import IO, Any
 
 import numpy as np
 
-from csbench import progress
-from csbench.errors import InputError
+from csbench.cells.parts import describe
+from csbench.core import progress
+from csbench.core.errors import InputError
 from csbench.experiments.cells import Outcome
-from csbench.parts import describe
 from csbench.runner.identity import code_digest
 from csbench.runner.messages import Context, Result, Task
 from csbench.runner.reads import ReadWatcher

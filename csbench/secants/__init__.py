@@ -1,22 +1,17 @@
 """Sets of normalised secants, the paper's Definition 2."""
 
-import functools
 import warnings
-from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from csbench import validate
-from csbench.errors import InputError
-from csbench.secants import scan
-from csbench.secants.cloud import Cloud, first_occurrences
-from csbench.secants.listed import PairList
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.secants.cloud import first_occurrences
+from csbench.secants.pairs import PairSet, listable
 
 __all__ = ["Secants"]
-
-# Work that keeps a few numbers for each secant stops here, at about 2 GB.
-MAX_LISTED = 20_000_000
 
 
 class Secants:
@@ -39,14 +34,14 @@ class Secants:
                 stacklevel=2,
             )
         validate.whole_number("seed", seed, minimum=0)
-        self._count = total = distinct * (distinct - 1) // 2
-        self._sample: np.ndarray | None = None
+        total, sample = distinct * (distinct - 1) // 2, None
         if count is not None and validate.whole_number("count", count) < total:
-            self._count = _listable(count)
-            self._sample = np.sort(np.random.default_rng(seed).choice(total, count, replace=False))
+            rng = np.random.default_rng(seed)
+            sample = np.sort(rng.choice(total, listable(count), replace=False))
+        self._set = PairSet(self.signals, sample)
 
     def __len__(self) -> int:
-        return self._count
+        return len(self._set)
 
     def __repr__(self) -> str:
         count, length = self.signals.shape
@@ -55,105 +50,43 @@ class Secants:
     @property
     def dimension(self) -> int:
         """The signals' length, n."""
-        return self.signals.shape[1]
+        return self._set.dimension
 
     @property
     def pairs(self) -> np.ndarray:
         """The (M, 2) indices into `signals`, in the order of `gains`."""
-        positions = np.arange(_listable(len(self))) if self._sample is None else self._sample
-        return np.column_stack(scan.pairs_at(positions, len(self.signals)))
+        return self._set.pairs
 
     def gains(self, matrix: ArrayLike) -> np.ndarray:
         """‖Φv‖² for each secant."""
-        matrix = validate.real_matrix("matrix", matrix, self.dimension)
-        if self._sample is not None:
-            return self._listed.gains(matrix)
-        gains = np.empty(len(self))
-        for tile, values in scan.gain_tiles(self._cloud, matrix):
-            gains[tile.positions(len(self.signals))] = tile.flatten(values)
-        return gains
+        return self._set.gains(validate.real_matrix("matrix", matrix, self.dimension))
 
     def ric(self, matrix: ArrayLike) -> float:
         """The restricted isometry constant max |‖Φv‖² − 1|, in bounded memory."""
-        lowest, highest = self._gain_range(matrix)
-        return max(1 - lowest, highest - 1)
+        return self._set.ric(validate.real_matrix("matrix", matrix, self.dimension))
 
     def second_moment(self) -> np.ndarray:
         """The mean of vvᵀ over the secants, n × n. Its trace is 1."""
-        return self._second_moment.copy()
-
-    # The members below serve csbench's own algorithms, and are no part of the public surface.
-
-    @property
-    def _is_complete(self) -> bool:
-        return self._sample is None
-
-    def _among(self, chosen: np.ndarray) -> "Secants | None":
-        """Those of the secants that join two of the chosen signals; None if there is none."""
-        chosen = np.sort(chosen)
-        if len(chosen) < 2:
-            return None
-        part = Secants(self.signals[chosen])
-        if self._sample is not None:
-            pairs = self.pairs
-            first, second = np.searchsorted(chosen, pairs[np.isin(pairs, chosen).all(axis=1)]).T
-            part._sample = scan.row_starts(first, len(chosen)) + second - first - 1
-            part._count = len(first)
-        return part if len(part) else None
-
-    def _gain_blocks(self, matrix: ArrayLike) -> Iterator[np.ndarray]:
-        """All the gains, a block at a time, in no stated order."""
-        matrix = validate.real_matrix("matrix", matrix, self.dimension)
-        if self._sample is not None:
-            yield self._listed.gains(matrix)
-            return
-        for tile, values in scan.gain_tiles(self._cloud, matrix):
-            if (gains := tile.flatten(values)).size:
-                yield gains
-
-    def _gain_range(self, matrix: ArrayLike) -> tuple[float, float]:
-        ranges = np.array([(gains.min(), gains.max()) for gains in self._gain_blocks(matrix)])
-        return float(ranges[:, 0].min()), float(ranges[:, 1].max())
-
-    @functools.cached_property
-    def _second_moment(self) -> np.ndarray:
-        if self._sample is None:
-            return scan.total_moment(self._cloud) / len(self)
-        return self._listed.moment(np.full(len(self), 1 / len(self)))
-
-    @functools.cached_property
-    def _cloud(self) -> Cloud:
-        """The signals that some secant touches."""
-        return Cloud(self.signals if self._sample is None else self.signals[np.unique(self.pairs)])
-
-    @functools.cached_property
-    def _span(self) -> np.ndarray:
-        return self._cloud.span()
-
-    @functools.cached_property
-    def _listed(self) -> PairList:
-        """The secants as an explicit list, in the order of `gains`."""
-        _, renumbered = np.unique(self.pairs.ravel(), return_inverse=True)
-        first, second = renumbered[0::2].copy(), renumbered[1::2].copy()
-        lengths = None
-        if self._sample is None:
-            lengths = np.empty(len(self))
-            for tile in scan.tiles(self._cloud):
-                tile.lengths[tile.close] = 0
-                lengths[tile.positions(len(self.signals))] = tile.flatten(tile.lengths)
-        return PairList(self._cloud, first, second, lengths=lengths)
-
-    @functools.cached_property
-    def _reduced(self) -> PairList:
-        """`_listed` in the coordinates of `_span`."""
-        listed = self._listed
-        return PairList(self._cloud, listed.first, listed.second, self._span, listed.lengths)
+        return self._set.second_moment.copy()
 
 
-def _listable(count: int) -> int:
-    if count > MAX_LISTED:
+def pair_set(secants: Any) -> PairSet:
+    """What csbench's own algorithms work on. It is no part of the public surface."""
+    if not isinstance(secants, Secants):
         raise InputError(
-            f"This step lists its secants, and {count:,} is past the limit of {MAX_LISTED:,}. "
-            "Draw a sample: secants=100000 on the command line, count=100_000 in Python."
+            f"Expected secants, not {type(secants).__name__}: pass csbench.Secants(signals)."
         )
-    return count
+    return secants._set
+
+
+def checked_request(secants: Any, rows: Any, energy: Any, seed: Any) -> PairSet:
+    """Check the arguments that every designer takes, and return the secants' `pair_set`."""
+    pairs = pair_set(secants)
+    validate.whole_number("rows", rows)
+    if energy is not None:
+        validate.number("energy", energy, above=0)
+    try:
+        np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}.") from None
+    return pairs

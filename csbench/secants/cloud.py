@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from csbench.linalg import leading_directions
+from csbench.core.linalg import leading_directions
 
 # A pair is "close" when its squared length is below this share of its points' squared norms.
 # Shortcuts through projected points cancel there, so close pairs are subtracted explicitly.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.progress import Ticker
+from csbench.core.progress import Ticker
 from csbench.secants.cloud import CLOSE, Cloud, blocks, squared_norms
 
 TILE = 512

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from csbench import validate
+from csbench.core import validate
+from csbench.core.progress import Ticker
+from csbench.core.types import Design
 from csbench.designers.minimax.regulariser import tune_strength
 from csbench.designers.minimax.solver import TOLERANCE, Problem, solve
-from csbench.progress import Ticker
-from csbench.secants import Secants
-from csbench.secants.fitting.finish import best_scaled, check_request
-from csbench.types import Design
+from csbench.fitting.finish import best_scaled
+from csbench.secants import Secants, checked_request
 
 __all__ = ["Minimax"]
 
@@ -31,12 +31,12 @@ class Minimax:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        check_request(secants, rows, energy, seed)
-        problem = Problem(secants, rows, energy, seed, self.effort)
+        pairs = checked_request(secants, rows, energy, seed)
+        problem = Problem(pairs, rows, energy, seed, self.effort)
         ticker = Ticker("minimax")
         tuning = tune_strength(problem, ticker) if self.regularise else {}
         solution = solve(problem, ticker, tuning.get("strength", 0.0))
-        design = best_scaled(secants, solution.matrix, rows, energy, **tuning)
+        design = best_scaled(pairs, solution.matrix, rows, energy, **tuning)
         # The scan in double precision has the last word.
         missed = max(0.0, design.info["ric"] - solution.ric)
         converged = solution.converged and missed <= TOLERANCE * solution.ric + 1e-4

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from csbench.core.progress import Ticker
 from csbench.designers.minimax.solver import Problem, solve
-from csbench.progress import Ticker
+from csbench.fitting.finish import best_scaled
 from csbench.secants import Secants
-from csbench.secants.fitting.finish import best_scaled
 
 STRENGTHS = (0.0, 0.6, 2.0, 6.0, 20.0)
 UNTUNED_STRENGTH = 6.0
@@ -22,10 +22,10 @@ def tune_strength(problem: Problem, ticker: Ticker) -> dict[str, Any]:
     """The best "strength", and the "validation" score of each of the "strengths" tried."""
     secants = problem.secants
     order = np.random.default_rng(problem.seed).permutation(len(secants.signals))
-    folds = np.array_split(order[:MAX_SIGNALS] if secants._is_complete else order, FOLDS)
+    folds = np.array_split(order[:MAX_SIGNALS] if secants.is_complete else order, FOLDS)
     scores, validated = [], 0
     for fold, held_out in enumerate(folds):
-        training = secants._among(np.concatenate(folds[:fold] + folds[fold + 1 :]))
+        training = secants.among(np.concatenate(folds[:fold] + folds[fold + 1 :]))
         if training is None or len(held_out) < 2 or validated >= ENOUGH_VALIDATED:
             continue
         validation = Secants(secants.signals[held_out], MAX_VALIDATION_PAIRS, problem.seed)

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csbench.core.progress import Ticker
 from csbench.designers.minimax.penalty import unseen_distortion
-from csbench.progress import Ticker
-from csbench.secants import Secants
-from csbench.secants.fitting.convex import principal_rows
-from csbench.secants.fitting.fit import Fit
-from csbench.secants.fitting.frame import Frame
-from csbench.secants.fitting.search import is_pooled
+from csbench.fitting.convex import principal_rows
+from csbench.fitting.fit import Fit
+from csbench.fitting.frame import Frame
+from csbench.fitting.search import is_pooled
+from csbench.secants.pairs import PairSet
 
 STEPS = 15
 # A soft maximum finds a good basin, and a sharp one its bottom.
@@ -27,7 +27,7 @@ EARLY_TOLERANCE = 1e-4
 
 @dataclass(frozen=True)
 class Problem:
-    secants: Secants
+    secants: PairSet
     rows: int
     energy: float | None
     seed: int
@@ -46,7 +46,7 @@ class Solution(NamedTuple):
 
 def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     """A matrix of at most `problem.rows` rows, which has yet to be scaled."""
-    span = problem.secants._span
+    span = problem.secants.span
     if len(span) <= min(problem.rows, problem.energy or np.inf):
         return Solution(span, 0.0, 0.0, 0.0, True)
     frame = Frame(problem.secants, problem.seed)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from csbench.report import statistics, words
-from csbench.report.paper.claims import against, mean, outcome
+from paper.claims import against, mean, outcome
 
 
 def fair_ric(rows: pd.DataFrame) -> str:

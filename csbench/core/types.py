@@ -1,17 +1,14 @@
-"""The values that pass between layers, and what a pluggable part must provide."""
+"""The values that pass between layers."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any
 
 import numpy as np
 
-from csbench.files import designs
-
-if TYPE_CHECKING:
-    from csbench.secants import Secants
+from csbench.core import saving, validate
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,14 +21,17 @@ class Design:
     matrix: np.ndarray
     info: dict[str, Any] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "matrix", validate.dense(self.matrix))
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole design (.npz), or the matrix alone (.npy, .mat, .csv)."""
-        designs.save(path, self.matrix, self.info)
+        saving.save(path, self.matrix, self.info)
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> Design:
         """Read a design that `save` wrote as .npz."""
-        return cls(*designs.load(path))
+        return cls(*saving.load(path))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +61,3 @@ class Dataset:
     image_shape: tuple[int, int] | None = None
     test: np.ndarray | None = None
     regions: np.ndarray | None = None
-
-
-class Designer(Protocol):
-    def design(self, secants: Secants, rows: int, energy: float | None, seed: int) -> Design: ...
-
-
-class Decoder(Protocol):
-    def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float, train: np.ndarray | None
-    ) -> Recovery: ...

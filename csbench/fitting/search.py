@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from csbench.progress import Ticker
+from csbench.core.progress import Ticker
+from csbench.fitting.frame import Frame
+from csbench.fitting.working import Pairs, WorkingSet, distance_factors, listed_pairs, union
 from csbench.secants.cloud import squared_distances, squared_norms
-from csbench.secants.fitting.frame import Frame
-from csbench.secants.fitting.working import Pairs, WorkingSet, distance_factors, listed_pairs, union
 
 TILE = 384
 # The distances between all pairs are kept while they fit in this much memory.
@@ -28,7 +28,7 @@ CAUTION = 3.0
 def is_pooled(frame: Frame) -> bool:
     """Whether the set is too large to search in full every round."""
     secants = frame.secants
-    return secants._is_complete and len(secants) * frame.points.itemsize > CACHE_BYTES
+    return secants.is_complete and len(secants) * frame.points.itemsize > CACHE_BYTES
 
 
 class Worst:
@@ -62,14 +62,14 @@ class Search:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         secants = frame.secants
-        self._is_listed = not secants._is_complete or len(secants) <= LISTED_UP_TO
+        self._is_listed = not secants.is_complete or len(secants) <= LISTED_UP_TO
         self._is_pooled = is_pooled(frame)
         self._head = frame.points
         if self._is_pooled:
             width = int(np.searchsorted(np.cumsum(frame.spectrum), HEAD_SHARE)) + 1
             self._head = frame.points[:, : max(width, LEAST_HEAD)]
         self._tiles: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
-        self._pool = listed_pairs(frame, secants._listed if self._is_listed else frame.sample)
+        self._pool = listed_pairs(frame, secants.listed if self._is_listed else frame.sample)
 
     def make_exact(self) -> None:
         """From now on scan with all the coordinates: slower, but no bad pair stays hidden."""

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from csbench import validate
-from csbench.progress import Ticker
-from csbench.secants import Secants
+from csbench.core import validate
+from csbench.core.progress import Ticker
+from csbench.fitting.convex import adapt_rank, dual_of
+from csbench.fitting.fit import Fit
+from csbench.fitting.frame import Frame
+from csbench.secants import Secants, pair_set
 from csbench.secants.cloud import blocks, squared_norms
-from csbench.secants.fitting.convex import adapt_rank, dual_of
-from csbench.secants.fitting.finish import check_secants
-from csbench.secants.fitting.fit import Fit
-from csbench.secants.fitting.frame import Frame
 from csbench.secants.listed import PairList
+from csbench.secants.pairs import PairSet
 
 # The search ends once the bound is this near to an RIC that some matrix reaches.
 GAP = 5e-4
@@ -34,7 +34,7 @@ def lower_bound(secants: Secants, energy: float | None, iterations: int | None =
     afresh. Fewer `iterations` give a weaker bound, never a wrong one; by default there are fewer
     for larger sets.
     """
-    check_secants(secants)
+    whole = pair_set(secants)
     if iterations is not None:
         validate.whole_number("iterations", iterations)
     if energy is None:
@@ -43,27 +43,27 @@ def lower_bound(secants: Secants, energy: float | None, iterations: int | None =
     # The projection onto the secants' span has RIC 0, and its energy is the span's dimension.
     if energy >= min(secants.dimension, len(secants.signals) - 1, len(secants)):
         return 0.0
-    secants = _thinned(secants)
-    if energy >= len(secants._span):
+    part = _thinned(whole)
+    if energy >= len(part.span):
         return 0.0
-    frame = Frame(secants, seed=0)
+    frame = Frame(part, seed=0)
     keys, weights = _best_weights(frame, energy, iterations)
     pairs = PairList(frame.cloud, *np.divmod(keys, len(frame.points)), frame.basis)
     return _bound_from(pairs, weights, energy)
 
 
-def _thinned(secants: Secants) -> Secants:
+def _thinned(secants: PairSet) -> PairSet:
     count = len(secants.signals)
     most = MAX_SIGNALS if secants.dimension <= MAX_SPAN else MAX_SPAN
-    if count <= most or (not secants._is_complete and secants.dimension <= MAX_SPAN):
+    if count <= most or (not secants.is_complete and secants.dimension <= MAX_SPAN):
         return secants
     rng = np.random.default_rng(0)
-    if secants._is_complete:
+    if secants.is_complete:
         chosen = rng.choice(count, most, replace=False)
     else:
         ends = rng.permutation(secants.pairs).ravel()
         chosen = ends[np.sort(np.unique(ends, return_index=True)[1])[:most]]
-    return secants._among(chosen) or secants
+    return secants.among(chosen) or secants
 
 
 def _best_weights(

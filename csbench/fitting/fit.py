@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from csbench.linalg import energy_of
-from csbench.secants.fitting.frame import Frame
-from csbench.secants.fitting.lbfgs import Lbfgs
-from csbench.secants.fitting.search import Search
-from csbench.secants.fitting.working import WorkingSet, listed_pairs, union
+from csbench.core.linalg import energy_of
+from csbench.fitting.frame import Frame
+from csbench.fitting.lbfgs import Lbfgs
+from csbench.fitting.search import Search
+from csbench.fitting.working import WorkingSet, listed_pairs, union
 
 # A cost of the matrix, and its gradient.
 Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.secants import Secants
+from csbench.fitting.finish import best_factor
+from csbench.secants import Secants, pair_set
 
 # A recovery is exact when its error is at most this share of the signal's norm.
 EXACT_TOLERANCE = 1e-3
@@ -25,7 +26,7 @@ class Gains:
     def of(cls, matrix: np.ndarray, secants: Secants) -> "Gains":
         stride = -(-len(secants) // MAX_KEPT_GAINS)
         kept, lowest, highest = [], np.inf, 0.0
-        for block in secants._gain_blocks(matrix):
+        for block in pair_set(secants).gain_blocks(matrix):
             kept.append(block[::stride].copy())
             lowest, highest = min(lowest, block.min()), max(highest, block.max())
         values = np.sort(np.concatenate(kept))
@@ -34,8 +35,7 @@ class Gains:
 
     def best_factor(self) -> float:
         """The factor on all gains that minimises the RIC."""
-        extremes = self.values[0] + self.values[-1]
-        return float(2 / extremes) if extremes > 0 else 1.0
+        return best_factor(self.values[0], self.values[-1])
 
     def scores(self, training: "Gains", suffix: str = "") -> dict[str, float]:
         """The "centred" scores are at the scale that makes the median training gain 1."""

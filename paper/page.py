@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from csbench.report import words
-from csbench.report.paper import beyond
-from csbench.report.paper.claims import judge
-from csbench.report.paper.publish import Publication
+from paper import beyond
+from paper.claims import judge
+from paper.publish import Publication
 
 _INTRODUCTION = """\
 # Results

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from csbench.secants import Secants, scan
+from csbench.secants import scan
 from csbench.secants.cloud import CLOSE, blocks
 from csbench.secants.listed import PairList
+from csbench.secants.pairs import PairSet
 
 SAMPLE = 40_000
 # CLOSE for single precision: a gain from a Gram matrix is then good to about 1e-4 at worst.
@@ -22,11 +23,11 @@ class Frame:
     that diagonal, largest first. Points are in single precision where that is safe.
     """
 
-    def __init__(self, secants: Secants, seed: int) -> None:
-        self.secants, self.cloud = secants, secants._cloud
+    def __init__(self, secants: PairSet, seed: int) -> None:
+        self.secants, self.cloud = secants, secants.cloud
         self.rng = np.random.default_rng(seed)
         self.sample = self._draw_sample()
-        span = secants._span
+        span = secants.span
         sample = self.sample
         reduced = PairList(self.cloud, sample.first, sample.second, span, sample.lengths)
         values, vectors = np.linalg.eigh(reduced.moment(np.full(len(sample), 1 / len(sample))))
@@ -68,11 +69,11 @@ class Frame:
     def _draw_sample(self) -> PairList:
         total = len(self.secants)
         if total <= SAMPLE:
-            return self.secants._listed
+            return self.secants.listed
         chosen = np.sort(self.rng.choice(total, SAMPLE, replace=False))
-        if self.secants._is_complete:
+        if self.secants.is_complete:
             return PairList(self.cloud, *scan.pairs_at(chosen, len(self.cloud.points)))
-        listed = self.secants._listed
+        listed = self.secants.listed
         return PairList(
             self.cloud, listed.first[chosen], listed.second[chosen], None, listed.lengths[chosen]
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 
 
 def whole_number(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:
@@ -53,12 +53,21 @@ def flag(name: str, value: Any) -> None:
         raise InputError(f"{name} must be true or false, not {value!r}.")
 
 
+def dense(value: Any) -> Any:
+    """A SciPy sparse matrix as an array; anything else as it is."""
+    return value.toarray() if hasattr(value, "toarray") else value
+
+
 def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
     """Return `value` as a finite two-dimensional float64 array."""
     try:
-        array = np.asarray(value)
+        array = np.asarray(dense(value))
     except ValueError:
         raise InputError(f"{name} must be an array whose rows are equally long.") from None
+    if array.dtype.kind in "OU" and array.ndim == 0:
+        fix = " Pass its .matrix." if hasattr(value, "matrix") else ""
+        fix = " Pass its .signals." if hasattr(value, "signals") else fix
+        raise InputError(f"{name} must be an array, not {type(value).__name__}.{fix}")
     if array.dtype.kind not in "biuf":
         raise InputError(f"{name} must hold real numbers, not {array.dtype} values.")
     if array.ndim != 2 or array.size == 0:
@@ -73,10 +82,3 @@ def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray
             f"{name} must be finite, but entry [{row}, {column}] is {array[row, column]}."
         )
     return array
-
-
-def design_request(rows: Any, energy: Any) -> None:
-    """Check the arguments that every designer takes."""
-    whole_number("rows", rows)
-    if energy is not None:
-        number("energy", energy, above=0)

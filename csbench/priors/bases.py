@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import scipy
 
-from csbench import validate
-from csbench.errors import InputError
-from csbench.linalg import single_thread
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import single_thread
 
 # A basis is a dense matrix: 512 MB at this length.
 MAX_DIMENSION = 8192

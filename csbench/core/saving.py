@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy
 
-from csbench.errors import InputError
-from csbench.files.atomic import write_atomically
+from csbench.core.atomic import write_atomically
+from csbench.core.errors import InputError
 
 FORMAT_VERSION = 1
 _ARRAY_PREFIX = "info."

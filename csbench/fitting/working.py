@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
+from csbench.fitting.frame import Frame
 from csbench.secants.cloud import squared_distances, squared_norms
-from csbench.secants.fitting.frame import Frame
 from csbench.secants.listed import PairList
 
 # A whole Gram matrix is quicker than gathering rows while it has under this many entries a pair.

@@ -1,13 +1,13 @@
-"""`python -m csbench.report.paper RUNS DESTINATION [--quick]`, the last step of reproduce.sh."""
+"""`python -m paper RUNS DESTINATION [--quick]`, the last step of reproduce.sh."""
 
 import sys
 import textwrap
 from pathlib import Path
 
-from csbench.files.atomic import write_atomically
-from csbench.report.paper import page
-from csbench.report.paper.claims import judge
-from csbench.report.paper.publish import Publication
+from csbench.core.atomic import write_atomically
+from paper import page
+from paper.claims import judge
+from paper.publish import Publication
 
 
 def main(runs: Path, destination: Path, is_quick: bool) -> None:

@@ -1,4 +1,4 @@
-"""Fitting a matrix to the worst secants: what minimax, NuMax and the lower bound share.
+"""Fitting a matrix to the worst secants: what minimax, NuMax and `certificate` share.
 
 frame     coordinates for the signals       working   the few pairs that an iteration visits
 search    finds the worst pairs of all      lbfgs     the inner minimiser

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from csbench import validate
-from csbench.errors import InputError
-from csbench.types import Dataset, Design, Recovery
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset, Design, Recovery
 
 
 def checked_design(design: Any, rows: int, dimension: int) -> Design:

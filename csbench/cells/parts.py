@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 
 TARGET = "_target_"
 

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 import threadpoolctl
 
-from csbench.errors import InputError
+from csbench.core.errors import InputError
 
 
 @functools.cache

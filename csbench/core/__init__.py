@@ -1,0 +1,1 @@
+"""What every layer uses: value types, validation, linear algebra and safe writes."""

@@ -1,0 +1,4 @@
+from .digits import Digits as Digits
+from .file import File as File
+from .sparse import Sparse as Sparse
+from .squares import Squares as Squares

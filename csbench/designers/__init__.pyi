@@ -1,0 +1,13 @@
+from .adagio import Adagio as Adagio
+from .amuse import Amuse as Amuse
+from .duarte_sapiro import DuarteSapiro as DuarteSapiro
+from .elad import Elad as Elad
+from .matrix_file import MatrixFile as MatrixFile
+from .minimax import Minimax as Minimax
+from .numax import NuMax as NuMax
+from .pca import Pca as Pca
+from .qr_sensors import QrSensors as QrSensors
+from .random import Bernoulli as Bernoulli
+from .random import Gaussian as Gaussian
+from .random import Orthonormal as Orthonormal
+from .sdp import Sdp as Sdp
