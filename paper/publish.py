@@ -1,39 +1,32 @@
 """From the runs' folders to the files of results/, which hold no timing and no machine's name."""
 
 import itertools
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from csbench.report import summaries
-from csbench.report.figures import maps, phase, pictures, scores
-from csbench.report.figures.sheet import Picture, house_style
-from csbench.report.loading import load
-from csbench.report.study import Study
+from csbench import experiments, load_results, report
 from csbench.report.table import frame_as_csv
-from csbench.report.view import View
-from csbench.runner import manifest, table
-from csbench.runner.results import load_results
+from csbench.results import table
+from csbench.results.folders import Folder
+from csbench.results.format import MANIFEST, read_manifest
 
-Maker = Callable[[Study], Iterator[Picture]]
-
-# For each run, or each family of runs, the figures to publish and what makes them.
-FIGURES: dict[str, dict[str, Maker]] = {
-    "figure1": {"ric": scores.ric},
-    "figure2": {"mse_snr": scores.mse, "recoveries": pictures.recoveries},
-    "energy_map": {"ric_difference_map": maps.ric_maps},
-    "figure2_regimes": {"mse_snr": scores.mse},
-    "theory": {"ric_bounds": scores.ric_bounds},
-    "proposition": {"perturbations": scores.perturbations},
-    "fountain": {},
-    "fair_ric": {"ric": scores.ric},
-    "fair_recovery": {"mse_snr": scores.mse},
-    "designers": {"ric": scores.ric},
-    "trade_off": {"ric_map": maps.ric_maps},
-    "decoders": {"mse_snr": scores.mse},
-    "transition": {"phase_transition": phase.transition},
+# For each run, or each family of runs, the figures to publish.
+FIGURES = {
+    "figure1": ("ric",),
+    "figure2": ("mse_snr", "recoveries"),
+    "energy_map": ("ric_difference_map",),
+    "figure2_regimes": ("mse_snr",),
+    "theory": ("ric_bounds",),
+    "proposition": ("perturbations",),
+    "fountain": (),
+    "fair_ric": ("ric",),
+    "fair_recovery": ("mse_snr",),
+    "designers": ("ric",),
+    "trade_off": ("ric_map",),
+    "decoders": ("mse_snr",),
+    "transition": ("phase_transition",),
 }
 DIGITS = 6
 
@@ -44,35 +37,34 @@ class Publication:
     def __init__(self, runs: Path) -> None:
         self.files: dict[str, bytes | str] = {}
         self.tables: dict[str, pd.DataFrame] = {}
-        self.figures: dict[str, list[Picture]] = {}
+        self.figures: dict[str, list[report.Picture]] = {}
         self.manifests = {}
-        for folder in sorted(path.parent for path in runs.glob(f"*/{manifest.NAME}")):
+        for folder in sorted(path.parent for path in runs.glob(f"*/{MANIFEST}")):
             name = folder.name
-            if makers := [FIGURES[k] for k in (name, name.rpartition("_")[0]) if k in FIGURES]:
-                self.manifests[name] = manifest.read(folder)
-                self._add_run(name, folder, makers[0])
+            if wanted := [FIGURES[k] for k in (name, name.rpartition("_")[0]) if k in FIGURES]:
+                self.manifests[name] = read_manifest(Folder(folder))
+                self._add_run(name, folder, wanted[0])
 
-    def _add_run(self, name: str, folder: Path, makers: dict[str, Maker]) -> None:
-        (study,) = load([folder], View.from_config(self.manifests[name]["config"])).studies
+    def _add_run(self, name: str, folder: Path, wanted: tuple[str, ...]) -> None:
+        view = report.View.from_config(self.manifests[name]["config"])
+        (study,) = experiments.collect([Folder(folder)], view).studies
         rows = load_results(folder).dropna(axis=1, how="all")
         private = [c for c in rows if c.endswith("seconds") or c in table.PATH_COLUMNS]
         self._add_table(name, f"{name}/trials.csv", rows.drop(columns=private))
-        summary = summaries.summary(study)
+        summary = study.presentation.summary(study)[0]
         self.files[f"{name}/summary.md"] = summary.as_markdown()
         self.files[f"{name}/summary.tex"] = summary.as_latex()
         self._add_table(f"{name} summary", f"{name}/summary.csv", summary.frame)
         if name == "fountain":
             self._add_table("nesting", f"{name}/nesting.csv", _nesting(folder, rows))
-        with house_style(""):
-            self.figures[name] = [
-                picture
-                for wanted, make in makers.items()
-                for picture in make(study)
-                if picture.name.startswith(wanted)
-            ]
+        self.figures[name] = [
+            picture
+            for picture in report.pictures(study)
+            if picture.name.rstrip("_0123456789") in wanted
+        ]
         for picture in self.figures[name]:
             self.files[f"{name}/{picture.name}.png"] = picture.png
-            self.files[f"{name}/{picture.name}.pdf"] = picture.pdf
+            self.files[f"{name}/{picture.name}.pdf"] = picture.figure.as_bytes("pdf")
 
     def _add_table(self, name: str, path: str, frame: pd.DataFrame) -> None:
         rounded = frame.map(lambda v: float(f"{v:.{DIGITS}g}") if isinstance(v, float) else v)

@@ -4,10 +4,24 @@ import itertools
 
 import numpy as np
 
-from csbench.runner import manifest, table
-from csbench.runner.results import load_results
+from csbench import experiments, load_results, report
+from csbench.results import table
+from csbench.results.folders import Folder
+from csbench.results.format import write_manifest
 
 HOSTILE = "<b>a_b & $5% =SUM(1)"
+
+
+def load(folders, view=None):
+    return experiments.collect([Folder(folder) for folder in folders], view)
+
+
+def write_report(folders, out, view):
+    report.write_report(load(folders, view), Folder(out))
+
+
+def terminal_summary(folders, view):
+    return report.terminal_summary(load(folders, view))
 
 
 def noisy(row):
@@ -44,7 +58,7 @@ def write_run(folder, kind="ric", score=noisy, config=None, data_hash="a", **axe
         elif (config or {}).get("holdout") != 0:
             row |= {"ric_test": value + 0.1, "ric_floor": 0.01}
         rows.append(row)
-    table.write(folder, rows)
+    table.write(Folder(folder), rows)
     settings = {"seed": 0, "holdout": 0.25, "secants": 100, "test_secants": "all", "energy": 25}
     settings |= {"trials": len(grid["trial"]), "energy_rule": "exact", "test_signals": 2}
     settings |= {"noise": {"_target_": "csbench.noise.CommonVariance"}}
@@ -52,7 +66,7 @@ def write_run(folder, kind="ric", score=noisy, config=None, data_hash="a", **axe
         settings[f"{role}s"] = {label: {"_target_": "some.Method"} for label in grid[role]}
     data = {"name": "made_up", "hash": data_hash, "signals": 9, "length": 16, "image_shape": [4, 4]}
     facts = {"kind": kind, "command": f"csbench '+x={HOSTILE}'", "data": data}
-    manifest.write(folder, facts | {"config": settings | (config or {})} | _MACHINE)
+    write_manifest(Folder(folder), facts | {"config": settings | (config or {})} | _MACHINE)
     return folder
 
 
@@ -67,10 +81,12 @@ def write_multirun(folder, key, values, started, **options):
             found[name] = f"{job['folder']}/" + found[name]
         rows += [{"job": job["folder"]} | job["swept"] | row for row in found.to_dict("records")]
     if rows:
-        table.write(folder, [{k: None if v != v else v for k, v in row.items()} for row in rows])
+        table.write(
+            Folder(folder), [{k: None if v != v else v for k, v in row.items()} for row in rows]
+        )
     text_keys = [key] if any(isinstance(value, str) for value in values) else []
     facts = {"kind": "multirun", "command": "csbench -m", "jobs": jobs, "text_keys": text_keys}
-    manifest.write(folder, facts | _MACHINE)
+    write_manifest(Folder(folder), facts | _MACHINE)
     return folder
 
 

@@ -110,9 +110,10 @@ def test_the_papers_protocol_holds_nothing_out(tmp_path):
 def test_no_signal_is_on_both_sides_of_a_split(signals):
     repeated = Dataset(np.vstack([signals, signals[:30]]))
     train, test = split(without_duplicates(repeated), 0.3, seed=0)
+    train = train.signals
     assert len(np.unique(np.vstack([train, test]), axis=0)) == len(train) + len(test) == 40
     train, test = split(without_duplicates(Dataset(signals[:25], test=signals[20:])), 0.3, seed=0)
-    assert np.array_equal(train, signals[:25])
+    assert np.array_equal(train.signals, signals[:25])
     assert np.array_equal(test, signals[25:])
 
 

@@ -13,17 +13,17 @@ MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__
 LAYERS = [
     "__main__",
     "cli",
-    "report",
-    "runner",
+    "api",
     "experiments",
-    "cells",
+    "report runner",
+    "cells results",
     "designers decoders data noise theory checks",
     "fitting priors",
     "secants files",
     "core",
 ]
 DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}
-OWNERS = {"hydra": "cli", "omegaconf": "cli", "matplotlib": "report"}
+OWNERS = {"hydra": "api cli", "omegaconf": "api", "matplotlib": "report"}
 OWNERS |= {"joblib": "runner", "distributed": "runner"}
 every_module = pytest.mark.parametrize(
     "path", MODULES, ids=lambda path: path.relative_to(PACKAGE).as_posix()
@@ -48,7 +48,7 @@ def test_imports_point_down(path):
     room = Path(path.relative_to(PACKAGE).parts[0]).stem
     assert room in DEPTH
     for package, *inside in imports(path):
-        assert OWNERS.get(package, room) == room, f"it imports {package}"
+        assert room in OWNERS.get(package, room).split(), f"it imports {package}"
         if package == "csbench" and inside and inside[0] not in (room, "__version__"):
             assert DEPTH[inside[0]] > DEPTH[room], f"it imports {inside[0]}"
             assert inside[0] not in ("designers", "decoders"), "it imports a concrete method"
@@ -63,5 +63,4 @@ def test_nothing_reaches_into_private_members(path):
     own = {node.attr for node in attributes if getattr(node.value, "id", None) in ("self", "cls")}
     documented = {"_replace", "_fields", "_asdict", "_exit", "_reader"}
     assert {node.attr for node in attributes if is_private(node.attr)} <= own | documented
-    if path.name != "overrides.py":
-        assert not [name for parts in imports(path) for name in parts if is_private(name)]
+    assert not [name for parts in imports(path) for name in parts if is_private(name)]

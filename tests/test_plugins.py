@@ -6,8 +6,8 @@ from running import SMALL, rows_of, run
 
 import csbench
 from csbench import InputError, checks
+from csbench.api.catalogue import BUILT_IN
 from csbench.cells.parts import Part
-from csbench.cli.help import BUILT_IN
 
 
 def built_in(path, tmp_path):

@@ -13,14 +13,22 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from report_folders import HOSTILE, noisy, write_multirun, write_run
+from report_folders import (
+    HOSTILE,
+    load,
+    noisy,
+    terminal_summary,
+    write_multirun,
+    write_report,
+    write_run,
+)
 
-from csbench.report import figures, outputs
-from csbench.report.build import terminal_summary, write_report
+from csbench import report
 from csbench.report.figures.sheet import Picture, Sheet
 from csbench.report.figures.style import BUILT_IN, styles
-from csbench.report.loading import load
 from csbench.report.view import View
+from csbench.results import report_files
+from csbench.results.folders import Folder
 
 LABELS = [HOSTILE, "=1+1", "NA", "1e3", "[x] _a $b$ \\c ~^{|}--", "設計 Привет é", "long " * 60]
 
@@ -63,12 +71,12 @@ def drawn(monkeypatch):
             assert_clean(sheet)
             assert name not in sheets
             sheets[name] = sheet
-            return Picture(name, caption, sheet.width, b"", b"")
+            return Picture(name, caption, sheet.figure)
 
         with monkeypatch.context() as patch:
             patch.setattr(Sheet, "finished", finished)
             for study in load(folders, View(**view)).studies:
-                figures.render(study)
+                report.pictures(study)
         return sheets
 
     return draw
@@ -153,7 +161,7 @@ def test_the_page_in_a_browser(hostile, tmp_path):
 
 def test_another_process_writes_the_same_bytes(hostile, tmp_path):
     copy = shutil.copytree(hostile, tmp_path / "run")
-    outputs.remove(copy)
+    report_files.remove(Folder(copy))
     (tmp_path / "matplotlibrc").write_text("text.usetex: True\nlines.linewidth: 9\n")
     command = [sys.executable, "-m", "csbench", "report", "run"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True)
@@ -165,9 +173,9 @@ def test_only_the_reports_own_files_are_removed(hostile, tmp_path):
     copy = shutil.copytree(hostile, tmp_path / "run")
     for name in ("figures/mine.png", "notes.md", "../summary.md"):
         (copy / name).write_text("mine")
-    with (copy / outputs.LISTING).open("a") as listing:
+    with (copy / report_files.LISTING).open("a") as listing:
         listing.write("../summary.md\ntrials.csv\n")
-    outputs.remove(copy)
+    report_files.remove(Folder(copy))
     inputs = {"trials.csv", "manifest.json", "matrix.npy", "details.npz"}
     assert set(files_of(copy)) == inputs | {"figures/mine.png", "notes.md"}
     assert (tmp_path / "summary.md").exists()

@@ -11,12 +11,10 @@ import pytest
 import scipy
 from hypothesis import given
 from hypothesis import strategies as st
-from report_folders import noisy, write_multirun, write_run
+from report_folders import load, noisy, terminal_summary, write_multirun, write_run
 
 from csbench.core.errors import InputError
-from csbench.report import comparisons, statistics, summaries, words
-from csbench.report.build import terminal_summary
-from csbench.report.loading import load
+from csbench.report import comparisons, statistics, words
 from csbench.report.transition import half_success
 from csbench.report.view import View
 
@@ -30,6 +28,10 @@ def frame(**scores):
         for name, values in scores.items()
         for (line, trial), value in np.ndenumerate(np.atleast_2d(values))
     )
+
+
+def summary_of(study):
+    return study.presentation.summary(study)[0]
 
 
 def study_of(*folders, **view):
@@ -102,7 +104,7 @@ def test_half_success_is_the_maximum_likelihood_fit():
 
 def test_settings_are_never_averaged_together(tmp_path):
     folder = write_multirun(tmp_path / "sweep", "secants", [100, 200], 2, budget=["5", "search"])
-    summary = summaries.summary(study_of(folder)).frame
+    summary = summary_of(study_of(folder)).frame
     assert len(summary) == 2 * 2 * 2 * 2
     assert set(summary["trials_ok"]) == {3}
 
@@ -110,7 +112,7 @@ def test_settings_are_never_averaged_together(tmp_path):
 def test_runs_that_differ_only_in_methods_are_paired(tmp_path):
     first = write_run(tmp_path / "a")
     second = write_run(tmp_path / "b", designer=["mine", "gaussian"])
-    summary = summaries.summary(study_of(first, second)).frame
+    summary = summary_of(study_of(first, second)).frame
     assert set(summary["run"]) == {"a + b"}
     assert set(summary["trials_ok"]) == {3}  # The repeated Gaussian counts once.
     assert summary.query("designer == 'mine'")["difference"].notna().all()
@@ -121,7 +123,7 @@ def test_runs_that_differ_only_in_methods_are_paired(tmp_path):
 )
 def test_runs_with_other_data_or_protocols_are_not_paired(tmp_path, change):
     second = write_run(tmp_path / "b", designer=["mine"], **change)
-    summary = summaries.summary(study_of(write_run(tmp_path / "a"), second)).frame
+    summary = summary_of(study_of(write_run(tmp_path / "a"), second)).frame
     assert set(summary["run"]) == {"a", "b"}
     assert summary.query("designer == 'mine'")["difference"].isna().all()
 
@@ -150,7 +152,7 @@ def test_failed_and_pending_rows_are_counted(tmp_path):
         return ["error", "pending", 0.5][row["trial"]] if row["designer"] == "amuse" else 0.7
 
     folder = write_run(tmp_path / "run", score=score)
-    line = summaries.summary(study_of(folder)).frame.iloc[0]
+    line = summary_of(study_of(folder)).frame.iloc[0]
     assert line[["trials_ok", "failed", "pending", "ric"]].tolist() == [1, 1, 1, 0.5]
     assert "2 of 12 rows failed" in terminal_summary([folder], View())
 
@@ -165,8 +167,9 @@ def test_the_terminal_summary_is_bounded_and_imports_little(tmp_path):
     labels = ["gaussian", "a long label " * 20, "two\nlines \x1b[31m"]
     folder = write_run(tmp_path / "run", designer=labels, rows=range(1, 200))
     code = (
-        "import sys; from pathlib import Path; from csbench.report import build, view;"
-        "print(build.terminal_summary([Path(sys.argv[1])], view.View()));"
+        "import sys, pathlib; from csbench import experiments, report;"
+        "from csbench.results.folders import Folder;"
+        "print(report.terminal_summary(experiments.collect([Folder(pathlib.Path(sys.argv[1]))])));"
         "assert not {'matplotlib', 'scipy.stats', 'jinja2', 'cvxpy'} & set(sys.modules)"
     )
     command = [sys.executable, "-X", "utf8", "-c", code, folder]

@@ -7,9 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from csbench.cells.live import Live
 from csbench.core.errors import InputError
+from csbench.core.types import TARGET
 
-TARGET = "_target_"
+# The one setting of a part that was given as an object.
+OBJECT = "_object_"
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +49,12 @@ class Part:
 
     def build(self, image_shape: tuple[int, int] | None = None) -> Any:
         """A new instance. It gets `image_shape` if it takes one and the settings give none."""
+        arguments = {name: _built(value, image_shape) for name, value in self.settings.items()}
+        if OBJECT in arguments:
+            if image_shape and getattr(arguments[OBJECT], "image_shape", ...) is None:
+                object.__setattr__(arguments[OBJECT], "image_shape", image_shape)
+            return arguments[OBJECT]
         factory = self._locate()
-        arguments = {
-            name: value.build(image_shape) if isinstance(value, Part) else value
-            for name, value in self.settings.items()
-        }
         signature = inspect.signature(factory)
         if "image_shape" in signature.parameters and arguments.get("image_shape") is None:
             arguments["image_shape"] = image_shape
@@ -78,6 +82,12 @@ class Part:
             where = getattr(module, "__file__", None) or self.module
             raise InputError(f"{where} has no class {name!r}. Correct {TARGET}: {self.target}.")
         return factory
+
+
+def _built(value: Any, image_shape: tuple[int, int] | None) -> Any:
+    if isinstance(value, Part):
+        return value.build(image_shape)
+    return value.copy() if isinstance(value, Live) else value
 
 
 def describe(error: BaseException) -> str:

@@ -1,12 +1,8 @@
 """The text of `csbench --help`. It imports nothing slow."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-# A wheel holds the configs inside the package; a checkout holds them beside it.
-_PACKAGE = Path(__file__).parents[1]
-BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-GROUPS = ("experiment", "data", "designers", "decoders", "noise")
+from csbench.api.catalogue import BUILT_IN, GROUPS, choices
 
 _TEXT = """\
 csbench designs, compares and decodes compressive-sensing matrices.
@@ -46,11 +42,6 @@ Options:
   -h, --help, --version
 
 Exit status: 0 done, 1 some cells or a write failed, 2 bad input, 130 interrupted."""
-
-
-def choices(group: str, folders: Sequence[Path]) -> list[str]:
-    names = {path.stem for folder in folders for path in (folder / group).glob("[!_.]*.yaml")}
-    return sorted(names)
 
 
 def text() -> str:

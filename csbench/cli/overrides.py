@@ -1,51 +1,52 @@
 """KEY=VALUE arguments: made safe for Hydra's grammar, and split into a multirun's jobs."""
 
+import itertools
+import math
 import os
 from typing import Any
 
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override, Quote, QuotedString
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 
+from csbench.api.config import quoted
 from csbench.core.errors import InputError
-from csbench.runner.job import EXECUTION_KEYS, REPORT_KEYS
+from csbench.results.format import EXECUTION_KEYS, REPORT_KEYS
 
 MAX_SWEPT_JOBS = 10_000
 _PARSER = OverridesParser.create()
 
 
-def quoted(text: str) -> str:
-    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
-
-
 def expand(arguments: list[str], multirun: bool) -> list[tuple[list[str], dict[str, Any]]]:
     """For each job, its overrides and the values that the sweep gave it."""
     parsed = [_parse(_protected(argument, multirun)) for argument in arguments]
-    sweeps = [override for override in parsed if override.is_sweep_override()]
-    jobs = 1
-    for override in sweeps:
-        key, values = (override.input_line or "").split("=", 1)
-        if not multirun:
-            raise InputError(
-                f"{key}={values} has several values. Write a list, '{key}=[{values}]', "
-                "or sweep them with --multirun."
-            )
-        if key in EXECUTION_KEYS + REPORT_KEYS or not override.is_discrete_sweep():
-            raise InputError(f"{key}={values} cannot be swept. Give it one value.")
-        jobs *= sum(
-            1 for _ in zip(range(MAX_SWEPT_JOBS + 1), override.sweep_iterator(), strict=False)
-        )
-    if jobs > MAX_SWEPT_JOBS or jobs == 0:
+    options = {override.get_key_element(): _options(override, multirun) for override in parsed}
+    if not 0 < math.prod(map(len, options.values())) <= MAX_SWEPT_JOBS:
         raise InputError(f"A multirun takes from 1 to {MAX_SWEPT_JOBS:,} jobs. Change the sweep.")
-    keys = {override.key_or_group for override in sweeps}
+    keys = {override.key_or_group for override in parsed if override.is_sweep_override()}
     return [
         (
             list(job),
             {o.key_or_group: _column(o) for o in map(_parse, job) if o.key_or_group in keys},
         )
-        for job in dict.fromkeys(map(tuple, BasicSweeper.split_arguments(parsed, None)[0]))
+        for job in dict.fromkeys(itertools.product(*options.values()))
     ]
+
+
+def _options(override: Override, multirun: bool) -> list[str]:
+    """The override once for each value that it sweeps."""
+    if not override.is_sweep_override():
+        return [override.input_line or ""]
+    key, values = (override.input_line or "").split("=", 1)
+    if not multirun:
+        raise InputError(
+            f"{key}={values} has several values. Write a list, '{key}=[{values}]', "
+            "or sweep them with --multirun."
+        )
+    if key in EXECUTION_KEYS + REPORT_KEYS or not override.is_discrete_sweep():
+        raise InputError(f"{key}={values} cannot be swept. Give it one value.")
+    swept = itertools.islice(override.sweep_string_iterator(), MAX_SWEPT_JOBS + 1)
+    return [f"{key}={value}" for value in swept]
 
 
 def _protected(argument: str, multirun: bool) -> str:
@@ -53,9 +54,6 @@ def _protected(argument: str, multirun: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals and not key.startswith("~"):
         raise InputError(f"{argument!r} is not KEY=VALUE. See csbench --help.")
-    if key.endswith(".label") and key[0] not in "+~":
-        key = f"++{key}"  # Any method takes a label, whether or not its config has one.
-        argument = f"{key}={value}"
     is_path = key.endswith("path")
     is_text = is_path or key.endswith(".label") or key in ("out", "baseline", "scheduler")
     if not is_text or value == "null" or (value[:1] in "'\"" and value[:1] == value[-1:]):

@@ -1,34 +1,29 @@
 """`csbench report` and `csbench export`, which work on what is already stored."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from csbench import experiments
+from csbench.api.results import write_report
 from csbench.core.errors import InputError
-from csbench.report.view import View
-from csbench.runner import manifest
-from csbench.runner.folder import claimed, locked
+from csbench.report import View
+from csbench.results.folders import Folder
+from csbench.results.format import read_manifest
 
-_VIEW_KEYS = ("x", "panels", "baseline", "target_ric")
+_VIEW_KEYS = tuple(field.name for field in fields(View))
 
 
 def report(arguments: list[str]) -> int:
+    from csbench.report import terminal_summary
+
     folders, settings = _folders_and_settings(arguments)
-    first = manifest.read(folders[0])
-    for folder in folders[1:]:
-        manifest.read(folder)
-    out = Path(settings.pop("out", folders[0] if len(folders) == 1 else "outputs/comparison"))
-    view = View.from_config((first.get("config", {}) if len(folders) == 1 else {}) | settings)
-    in_place = len(folders) == 1 and out.resolve() == folders[0].resolve()
-
-    from csbench.report import build
-
-    summary = build.terminal_summary(folders, view)
-    with locked(out) if in_place else claimed(out, _unless_a_report):
-        if not in_place:
-            manifest.write(out, {"kind": "report", "runs": [str(folder) for folder in folders]})
-        build.write_report(folders, out, view)
-    print(f"{summary}\n\nOpen {out / 'report.html'}")
+    own = read_manifest(folders[0]).get("config", {}) if len(folders) == 1 else {}
+    out = Path(settings.pop("out", folders[0].path if len(folders) == 1 else "outputs/comparison"))
+    collection = experiments.collect(folders, View.from_config(own | settings))
+    write_report(folders, Folder(out), collection)
+    print(f"{terminal_summary(collection)}\n\nOpen {out / 'report.html'}")
     return 0
 
 
@@ -47,12 +42,12 @@ def export(arguments: list[str]) -> int:
     return 0
 
 
-def _folders_and_settings(arguments: list[str]) -> tuple[list[Path], dict[str, Any]]:
+def _folders_and_settings(arguments: list[str]) -> tuple[list[Folder], dict[str, Any]]:
     folders, settings = [], dict[str, Any]()
     for argument in arguments:
         key, equals, value = argument.partition("=")
         if not equals or os.path.isdir(argument):
-            folders.append(Path(argument))
+            folders.append(Folder(Path(argument).expanduser()))
         elif key not in (*_VIEW_KEYS, "out"):
             raise InputError(f"report has no key {key!r}. Its keys: out, {', '.join(_VIEW_KEYS)}.")
         elif key == "out":
@@ -69,7 +64,3 @@ def _typed(key: str, value: str) -> float | str:
         return float(value) if key == "target_ric" else value
     except ValueError:
         return value  # The view's own check says what is allowed.
-
-
-def _unless_a_report(held: dict[str, Any]) -> str | None:
-    return None if held.get("kind") == "report" else "a run"

@@ -18,9 +18,14 @@ _ARRAY_PREFIX = "info."
 
 
 def save(path: str | PathLike[str], matrix: np.ndarray, info: dict[str, Any]) -> None:
-    path = Path(path)
+    if (suffix := Path(path).suffix.lower()) not in (".npz", ".npy", ".mat", ".csv"):
+        raise InputError(f"Cannot write {path}: end its name in .npz, .npy, .mat or .csv.")
+    write_atomically(Path(path), encoded(suffix, matrix, info))
+
+
+def encoded(suffix: str, matrix: np.ndarray, info: dict[str, Any]) -> bytes:
     buffer = io.BytesIO()
-    match path.suffix.lower():
+    match suffix:
         case ".npz":
             arrays: dict[str, Any] = {
                 _ARRAY_PREFIX + key: value
@@ -38,9 +43,7 @@ def save(path: str | PathLike[str], matrix: np.ndarray, info: dict[str, Any]) ->
             scipy.io.savemat(buffer, {"Phi": matrix})
         case ".csv":
             np.savetxt(buffer, matrix, fmt="%.17g", delimiter=",")
-        case _:
-            raise InputError(f"Cannot write {path}: end its name in .npz, .npy, .mat or .csv.")
-    write_atomically(path, buffer.getvalue())
+    return buffer.getvalue()
 
 
 def load(path: str | PathLike[str]) -> tuple[np.ndarray, dict[str, Any]]:

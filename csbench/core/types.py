@@ -10,6 +10,9 @@ import numpy as np
 
 from csbench.core import saving, validate
 
+# The key under which a config names a part's class.
+TARGET = "_target_"
+
 
 @dataclass(frozen=True, eq=False)
 class Design:

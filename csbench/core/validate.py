@@ -43,14 +43,16 @@ def number(
     return float(value)
 
 
-def choice(name: str, value: Any, options: Sequence[Any]) -> None:
+def choice(name: str, value: Any, options: Sequence[Any]) -> Any:
     if value not in options:
         raise InputError(f"{name} must be one of {', '.join(map(str, options))}, not {value!r}.")
+    return value
 
 
-def flag(name: str, value: Any) -> None:
+def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)
 
 
 def dense(value: Any) -> Any:

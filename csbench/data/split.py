@@ -1,6 +1,7 @@
 """Training and held-out signals, with nothing shared between them."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
 
@@ -28,21 +29,25 @@ def without_duplicates(dataset: Dataset) -> Dataset:
     return Dataset(everything[own], dataset.image_shape, test, regions)
 
 
-def split(dataset: Dataset, holdout: float, seed: int) -> tuple[np.ndarray, np.ndarray | None]:
-    """Training signals, and held-out ones: the data's own test set, a share of it, or none."""
-    if dataset.test is not None:
-        if len(dataset.test) < 2:
-            raise InputError("Fewer than two test signals differ from the training signals.")
-        return dataset.signals, dataset.test
-    if holdout == 0:
-        return dataset.signals, None
-    train, test = split_indices(len(dataset.signals), dataset.regions, holdout, seed)
+def split(
+    dataset: Dataset, share: float, seed: int, key: str = "holdout"
+) -> tuple[Dataset, np.ndarray | None]:
+    """The training part, and held-out signals: the data's own test set, a share of it, or none.
+
+    `key` is the setting that gave the share.
+    """
+    if dataset.test is not None and len(dataset.test) < 2:
+        raise InputError("Fewer than two test signals differ from the training signals.")
+    if dataset.test is not None or share == 0:
+        return replace(dataset, test=None), dataset.test
+    train, test = split_indices(len(dataset.signals), dataset.regions, share, seed)
     if min(len(train), len(test)) < 2:
         raise InputError(
-            f"holdout={holdout:g} leaves {len(train)} training and {len(test)} held-out signals; "
-            "each side needs two. Use more signals, less overlap, or another holdout (0 for none)."
+            f"{key}={share:g} leaves {len(train)} training and {len(test)} held-out signals; "
+            f"each side needs two. Use more signals, less overlap, or another {key}."
         )
-    return dataset.signals[train], dataset.signals[test]
+    regions = None if dataset.regions is None else dataset.regions[train]
+    return replace(dataset, signals=dataset.signals[train], regions=regions), dataset.signals[test]
 
 
 def split_indices(

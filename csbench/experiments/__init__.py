@@ -1,18 +1,26 @@
-"""Experiments: each module reads a config, lists its cells, and computes one.
+"""The kinds of experiment. Each is a module here, with a class of the same name, and a config."""
 
-`rows(options)` checks the config at once, and returns the table's rows with the cells behind them.
-"""
+import importlib
+import pkgutil
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from collections.abc import Callable
+from csbench import report
+from csbench.core import validate
+from csbench.experiments.common.experiment import Experiment
+from csbench.results.folders import Folder
 
-from csbench.experiments import decode, phase_transition, recovery, ric, theory
-from csbench.experiments.cells import Row
-from csbench.experiments.options import Options
+if TYPE_CHECKING:
+    from csbench.report.loading import Collection
 
-KINDS: dict[str, Callable[[Options], list[Row]]] = {
-    "ric": ric.rows,
-    "recovery": recovery.rows,
-    "theory": theory.rows,
-    "phase_transition": phase_transition.rows,
-    "decode": decode.rows,
-}
+
+def of_kind(kind: str) -> type[Experiment]:
+    """A stored folder may name the kind, so nothing but a module of this package is imported."""
+    kinds = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
+    validate.choice("kind", kind, kinds)
+    return getattr(importlib.import_module(f"{__name__}.{kind}"), kind.title().replace("_", ""))
+
+
+def collect(folders: Sequence[Folder], view: "report.View | None" = None) -> "Collection":
+    """The folders' rows, ready to be shown as their experiments ask."""
+    return report.load(folders, view or report.View(), lambda kind: of_kind(kind).presentation)

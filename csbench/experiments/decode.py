@@ -1,21 +1,31 @@
 """A user's matrix and measurements in, recovered signals out."""
 
+from __future__ import annotations
+
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
+from csbench import report
+from csbench.cells.cell import Cell, Outcome, Row
+from csbench.cells.decoding import run_decoder
+from csbench.cells.live import Live
 from csbench.cells.parts import Part
-from csbench.core import validate
+from csbench.core import saving, validate
 from csbench.core.errors import InputError
 from csbench.core.seeds import derive_seed
 from csbench.core.types import Dataset
-from csbench.experiments.cells import Cell, Outcome, Row
-from csbench.experiments.decoding import run_decoder
-from csbench.experiments.options import Options
+from csbench.experiments.common import keys
+from csbench.experiments.common.experiment import Experiment
 from csbench.files.read import read_matrix
+from csbench.files.spreadsheet import file_stem
 from csbench.noise import Measurement
+from csbench.report.presentation import Presentation
+from csbench.results.folders import Folder
+from csbench.results.store import load_array
 
 _FILE_KEYS = ("path", "variable", "transpose", "header", "decimal", "max_gigabytes")
 
@@ -32,13 +42,6 @@ class DecodeCell(Cell):
     decoder: Part
     seed: int
 
-    def check(self, data: Dataset | None) -> None:
-        if data is not None and data.signals.shape[1] != self.matrix.shape[1]:
-            raise InputError(
-                f"The training signals have length {data.signals.shape[1]}, "
-                f"but the matrix has {self.matrix.shape[1]} columns."
-            )
-
     def compute(self, data: Dataset | None, inputs: dict[str, Outcome]) -> Outcome:
         decoder = self.decoder.build(data.image_shape if data else None)
         measured = Measurement(self.matrix.copy(), self.y.copy(), self.sigma)
@@ -46,39 +49,87 @@ class DecodeCell(Cell):
         recovered, outcome = run_decoder(decoder, measured, train, self.seed)
         residuals = np.linalg.norm(recovered @ self.matrix.T - self.y, axis=1)
         outcome.values["residual"] = float(residuals.mean())
-        outcome.details.update(recovered=recovered, residual=residuals)
+        outcome.arrays.update(recovered=recovered, residual=residuals)
         return outcome
 
 
-def rows(options: Options) -> list[Row]:
-    decoders = options.labelled_parts("decoders", "decode")
-    sigma = validate.number("sigma", options.get("sigma"), minimum=0)
-    seed = derive_seed(options.whole("seed", minimum=0), 0, "decode")
-    matrix = _read(options, "matrix")
-    validate.flag("matrix.transpose", transposed := options.get("matrix")["transpose"])
-    matrix = matrix.T if transposed else matrix
-    y = _read(options, "measurements")
-    y = _one_vector_a_row(y, options.get("measurements")["transpose"], len(matrix))
-    log.info("%d measurement vectors from a %d × %d matrix", len(y), *matrix.shape)
-    return [
-        Row(
-            {"decoder": label, "rows": len(matrix), "sigma": sigma},
-            (DecodeCell(matrix, y, sigma, decoder, seed),),
-            export=label,
-        )
-        for label, decoder in decoders.items()
-    ]
+class DecodeReport(Presentation):
+    title = "Decoding"
+    grid = ("decoder",)
+    other_labels = ("rows", "sigma")
+    pools = False
+
+    def summary(self, study: report.Study) -> list[report.Table]:
+        caption = "The residual is the mean over signals of the norm of the misfit."
+        return [report.summary(study, ["residual"], caption=caption, counts=["signals"])]
+
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        return report.decoded(study)
+
+    def protocol(self, source: report.Source) -> dict[str, str]:
+        config = source.config
+        return {
+            "Input": f"The matrix in {config['matrix']['path']} and the measurements in "
+            f"{config['measurements']['path']}, with noise of deviation {config['sigma']}.",
+            "Scores": "The true signals are unknown, so a small residual shows only that an answer "
+            "fits the measurements.",
+        }
 
 
-def _read(options: Options, key: str) -> np.ndarray:
-    node = options.get(key)
+def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:
+    """The array as it is stored, and its `transpose` setting."""
     if not isinstance(node, dict) or set(node) != set(_FILE_KEYS):
         raise InputError(f"Set {key}.path. The keys under {key} are: {', '.join(_FILE_KEYS)}.")
     reading = {name: value for name, value in node.items() if name != "transpose"}
+    if isinstance(given := reading["path"], Live):
+        return validate.real_matrix(key, given.value), node["transpose"]
     try:
-        return read_matrix(**reading, config_key=key)
+        return read_matrix(**reading, config_key=key), node["transpose"]
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
+
+
+def _matrix(key: str, node: Any) -> np.ndarray:
+    matrix, transpose = _array(key, node)
+    return matrix.T if validate.flag(f"{key}.transpose", transpose) else matrix
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decode(Experiment):
+    presentation = DecodeReport()
+
+    data: keys.Data = None
+    decoders: keys.Decoders
+    sigma: Annotated[float, keys.number(minimum=0)]
+    matrix: Annotated[np.ndarray, _matrix]
+    measurements: Annotated[tuple[np.ndarray, Any], _array]
+
+    def grid(self) -> list[Row]:
+        y = _one_vector_a_row(*self.measurements, len(self.matrix))
+        log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
+        seed = derive_seed(self.seed, 0, "decode")
+        return [
+            Row(
+                {"decoder": label, "rows": len(self.matrix), "sigma": self.sigma},
+                (DecodeCell(self.matrix, y, self.sigma, decoder, seed),),
+            )
+            for label, decoder in self.decoders.items()
+        ]
+
+    def check(self, data: Dataset | None) -> None:
+        if data is not None and data.signals.shape[1] != self.matrix.shape[1]:
+            raise InputError(
+                f"The training signals have length {data.signals.shape[1]}, "
+                f"but the matrix has {self.matrix.shape[1]} columns."
+            )
+
+    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
+        for row in rows:
+            if (signals := load_array(folder, row.get("details"), "recovered")) is not None:
+                stem = f"recovered/{file_stem(row['decoder'])}"
+                for suffix in (".npy", ".csv"):
+                    folder.write(stem + suffix, saving.encoded(suffix, signals, {}))
+                row["recovered"] = f"{stem}.npy"
 
 
 def _one_vector_a_row(y: np.ndarray, transpose: Any, rows: int) -> np.ndarray:

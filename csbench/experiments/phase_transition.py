@@ -1,21 +1,28 @@
 """The rate of exact recovery of k-sparse signals from m noiseless measurements, over (m/n, k/m)."""
 
+from __future__ import annotations
+
 import functools
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
+from csbench import report
+from csbench.cells.cell import Cell, Outcome, Row
+from csbench.cells.decoding import run_decoder, scored
+from csbench.cells.design import run_designer
 from csbench.cells.parts import Part
 from csbench.core import validate
 from csbench.core.linalg import with_energy
 from csbench.core.seeds import derive_seed
 from csbench.data.sparse import Sparse
-from csbench.experiments.cells import Cell, Outcome, Row
-from csbench.experiments.decoding import run_decoder, scored
-from csbench.experiments.design import run_designer
-from csbench.experiments.options import Options
+from csbench.experiments.common import keys
+from csbench.experiments.common.experiment import Experiment, trial_numbers
 from csbench.noise import Measurement
+from csbench.report.presentation import Presentation
 from csbench.secants import Secants
 
 MAX_LENGTH = 10_000
@@ -73,7 +80,7 @@ class SparseDesignCell(Cell):
         design, report = run_designer(
             self.designer.build(), secants, trial.rows, self.energy, trial.seed_for("design")
         )
-        return Outcome(report, matrix=with_energy(design.matrix, self.energy))
+        return Outcome(report, {"matrix": with_energy(design.matrix, self.energy)})
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,8 +94,7 @@ class SuccessCell(Cell):
     count: int
 
     def compute(self, data: None, inputs: dict[str, Outcome]) -> Outcome:
-        trial, matrix = self.design.trial, inputs["design"].matrix
-        assert matrix is not None
+        trial, matrix = self.design.trial, inputs["design"].arrays["matrix"]
         signals, train = trial.signals("test", self.sparsity, self.count), _training_signals(trial)
         measured = Measurement(matrix, signals @ matrix.T, 0.0)
         seed = trial.seed_for("decode")
@@ -96,32 +102,71 @@ class SuccessCell(Cell):
         return scored(solves, signals, recovered, train)
 
 
-def rows(options: Options) -> list[Row]:
-    share = functools.partial(validate.number, above=0, maximum=1)
-    designers = options.labelled_parts("designers", "design")
-    decoders = options.labelled_parts("decoders", "decode")
-    length = validate.whole_number("length", options.get("length"), 2, MAX_LENGTH)
-    undersampling = options.axis("undersampling", share)
-    ratios = options.axis("sparsity_ratio", share)
-    energy = validate.number("energy", options.get("energy"), above=0)
-    seed, count = options.whole("seed", minimum=0), options.whole("test_signals")
-    nonnegative = options.flag("nonnegative")
-    trials = options.trials(designers, decoders, undersampling, ratios)
-    table = []
-    for number, fraction, designer in itertools.product(trials, undersampling, designers):
-        trial = SparseTrial(seed, number, length, max(1, round(fraction * length)), nonnegative)
-        design = SparseDesignCell(trial, designers[designer], energy)
-        for decoder, ratio in itertools.product(decoders, ratios):
-            labels = {
-                "designer": designer,
-                "rows": trial.rows,
-                "energy": energy,
-                "trial": number,
-                "decoder": decoder,
-                "undersampling": fraction,
-                "sparsity_ratio": ratio,
-                "sparsity": trial.sparsity(ratio),
-            }
-            success = SuccessCell(design, decoders[decoder], trial.sparsity(ratio), count)
-            table.append(Row(labels, (design, success)))
-    return table
+class PhaseTransitionReport(Presentation):
+    title = "Phase transition"
+    grid = ("decoder", "designer", "undersampling", "sparsity_ratio")
+    other_labels = ("rows", "energy", "sparsity")
+    sharing_a_matrix = ("decoder", "sparsity_ratio")
+
+    def summary(self, study: report.Study) -> list[report.Table]:
+        return [report.transition_table(study)]
+
+    def details(self, study: report.Study) -> list[report.Table]:
+        title = "Rate of exact recovery"
+        return report.means_table(study, "success", title, {"exact_rate": "exact"})
+
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        return report.transition_map(study)
+
+    def protocol(self, source: report.Source) -> dict[str, str]:
+        config = source.config
+        signs = "non-negative" if config["nonnegative"] else "signed"
+        return {
+            "Signals": f"Sparse, {signs}, of length {config['length']}; "
+            f"{config['test_signals']} for each matrix and sparsity, measured without noise.",
+            "Energy": f"Every matrix is scaled to an energy of exactly {config['energy']}.",
+            "Success": "A recovery is exact if its error is at most 0.001 of the signal's norm.",
+            "Trials": f"{config['trials']} from seed {config['seed']}, each with new matrices "
+            "and signals.",
+        }
+
+
+Shares = Annotated[list[float], keys.axis(keys.number(above=0, maximum=1))]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PhaseTransition(Experiment):
+    presentation = PhaseTransitionReport()
+
+    designers: keys.Designers
+    decoders: keys.Decoders
+    length: Annotated[int, functools.partial(validate.whole_number, minimum=2, maximum=MAX_LENGTH)]
+    undersampling: Shares
+    sparsity_ratio: Shares
+    energy: Annotated[float, keys.number(above=0)]
+    nonnegative: keys.Flag
+    test_signals: keys.Whole
+    trials: keys.Whole
+
+    def grid(self) -> list[Row]:
+        outer, inner = (self.undersampling, self.designers), (self.decoders, self.sparsity_ratio)
+        trials, table = trial_numbers(self.trials, *outer, *inner), []
+        for number, fraction, designer in itertools.product(trials, *outer):
+            rows = max(1, round(fraction * self.length))
+            trial = SparseTrial(self.seed, number, self.length, rows, self.nonnegative)
+            design = SparseDesignCell(trial, self.designers[designer], self.energy)
+            for decoder, ratio in itertools.product(*inner):
+                sparsity = trial.sparsity(ratio)
+                labels = {
+                    "designer": designer,
+                    "rows": rows,
+                    "energy": self.energy,
+                    "trial": number,
+                    "decoder": decoder,
+                    "undersampling": fraction,
+                    "sparsity_ratio": ratio,
+                    "sparsity": sparsity,
+                }
+                success = SuccessCell(design, self.decoders[decoder], sparsity, self.test_signals)
+                table.append(Row(labels, (design, success)))
+        return table

@@ -1,89 +1,101 @@
 """The error of recovering signals from noisy measurements, for each design and decoder."""
 
+from __future__ import annotations
+
 import itertools
-import math
+import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
-import numpy as np
-
-from csbench.cells import metrics
+from csbench import report
+from csbench.cells.cell import Row
 from csbench.cells.parts import Part
-from csbench.core import validate
+from csbench.cells.recovery import RecoveryCell
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
 from csbench.core.types import Dataset
-from csbench.experiments.cells import Cell, Outcome, Row
-from csbench.experiments.decoding import run_decoder, scored
-from csbench.experiments.design import DesignCell, design_grid, seed_global_generators
-from csbench.experiments.options import Options
-from csbench.noise import Measurement
+from csbench.experiments.common import keys
+from csbench.experiments.common.designs import DesignExperiment
+from csbench.experiments.common.protocol import design_protocol, noise_protocol
+from csbench.report.presentation import Presentation
 
-EXAMPLES = 8
+log = logging.getLogger("csbench")
+
+_OTHER_SCORES = {
+    "nmse_db": "NMSE (dB)",
+    "psnr_db": "PSNR (dB)",
+    "exact_rate": "exact",
+    "measured_snr_db": "measured SNR (dB)",
+    "mse_mean_guess": "mean guess MSE",
+}
 
 
-@dataclass(frozen=True, eq=False)
-class RecoveryCell(Cell):
-    kind = "decode"
-    columns = ("mse",)
+class RecoveryReport(Presentation):
+    title = "Recovery"
+    grid = ("budget", "rows", "snr_db", "decoder", "designer")
+    sharing_a_matrix = ("decoder", "snr_db")
+    ranked = ("mse",)
 
-    design: DesignCell
-    decoder: Part
-    noise: Part
-    snr_db: float
-    test_signals: int | None
+    def summary(self, study: report.Study) -> list[report.Table]:
+        return [report.summary(study, ["mse"], only_in_csv=["mse_mean_guess"])]
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        trial = self.design.trial
-        train, held_out = trial.signals(data)
-        pool = train if held_out is None else held_out
-        order = np.random.default_rng(trial.seed_for("test signals")).permutation(len(pool))
-        signals = pool[order[: self.test_signals]]
-        signals.flags.writeable = False
+    def details(self, study: report.Study) -> list[report.Table]:
+        title = "Other scores of the recoveries"
+        others = report.means_table(study, "recovery", title, _OTHER_SCORES)
+        return [*report.design_table(study), *others]
 
-        seed = trial.seed_for("noise")
-        seed_global_generators(seed)
-        noise = self.noise.build(data.image_shape)
-        measured = Measurement(
-            *noise.measure(inputs["design"].matrix, signals, train, self.snr_db, seed)
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        yield from report.score_curves(
+            study,
+            "mse",
+            along=("snr_db", "rows", "budget"),
+            log=True,
+            about="The mean squared error of a recovered value",
+            references={"mse_mean_guess": "mean guess"},
+            remark="The dotted line is the error of answering with the training mean, with no "
+            "measurement at all.",
         )
-        clean = signals @ measured.matrix.T
-        noise_power = energy_of(measured.y - clean)
-        snr = metrics.decibels(energy_of(clean) / np.array(noise_power)) if measured.sigma else None
+        yield from report.recoveries(study)
+        yield from report.learned_rows(study)
 
-        decoder = self.decoder.build(data.image_shape)
-        recovered, solves = run_decoder(decoder, measured, train, trial.seed_for("decode"))
-        outcome = scored(solves, signals, recovered, train)
-        outcome.values.update(
-            mse_mean_guess=float(((signals - train.mean(axis=0)) ** 2).mean()),
-            sigma=measured.sigma,
-            measured_snr_db=None if snr is None else float(snr),
-        )
-        if trial.number == 0:
-            outcome.details.update(originals=signals[:EXAMPLES], recovered=recovered[:EXAMPLES])
-        return outcome
+    def protocol(self, source: report.Source) -> dict[str, str]:
+        scaling = "Every matrix is scaled to exactly the budget (energy_rule=exact)"
+        if_free = ", and its matrix is then scaled to one unit of energy a row"
+        return design_protocol(source, scaling, if_free) | {"Noise": noise_protocol(source.config)}
 
 
-def rows(options: Options) -> list[Row]:
-    if options.get("energy_rule") != "exact":
+def _exact(key: str, rule: Any) -> str:
+    if rule != "exact":
         raise InputError(
-            "A recovery run needs energy_rule=exact: at one noise level, more energy is more SNR."
+            f"A recovery run needs {key}=exact: at one noise level, more energy is more SNR."
         )
-    decoders = options.labelled_parts("decoders", "decode")
-    noise = options.part("noise", "measure")
-    levels = options.axis("snr_db", _snr)
-    count = options.count_or_all("test_signals")
-    return [
-        Row(
-            labels | {"decoder": label, "snr_db": snr_db},
-            (design, RecoveryCell(design, decoders[label], noise, snr_db, count)),
-        )
-        for labels, design in design_grid(options, "common", decoders, levels)
-        for label, snr_db in itertools.product(decoders, levels)
-    ]
+    return rule
 
 
-def _snr(key: str, value: Any) -> float:
-    if value in (math.inf, "inf"):
-        return math.inf
-    return validate.number(f"{key}, unless it is inf (no noise),", value, minimum=-100, maximum=300)
+@dataclass(frozen=True, kw_only=True)
+class Recovery(DesignExperiment):
+    presentation = RecoveryReport()
+
+    energy_rule: Annotated[str, _exact]
+    decoders: keys.Decoders
+    noise: Annotated[Part, keys.part("measure")]
+    snr_db: keys.NoiseLevels
+    test_signals: keys.CountOrAll
+
+    def grid(self) -> list[Row]:
+        return [
+            Row(
+                labels | {"decoder": label, "snr_db": snr_db},
+                (design, RecoveryCell(design, decoder, self.noise, snr_db, self.test_signals)),
+            )
+            for labels, design in self.designs("common", self.decoders, self.snr_db)
+            for (label, decoder), snr_db in itertools.product(self.decoders.items(), self.snr_db)
+        ]
+
+    def check(self, data: Dataset | None) -> None:
+        super().check(data)
+        assert data is not None
+        offset, power = data.signals.mean() ** 2, energy_of(data.signals) / data.signals.size
+        if offset > 0.9 * power:
+            log.info("An offset is %.1f%% of their power; snr_db counts it.", 100 * offset / power)

@@ -1,19 +1,62 @@
 """The RIC of each design, on the training secants and on those of held-out signals."""
 
-from csbench.core import validate
-from csbench.experiments.cells import Cell, Row
-from csbench.experiments.design import FloorCell, design_grid
-from csbench.experiments.options import Options
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated
+
+from csbench import report
+from csbench.cells.cell import Cell, Row
+from csbench.cells.design import FloorCell
+from csbench.experiments.common import keys
+from csbench.experiments.common.designs import DesignExperiment
+from csbench.experiments.common.protocol import design_protocol
+from csbench.report.presentation import Presentation
+
+_RULES = {
+    "exact": "Every matrix is scaled to exactly the budget (energy_rule=exact)",
+    "at_most": "Every matrix gets the scale within the budget that is best on the training "
+    "secants (energy_rule=at_most)",
+}
 
 
-def rows(options: Options) -> list[Row]:
-    rule = options.get("energy_rule")
-    validate.choice("energy_rule", rule, ("at_most", "exact"))
-    floor_trials = options.whole("floor_trials", minimum=0)
-    table = []
-    for labels, design in design_grid(options, rule):
-        cells: tuple[Cell, ...] = (design,)
-        if design.energy is not None and design.trial.number < floor_trials:
-            cells += (FloorCell(design.trial, design.energy),)
-        table.append(Row(labels, cells))
-    return table
+class RicReport(Presentation):
+    title = "Restricted isometry"
+    grid = ("budget", "rows", "designer")
+    ranked = ("ric_test", "ric")
+
+    def summary(self, study: report.Study) -> list[report.Table]:
+        main = report.summary(study, ["ric", "ric_test"], references={"ric_floor": "floor"})
+        return [main, *report.target_table(study)]
+
+    def details(self, study: report.Study) -> list[report.Table]:
+        return report.design_table(study)
+
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        yield from report.ric_curves(study)
+        yield from report.ric_maps(study)
+        yield from report.gain_distributions(study)
+        yield from report.learned_rows(study)
+
+    def protocol(self, source: report.Source) -> dict[str, str]:
+        rule = source.config["energy_rule"]
+        if_free = ", and its scale is kept" if rule == "exact" else ""
+        return design_protocol(source, _RULES[rule], if_free)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ric(DesignExperiment):
+    presentation = RicReport()
+
+    energy_rule: Annotated[str, keys.one_of(*_RULES)]
+    floor_trials: keys.Count
+
+    def grid(self) -> list[Row]:
+        table = []
+        for labels, design in self.designs(self.energy_rule):
+            cells: tuple[Cell, ...] = (design,)
+            if design.energy is not None and design.trial.number < self.floor_trials:
+                cells += (FloorCell(design.trial, design.energy),)
+            table.append(Row(labels, cells))
+        return table

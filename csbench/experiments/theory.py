@@ -4,24 +4,42 @@ Proposition 1 is tested as its proof reads: on unit vectors, here the training s
 unsquared norms, so that the distortion of z is |‖Φz‖ − 1|.
 """
 
-import functools
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from csbench import theory
-from csbench.core import validate
+from csbench import report, theory
+from csbench.cells.cell import Cell, Outcome, Row
+from csbench.cells.design import DesignCell, FloorCell
 from csbench.core.errors import InputError
 from csbench.core.linalg import leading_directions
 from csbench.core.types import Dataset
-from csbench.experiments.cells import Cell, Outcome, Row
-from csbench.experiments.design import DesignCell, FloorCell, design_grid
-from csbench.experiments.options import Options
+from csbench.experiments.common import keys
+from csbench.experiments.common.designs import DesignExperiment
+from csbench.experiments.common.protocol import design_protocol
+from csbench.report.presentation import Presentation
 from csbench.secants import pair_set
 
 # This many secants are perturbed at each end of the range of gains.
 PERTURBED = 128
 ASCENT_STEPS = 15
+_BOUNDS = {
+    "ric_floor": "floor",
+    "theorem_1": "Theorem 1",
+    "corollary_1": "Corollary 1",
+    "regret_bound": "regret bound",
+}
+_PERTURBED = {
+    "unperturbed": "unperturbed",
+    "perturbed_random": "random",
+    "perturbed_worst": "worst found",
+    "proposition_1": "Proposition 1",
+    "perturbation_bound": "sound bound",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +51,7 @@ class BoundsCell(Cell):
     epsilon: float
 
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        matrix, energy = inputs["design"].matrix, inputs["design"].values["energy"]
-        assert matrix is not None
+        matrix, energy = inputs["design"].arrays["matrix"], inputs["design"].values["energy"]
         optimum = inputs["floor"].values["ric_floor"]
         trial, rows, epsilon = self.design.trial, self.design.rows, self.epsilon
         secants = trial.training_secants(data)
@@ -89,14 +106,41 @@ def worst_distortion(matrix: np.ndarray, points: np.ndarray, epsilon: float) -> 
     return worst
 
 
-def rows(options: Options) -> list[Row]:
-    sizes = options.axis("epsilon", functools.partial(validate.number, minimum=0, below=1))
-    table = []
-    for labels, design in design_grid(options, "untouched", sizes):
-        if design.energy is None:
-            raise InputError("The bounds hold for a budget. Set energy to a number.")
-        floor = FloorCell(design.trial, design.energy)
-        for epsilon in sizes:
-            cells = (design, floor, BoundsCell(design, floor, epsilon))
-            table.append(Row(labels | {"epsilon": epsilon}, cells))
-    return table
+class TheoryReport(Presentation):
+    title = "Bounds and measurements"
+    grid = ("budget", "rows", "epsilon", "designer")
+    sharing_a_matrix = ("epsilon",)
+
+    def summary(self, study: report.Study) -> list[report.Table]:
+        return [report.summary(study, ["ric"], references=_BOUNDS, of_matrices=True)]
+
+    def details(self, study: report.Study) -> list[report.Table]:
+        title = "Distortion under perturbations"
+        perturbed = report.means_table(study, "perturbations", title, _PERTURBED)
+        return [*report.design_table(study), *perturbed]
+
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        yield from report.ric_bounds(study)
+        yield from report.perturbations(study)
+
+    def protocol(self, source: report.Source) -> dict[str, str]:
+        scaling = "Every matrix keeps the scale that its designer gave it for the budget"
+        return design_protocol(source, scaling)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Theory(DesignExperiment):
+    presentation = TheoryReport()
+
+    epsilon: Annotated[list[float], keys.axis(keys.number(minimum=0, below=1))]
+
+    def grid(self) -> list[Row]:
+        table = []
+        for labels, design in self.designs("untouched", self.epsilon):
+            if design.energy is None:
+                raise InputError("The bounds hold for a budget. Set energy to a number.")
+            floor = FloorCell(design.trial, design.energy)
+            for epsilon in self.epsilon:
+                cells = (design, floor, BoundsCell(design, floor, epsilon))
+                table.append(Row(labels | {"epsilon": epsilon}, cells))
+        return table

@@ -1,25 +1,38 @@
-"""What the command line calls: write a report, or sum up a run as text."""
+"""A report as files, as text for a terminal, and as a notebook's output."""
+
+from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import TYPE_CHECKING
 
-from csbench.report import comparisons, outputs, summaries, words
-from csbench.report.loading import Collection, load
+from csbench.report import comparisons, summaries, words
+from csbench.report.loading import Collection
 from csbench.report.study import Study
 from csbench.report.table import TERMINAL_WIDTH, Table
-from csbench.report.view import View
+from csbench.results import report_files
+from csbench.results.folders import Folder
+
+if TYPE_CHECKING:
+    from csbench.report.figures.sheet import Picture
 
 TERMINAL_LINES = 36
 TERMINAL_FINDINGS = 6
 
 
-def write_report(folders: list[Path], out: Path, view: View) -> None:
-    """Everything is made before anything is replaced, so a failure leaves the earlier report."""
-    from csbench.report import figures, page
+def pictures(study: Study) -> list[Picture]:
+    from csbench.report.figures import lettering, sheet
 
-    collection = load(folders, view)
+    labels = [level for levels in study.levels.values() for level in levels]
+    with sheet.house_style(lettering.families("".join(map(str, labels)))):
+        return list(study.presentation.figures(study))
+
+
+def write_report(collection: Collection, out: Folder) -> None:
+    """Everything is made before anything is replaced, so a failure leaves the earlier report."""
+    from csbench.report import page
+
     files: dict[str, bytes | str] = {}
     sections: list[page.Section] = []
     for study in collection.studies:
@@ -28,13 +41,14 @@ def write_report(folders: list[Path], out: Path, view: View) -> None:
         ranking = comparisons.ranking_table(study)
         section = page.Section(
             study=study,
+            notices=list(filter(None, [summaries.protocol_note(study), _problems(study)])),
             findings=[line for table in ranking for line in comparisons.findings(study, table)],
             ranking=ranking,
-            summary=[summaries.summary(study), *comparisons.target_table(study)],
-            details=[*comparisons.difference_table(study), *summaries.details(study)],
+            summary=study.presentation.summary(study),
+            details=[*comparisons.difference_table(study), *study.presentation.details(study)],
             failures=summaries.failures(study),
             timings=summaries.timings(study),
-            figures=figures.render(study),
+            figures=pictures(study),
             prefix=prefix,
         )
         for table in section.tables():
@@ -42,34 +56,46 @@ def write_report(folders: list[Path], out: Path, view: View) -> None:
             files[f"{stem}.csv"] = table.as_csv()
             files[f"{stem}.md"] = table.as_markdown()
             files[f"{stem}.tex"] = table.as_latex()
-        for figure in section.figures:
-            files[f"figures/{prefix}{figure.name}.pdf"] = figure.pdf
-            files[f"figures/{prefix}{figure.name}.png"] = figure.png
+        for picture in section.figures:
+            files[f"figures/{prefix}{picture.name}.pdf"] = picture.figure.as_bytes("pdf")
+            files[f"figures/{prefix}{picture.name}.png"] = picture.png
         sections.append(section)
-    files["report.html"] = page.html(collection, sections)
-    outputs.replace(out, files)
+    files["report.html"] = page.html("page", collection=collection, sections=sections)
+    report_files.replace(out, files)
 
 
-def terminal_summary(folders: list[Path], view: View) -> str:
-    return "\n\n".join(filter(None, _paragraphs(load(folders, view))))
+def notebook_summary(study: Study) -> str:
+    from csbench.report import page
+
+    return page.html(
+        "notebook",
+        sentences=filter(None, [*_findings(study), _problems(study)]),
+        table=study.presentation.summary(study)[0],
+        limit=TERMINAL_LINES,
+        figures=pictures(study)[:1],
+    )
+
+
+def terminal_summary(collection: Collection) -> str:
+    return "\n\n".join(filter(None, _paragraphs(collection)))
 
 
 def _paragraphs(collection: Collection) -> Iterator[str]:
     for study in collection.studies:
         if len(collection.studies) > 1:
-            yield words.KINDS[study.kind]
-        summary = _without_counts(summaries.summary(study))
+            yield study.presentation.title
         if (study.rows["status"] == "ok").any():
-            yield f"{summary.as_text(TERMINAL_LINES)}\n{_wrapped(summary.caption)}"
-        for table in comparisons.target_table(study):
-            if (table.frame["rows_ric"] == comparisons.NOT_REACHED).all():
-                yield f"Training RIC ≤ {study.view.target_ric:g}: not reached by any designer."
-            else:
-                yield table.as_text(TERMINAL_LINES // 2)
+            main, *others = study.presentation.summary(study)
+            yield f"{_without_counts(main).as_text(TERMINAL_LINES)}\n{_wrapped(main.caption)}"
+            yield from (table.in_brief or table.as_text(TERMINAL_LINES // 2) for table in others)
         yield "\n".join(map(_wrapped, _findings(study)))
-        yield _wrapped(" ".join(summaries.problems(study)))
+        yield _wrapped(_problems(study))
     if collection.waiting:
         yield f"Not run yet: {words.counted(len(collection.waiting), 'job')}."
+
+
+def _problems(study: Study) -> str:
+    return " ".join(summaries.problems(study))
 
 
 def _without_counts(summary: Table) -> Table:

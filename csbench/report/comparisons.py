@@ -1,6 +1,7 @@
 """The tables that set methods against each other."""
 
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -13,27 +14,22 @@ from csbench.report.table import Column, Table, count, number, text
 
 MAX_RANKINGS = 24
 NOT_REACHED = "not reached"
-_SCORES = {"ric": ("ric_test", "ric"), "recovery": ("mse",)}
 _SCORE = Column("score", lambda line: words.name(line["score"]), is_text=True)
 
 
-def _scores(study: Study) -> list[str]:
-    return [score for score in _SCORES.get(study.kind, ()) if study.has(score)]
-
-
 def difference_table(study: Study) -> list[Table]:
-    if study.baseline is None or not _scores(study):
+    if study.baseline is None or not study.scores:
         return []
     frame = pd.concat(
         differences(study, study.rows, score).assign(score=score, baseline=study.baseline)
-        for score in _scores(study)
+        for score in study.scores
     )
     caption = (
         f"Each method's score minus that of {study.baseline} in the same trial: the mean, ± half "
         "the 95% interval. Better or worse means that the interval excludes zero, with no "
         "correction for the number of lines."
     )
-    difference = number("difference", signed=True, is_mse=study.kind == "recovery")
+    difference = number("difference", signed=True, score=study.scores[0])
     columns = [_SCORE, difference, count("pairs"), text("verdict")]
     table = keyed(study, "differences", "Paired differences", caption, frame, columns)
     return [table] if len(frame) else []
@@ -48,7 +44,7 @@ def ranking_table(study: Study) -> list[Table]:
     lines = [
         place | {"score": score} | line
         for place, rows in cases[:MAX_RANKINGS]
-        for score in _scores(study)
+        for score in study.scores
         for line in _ranked(study, rows, score)
     ]
     if not lines:
@@ -143,12 +139,12 @@ def findings(study: Study, ranking: Table) -> list[str]:
 
 
 def target_table(study: Study) -> list[Table]:
-    if study.kind != "ric" or not study.has("ric"):
+    if not study.has("ric"):
         return []
     target, keys = study.view.target_ric, study.without("rows")
     frame = study.rows.dropna(subset="ric")[keys].drop_duplicates()
     columns = []
-    for score in _scores(study)[::-1]:
+    for score in study.scores[::-1]:
         found = statistics.fewest_rows(study.rows, study.keys, score, target)
         reached = [int(rows) if rows == rows else NOT_REACHED for rows in found.pop("rows")]
         found[f"rows_{score}"] = pd.Series(reached, dtype=object)
@@ -159,4 +155,7 @@ def target_table(study: Study) -> list[Table]:
         f"RIC is at most {target:g}."
     )
     frame = frame.assign(target_ric=target)
-    return [keyed(study, "fewest_rows", "Fewest rows for the target", caption, frame, columns)]
+    table = keyed(study, "fewest_rows", "Fewest rows for the target", caption, frame, columns)
+    if (frame["rows_ric"] == NOT_REACHED).all():
+        return [replace(table, in_brief=f"Training RIC ≤ {target:g}: not reached by any designer.")]
+    return [table]

@@ -3,24 +3,24 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from csbench.core.errors import InputError
-from csbench.report.study import ALIASES, GRID, METHODS, Source, Study, ordered_levels
+from csbench.report.presentation import Presentation
+from csbench.report.study import ALIASES, METHODS, Source, Study, ordered_levels
 from csbench.report.view import View
-from csbench.runner import manifest, table
-from csbench.runner.job import EXECUTION_KEYS, REPORT_KEYS
-from csbench.runner.results import load_results
+from csbench.results import table
+from csbench.results.folders import Folder
+from csbench.results.format import read_manifest, settings, without_later_keys
+from csbench.results.loading import read_trials
 
 NOT_SWEPT = "–"
 _METHOD_KEYS = ("designers", "decoders")
-_AXES = ("rows", "energy", "snr_db", "epsilon", "undersampling", "sparsity_ratio")
 _SCORES = ("ric", "ric_test", "mse", "residual")
 
 
@@ -33,19 +33,23 @@ class Collection:
     waiting: list[str]
 
 
-def load(folders: Sequence[Path], view: View | None = None) -> Collection:
+def load(
+    folders: Sequence[Folder], view: View, presentation_of: Callable[[str], Presentation]
+) -> Collection:
     """Raises InputError if the view names a key or a method that the folders do not have."""
-    view = view or View()
     parts: dict[str, list[tuple[Source, pd.DataFrame]]] = defaultdict(list)
     manifests, waiting = {}, []
     for name, folder in _named(folders).items():
-        manifests[name] = facts = manifest.read(folder)
+        manifests[name] = facts = read_manifest(folder)
         for source, rows in _jobs(name, folder, facts):
             if rows is None:
                 waiting.append(" ".join(f"{key}={value}" for key, value in source.swept.items()))
             else:
                 parts[source.manifest["kind"]].append((source, rows))
-    studies = [_study(kind, found, view, len(manifests) > 1) for kind, found in parts.items()]
+    studies = [
+        _study(kind, presentation_of(kind), found, view, len(manifests) > 1)
+        for kind, found in parts.items()
+    ]
     if not waiting:  # What the view names may belong to a job that has yet to run.
         view.check(
             columns=[name for study in studies for name in _accepted_names(study)],
@@ -55,61 +59,64 @@ def load(folders: Sequence[Path], view: View | None = None) -> Collection:
 
 
 def _accepted_names(study: Study) -> list[str]:
-    labels = {"decode": ["rows", "sigma"], "phase_transition": ["rows", "energy", "sparsity"]}
     swept = [key for source in study.sources for key in source.swept]
-    return [*study.keys, *labels.get(study.kind, ["energy"]), *swept]
+    return [*study.keys, *study.presentation.other_labels, *swept]
 
 
-def _named(folders: Sequence[Path]) -> dict[str, Path]:
+def _named(folders: Sequence[Folder]) -> dict[str, Folder]:
     """Each folder once, under as much of its path as tells it from the others."""
-    paths = list(dict.fromkeys(Path(folder).expanduser().resolve() for folder in folders))
-    if len({path.name for path in paths}) == len(paths):
-        return {path.name: path for path in paths}
-    shared = Path(os.path.commonpath([path.parent for path in paths]))
-    return {path.relative_to(shared).as_posix(): path for path in paths}
+    by_path = {folder.path.resolve(): folder for folder in folders}
+    if len({path.name for path in by_path}) == len(by_path):
+        return {path.name: folder for path, folder in by_path.items()}
+    shared = os.path.commonpath([path.parent for path in by_path])
+    return {path.relative_to(shared).as_posix(): folder for path, folder in by_path.items()}
 
 
 def _jobs(
-    name: str, folder: Path, facts: dict[str, Any]
+    name: str, folder: Folder, facts: dict[str, Any]
 ) -> list[tuple[Source, pd.DataFrame | None]]:
-    if facts.get("kind") in GRID:
-        return [(Source(name, folder, facts, {}), load_results(folder))]
-    if facts.get("kind") != "multirun":
+    if facts["kind"] == "report":
         raise InputError(f"{folder} holds no results of its own. Name the folders of the runs.")
-    started = (folder / table.NAME).exists()
-    tables = dict(iter(load_results(folder).groupby("job"))) if started else {}
+    if facts["kind"] != "multirun":
+        return [(Source(name, folder, facts, {}), read_trials(folder))]
+    started = (folder.path / table.NAME).exists()
+    tables = dict(iter(read_trials(folder).groupby("job"))) if started else {}
     jobs = []
     for job in facts["jobs"]:
         rows = tables.get(job["folder"])
-        own = {} if rows is None else manifest.read(folder / job["folder"])
+        own = {} if rows is None else read_manifest(folder / job["folder"])
         jobs.append((Source(name, folder, own, job["swept"]), rows))
     return jobs
 
 
 def _study(
-    kind: str, parts: list[tuple[Source, pd.DataFrame]], view: View, several_folders: bool
+    kind: str,
+    presentation: Presentation,
+    parts: list[tuple[Source, pd.DataFrame]],
+    view: View,
+    several_folders: bool,
 ) -> Study:
-    sources = [source for source, _ in parts]
-    swept = [key for source in sources for key in source.swept if not _in_grid(key, kind)]
+    sources, grid = [source for source, _ in parts], presentation.grid
+    swept = [key for source in sources for key in source.swept if not _in_grid(key, grid)]
     outer = [*(["run"] if several_folders else []), *dict.fromkeys(swept)]
     rows = pd.concat(
         [part.dropna(axis=1, how="all").assign(_source=i) for i, (_, part) in enumerate(parts)],
         ignore_index=True,
     )
-    runs = _run_names(sources, kind)
+    runs = _run_names(sources, presentation)
     for key in outer:
         values = [runs[s.name] if key == "run" else _swept_value(s, key) for s in sources]
         rows[key] = pd.Series(values).to_numpy()[rows["_source"]]
-    if "budget" in GRID[kind]:
+    if "budget" in grid:
         rows["budget"] = rows["budget"].map({b: _budget(b) for b in rows["budget"].unique()})
     if "trial" not in rows:
         rows["trial"] = 0
-    study = Study(kind, rows, outer, sources, view)
+    study = Study(kind, presentation, rows, outer, sources, view)
     return replace(study, rows=_in_order(_without_repeats(study), study.keys))
 
 
-def _in_grid(key: str, kind: str) -> bool:
-    return key in GRID[kind] or ALIASES.get(key) in GRID[kind]
+def _in_grid(key: str, grid: Sequence[str]) -> bool:
+    return key in grid or ALIASES.get(key) in grid
 
 
 def _budget(text: str) -> float | str:
@@ -128,14 +135,17 @@ def _swept_value(source: Source, key: str) -> Any:
     return node if type(node) in (int, float, str) else NOT_SWEPT
 
 
-def _run_names(sources: list[Source], kind: str) -> dict[str, str]:
+def _run_names(sources: list[Source], presentation: Presentation) -> dict[str, str]:
     """Folders that differ only in their methods and the extent of their grid count as one run."""
-    ignored = {*EXECUTION_KEYS, *REPORT_KEYS, *_METHOD_KEYS, "data", "trials", "floor_trials"}
-    ignored |= {key for key in _AXES if _in_grid(key, kind)}
+    ignored = (*_METHOD_KEYS, "data", "trials", "floor_trials")
     protocols = defaultdict(set)
     for source in sources:
-        settings = {key: value for key, value in source.config.items() if key not in ignored}
-        facts = [settings, source.data.get("hash"), source.name if kind == "decode" else None]
+        shared = {
+            key: value
+            for key, value in settings(source.config).items()
+            if key not in ignored and not _in_grid(key, presentation.grid)
+        }
+        facts = [shared, source.data.get("hash"), presentation.pools or source.name]
         protocols[source.name].add(json.dumps(facts, sort_keys=True))
     return {
         name: " + ".join(other for other in protocols if protocols[other] == protocols[name])
@@ -157,12 +167,12 @@ def _without_repeats(study: Study) -> pd.DataFrame:
 
     roles = [role for role in METHODS if role in study.keys]
     for role in roles:
-        settings = {
-            (index, label): json.dumps(node, sort_keys=True)
+        nodes = {
+            (index, label): json.dumps(without_later_keys(node), sort_keys=True)
             for index, source in enumerate(study.sources)
             for label, (_, node) in source.methods(role).items()
         }
-        own = pd.Series(map(settings.get, zip(rows["_source"], rows[role], strict=True)))
+        own = pd.Series(map(nodes.get, zip(rows["_source"], rows[role], strict=True)))
         alike = [rows[key] for key in (*study.outer, role)]
         add_origin(role, own.groupby(alike, sort=False).transform("nunique") > 1)
     # The same settings give other results once a plug-in's code or a matrix's file has changed.

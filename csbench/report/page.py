@@ -3,14 +3,16 @@
 import base64
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import jinja2
 
-from csbench.report import protocol, summaries, words
+from csbench.report import words
 from csbench.report.figures.sheet import Picture
-from csbench.report.loading import Collection
 from csbench.report.study import Study
 from csbench.report.table import Table
+
+MAX_PROTOCOLS = 8
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Section:
 
     study: Study
     prefix: str
+    notices: list[str]
     findings: list[str]
     figures: list[Picture]
     ranking: list[Table]
@@ -35,16 +38,24 @@ class Section:
         return name if name == "summary" else f"tables/{name}"
 
 
-def html(collection: Collection, sections: list[Section]) -> str:
+def _protocols(study: Study) -> list[tuple[str, dict[str, str]]]:
+    """Sentences by topic, for each distinct protocol under the names of the jobs that had it."""
+    jobs: dict[tuple[tuple[str, str], ...], list[str]] = {}
+    for source in study.sources:
+        swept = " ".join(f"{key}={value}" for key, value in source.swept.items())
+        name = f"{source.name} {swept}".strip() if "run" in study.keys else swept
+        jobs.setdefault(tuple(study.presentation.protocol(source).items()), []).append(name)
+    return [(words.shortened("; ".join(names), 200), dict(text)) for text, names in jobs.items()]
+
+
+def html(template: str, **values: Any) -> str:
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
     )
     environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
-    template = (Path(__file__).parent / "page.html.jinja").read_text(encoding="utf-8")
-    return environment.from_string(template).render(
-        collection=collection,
-        sections=sections,
-        words=words,
-        protocol=protocol,
-        problems=summaries.problems,
-    )
+    helpers = {"words": words, "protocols": _protocols, "MAX_PROTOCOLS": MAX_PROTOCOLS}
+    return environment.get_template(f"{template}.html.jinja").render(helpers | values)

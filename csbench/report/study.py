@@ -1,26 +1,19 @@
 """The rows of one kind of experiment, and the keys that place them in the grid."""
 
 import functools
-import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from csbench.report.presentation import Presentation
 from csbench.report.view import View
-from csbench.runner.results import load_array
+from csbench.results.folders import Folder
+from csbench.results.store import load_array
 
 METHODS = ("designer", "decoder")
-GRID = {
-    "ric": ("budget", "rows", "designer"),
-    "recovery": ("budget", "rows", "snr_db", "decoder", "designer"),
-    "theory": ("budget", "rows", "epsilon", "designer"),
-    "phase_transition": ("decoder", "designer", "undersampling", "sparsity_ratio"),
-    "decode": ("decoder",),
-}
 # Other names under which a user may know a key, and the key that stands for them here.
 ALIASES = {
     "energy": "budget",
@@ -36,7 +29,7 @@ class Source:
     """A run, or a job of a multirun. The paths in its rows start from `root`."""
 
     name: str
-    root: Path
+    root: Folder
     manifest: dict[str, Any]
     swept: dict[str, Any]
 
@@ -66,6 +59,7 @@ class Study:
     """
 
     kind: str
+    presentation: Presentation
     rows: pd.DataFrame
     outer: list[str]
     sources: list[Source]
@@ -73,7 +67,7 @@ class Study:
 
     @property
     def keys(self) -> list[str]:
-        return [*self.outer, *GRID[self.kind]]
+        return [*self.outer, *self.presentation.grid]
 
     @functools.cached_property
     def levels(self) -> dict[str, list[Any]]:
@@ -119,17 +113,17 @@ class Study:
     def has(self, score: str) -> bool:
         return score in self.rows and bool(self.rows[score].notna().any())
 
+    @property
+    def scores(self) -> list[str]:
+        """Those that rank the methods, the main one first."""
+        return [score for score in self.presentation.ranked if self.has(score)]
+
     def sources_of(self, rows: pd.DataFrame) -> list[Source]:
         return [self.sources[index] for index in rows["_source"].unique()]
 
     def array(self, row: Any, column: str, name: str | None = None) -> np.ndarray | None:
         """What a row's `matrix` or `details` holds; None if the file is gone or damaged."""
-        if not isinstance(row.get(column), str):
-            return None
-        try:
-            return load_array(self.sources[row["_source"]].root, row[column], name)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
-            return None
+        return load_array(self.sources[row["_source"]].root, row.get(column), name)
 
 
 def ordered_levels(column: pd.Series) -> list[Any]:

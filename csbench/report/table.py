@@ -1,19 +1,21 @@
 """A table, and its forms as CSV, Markdown, LaTeX and plain text."""
 
+import io
 import re
-import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import rich.console
+import rich.table
 
 from csbench.files.spreadsheet import csv_text
 from csbench.report import latex, words
 
 MAX_LINES = 300
-TERMINAL_WIDTH = 100
+TERMINAL_WIDTH, TERMINAL_LABEL = 100, 25
 # LaTeX wraps the text of a column that is wider than this many characters.
 LATEX_WIDTH = 32
 
@@ -38,30 +40,35 @@ def count(name: str, heading: str | None = None) -> Column:
     return text(name, heading, is_text=False)
 
 
-def number(
-    name: str, heading: str | None = None, signed: bool = False, is_mse: bool = False
-) -> Column:
+def number(name: str, heading: str | None = None, signed: bool = False, score: str = "") -> Column:
     """With its interval, if the table has the column NAME_high.
 
-    An MSE spans decades. Other scores are near 1, and line up best with three decimals.
+    An MSE spans decades. Other scores line up best with three decimals. `score` is the one that
+    a column of differences is in.
     """
+
+    decimals = 5 if (score or name).startswith("mse") else 3
 
     def cell(line: dict[str, Any]) -> str:
         half_width = line.get(f"{name}_high", np.nan) - line[name]
-        return words.number(line[name], half_width, signed, decimals=5 if is_mse else 3)
+        return words.number(line[name], half_width, signed, decimals)
 
     return Column(heading or words.name(name), cell)
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The CSV holds all of `frame`, with every digit; the other forms show `columns`."""
+    """The CSV holds all of `frame`, with every digit; the other forms show `columns`.
+
+    A terminal shows `in_brief` in its place, where a sentence says as much.
+    """
 
     name: str
     title: str
     caption: str
     frame: pd.DataFrame
     columns: list[Column] = field(default_factory=list)
+    in_brief: str = ""
 
     def lines(self, limit: int = MAX_LINES) -> list[list[str]]:
         shown = self.frame.head(limit).to_dict("records")
@@ -91,22 +98,23 @@ class Table:
         return latex.tabular(layout, headings, lines, self.caption, self.omitted())
 
     def as_text(self, limit: int) -> str:
-        """Labels are shortened until the table fits a terminal, or they would say too little."""
-        whole = [[column.heading for column in self.columns], *self.lines(limit)]
-        for length in (60, 40, 30, 24, 20, 16, 13):
-            # No number is longer than 28 characters, and none may be cut.
-            limits = [length if column.is_text else max(length, 28) for column in self.columns]
-            lines = [list(map(words.shortened, line, limits)) for line in whole]
-            lines[0] = [words.shortened(heading, max(length, 16)) for heading in whole[0]]
-            widths = [max(map(_width, cells)) for cells in zip(*lines, strict=True)]
-            if sum(widths) + 2 * (len(widths) - 1) <= TERMINAL_WIDTH:
-                break
-
-        def padded(cell: str, column: Column, width: int) -> str:
-            space = " " * (width - _width(cell))
-            return cell + space if column.is_text else space + cell
-
-        shown = ["  ".join(map(padded, line, self.columns, widths)).rstrip() for line in lines]
+        """Where the terminal is too narrow, headings and labels wrap. No number is ever cut."""
+        lines, grid = self.lines(limit), rich.table.Table(box=None, pad_edge=False)
+        for place, column in enumerate(self.columns):
+            widest = max((len(line[place]) for line in lines), default=0)
+            grid.add_column(
+                words.shortened(words.one_line(column.heading), TERMINAL_LABEL),
+                justify="left" if column.is_text else "right",
+                width=None if column.is_text else max(widest, *map(len, column.heading.split())),
+                no_wrap=False,
+                overflow="fold",
+            )
+        for line in lines:
+            grid.add_row(*(words.shortened(cell, TERMINAL_LABEL) for cell in line))
+        text = io.StringIO()
+        plain = {"markup": False, "emoji": False, "color_system": None, "force_jupyter": False}
+        rich.console.Console(file=text, width=TERMINAL_WIDTH, **plain).print(grid)  # type: ignore[arg-type]
+        shown = [line.rstrip() for line in text.getvalue().splitlines()]
         more = len(self.frame) - limit
         return "\n".join([*shown, *([f"... and {more:,} more lines"] if more > 0 else [])])
 
@@ -118,8 +126,3 @@ def frame_as_csv(frame: pd.DataFrame) -> str:
 
 def _markdown(cell: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&$~])", r"\\\1", words.one_line(cell))
-
-
-def _width(cell: str) -> int:
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in cell)
-    return len(cell) + wide - sum(bool(unicodedata.combining(character)) for character in cell)

@@ -9,6 +9,8 @@ import scipy
 
 from csbench.report.statistics import half_width
 from csbench.report.study import Study, groups
+from csbench.report.summaries import keyed, numbers, problem_columns, tallies
+from csbench.report.table import Table, number
 from csbench.theory import donoho_tanner
 
 JACKKNIFE_GROUPS = 10
@@ -61,6 +63,21 @@ def fitted_transition(study: Study) -> pd.DataFrame:
     fit = ["half_success", "half_success_low", "half_success_high"]
     table = pd.DataFrame(lines, columns=[*keys, "rows", "m_over_n", *fit, "donoho_tanner"])
     return table.assign(difference=table["half_success"] - table["donoho_tanner"])
+
+
+def transition_table(study: Study) -> Table:
+    keys = study.without("sparsity_ratio")
+    places = study.rows[keys].drop_duplicates().reset_index(drop=True)
+    fitted = fitted_transition(study)
+    frame = places.merge(fitted, on=keys, how="left") if len(fitted) else places
+    frame = frame.join(tallies(study.rows, keys).drop(columns="trials_ok"))
+    columns = numbers(frame, {"half_success": "k/m at 50%", "donoho_tanner": "Donoho–Tanner"})
+    columns += [number("difference", signed=True)] if len(fitted) else []
+    caption = (
+        "The k/m at which a logistic fit gives 50% exact recovery, ± half the 95% interval; "
+        "a dash where that lies outside the grid."
+    )
+    return keyed(study, "summary", "Summary", caption, frame, columns + problem_columns(frame))
 
 
 def _fit(rows: pd.DataFrame) -> dict[str, Any]:

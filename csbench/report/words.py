@@ -6,6 +6,10 @@ from collections.abc import Mapping
 from typing import Any
 
 MISSING = "–"
+PAPER_PROTOCOL = "The paper's protocol: tested on the training signals."
+PARTLY_PAPER_PROTOCOL = (
+    "Runs with holdout=0 follow the paper's protocol: tested on the training signals."
+)
 NAMES = {
     "budget": "energy",
     "snr_db": "SNR (dB)",
@@ -15,13 +19,6 @@ NAMES = {
     "ric": "training RIC",
     "ric_test": "held-out RIC",
     "mse": "MSE",
-}
-KINDS = {
-    "ric": "Restricted isometry",
-    "recovery": "Recovery",
-    "theory": "Bounds and measurements",
-    "phase_transition": "Phase transition",
-    "decode": "Decoding",
 }
 
 

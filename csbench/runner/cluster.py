@@ -10,9 +10,8 @@ import distributed
 
 from csbench.cells.parts import describe
 from csbench.core.errors import InputError
-from csbench.runner.local import Compute
-from csbench.runner.messages import Context, Result, Task
 from csbench.runner.supervisor import Supervisor
+from csbench.runner.tasks import Compute, Context, Failure, Result, Task
 
 TASKS_IN_FLIGHT = 1024
 
@@ -70,7 +69,7 @@ def on_cluster(context: Context, address: str) -> Iterator[Compute]:
             try:
                 answer = future.result()
             except distributed.KilledWorker:
-                answer = key, Result("crashed", cause="Every Dask worker that tried it died.")
+                answer = key, Failure("crashed", "Every Dask worker that tried it died.")
             except Exception as error:
                 cause = f"the Dask cluster at {address} failed ({describe(error)})"
                 raise ConnectionError(f"{cause}; restart it or leave out scheduler") from None

@@ -1,46 +1,50 @@
 """A cell's identity: a hash of everything that its result depends on, and of nothing else."""
 
+import contextlib
 import dataclasses
 import functools
 import hashlib
 import importlib.metadata
 import json
+import os
+import platform
+import subprocess
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from csbench import __version__
+from csbench.cells.cell import Cell
 from csbench.cells.parts import Part
-from csbench.core.types import Dataset
-from csbench.experiments.cells import Cell
+from csbench.results.format import digest
 from csbench.runner.sources import Snapshot
 
 PACKAGE = Path(__file__).parents[1]
 NUMERICAL_LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "numba", "scikit-learn", "PyWavelets")
 # These layers show results and compute none, so a change to them invalidates nothing.
-PRESENTATION = ("cli", "report")
+PRESENTATION = ("api", "cli", "report")
 
 
 @functools.cache
 def code_digest() -> str:
     """csbench's own computing code, and the versions of the libraries that it computes with."""
-    digest = hashlib.sha256()
+    code = hashlib.sha256()
     for path in sorted(PACKAGE.rglob("*.py")):
         if path.relative_to(PACKAGE).parts[0] not in PRESENTATION:
-            digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
+            code.update(path.read_bytes().replace(b"\r\n", b"\n"))
     for library in NUMERICAL_LIBRARIES:
-        digest.update(importlib.metadata.version(library).encode())
-    return digest.hexdigest()
+        code.update(importlib.metadata.version(library).encode())
+    return code.hexdigest()
 
 
 class Identities:
     """Keys for the cells of one run."""
 
-    def __init__(self, data: Dataset | None, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, data_hash: str | None, snapshot: Snapshot) -> None:
+        self._data_hash, self._snapshot = data_hash, snapshot
         # Each entry holds its object, so that no id can be reused.
         self._known: dict[int, tuple[Any, str]] = {}
-        self.data = self._hash(data)
 
     def key(self, cell: Cell) -> str:
         return self._hash(cell)[:24]
@@ -53,11 +57,36 @@ class Identities:
 
     def _content(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
-            content = hashlib.sha256(np.ascontiguousarray(value).data).hexdigest()
-            return [value.shape, str(value.dtype), content]
+            return digest(value)
         if isinstance(value, Part):
-            code = self._snapshot.digest(value.module)
-            return [value.target, value.settings, code]
+            return [value.target, value.settings, self._snapshot.digest_of(value)]
         if isinstance(value, Cell):
-            return [type(value).__name__, vars(value), self.data, code_digest()]
+            return [type(value).__name__, vars(value), self._data_hash, code_digest()]
         return vars(value) if dataclasses.is_dataclass(value) else repr(value)
+
+
+def provenance() -> dict[str, Any]:
+    versions = {name: importlib.metadata.version(name) for name in NUMERICAL_LIBRARIES}
+    return {
+        "versions": {"csbench": __version__, "python": platform.python_version()} | versions,
+        "commit": _commit(),
+        "code_hash": code_digest(),
+        "machine": {
+            "system": platform.platform(),
+            "processor": platform.machine(),
+            "cores": os.cpu_count(),
+        },
+    }
+
+
+def _commit() -> str | None:
+    """csbench's commit, if it runs from a checkout or was installed from a git URL."""
+    with contextlib.suppress(OSError, subprocess.CalledProcessError):
+        if (PACKAGE.parent / ".git").exists():
+            command = ["git", "describe", "--always", "--dirty", "--abbrev=40", "--exclude=*"]
+            done = subprocess.run(command, cwd=PACKAGE, capture_output=True, text=True, check=True)
+            return done.stdout.strip()
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        origin = importlib.metadata.distribution("csbench").read_text("direct_url.json")
+        return json.loads(origin or "{}").get("vcs_info", {}).get("commit_id")
+    return None

@@ -1,72 +1,66 @@
-"""A config turned into a checked job, before any data is read or any cell computed."""
+"""A checked config with its rows, before any data is read or any cell computed."""
 
 import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
+from csbench.cells.cell import Row
 from csbench.cells.parts import Part
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.experiments import KINDS
-from csbench.experiments.cells import Row
-from csbench.experiments.options import Options
 from csbench.files.spreadsheet import file_stem
+from csbench.results.folders import Folder
+from csbench.results.format import settings
 from csbench.runner.sources import Snapshot
 
 MAX_JOBS = 512
 MAX_TIME_LIMIT = 1e6
-# These say how and where to run, or how to show the results. No number depends on them.
-EXECUTION_KEYS = ("out", "jobs", "scheduler", "time_limit", "dry_run")
-REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels")
+
+
+class Work(Protocol):
+    """What the runner asks of an experiment, beside its rows."""
+
+    def source(self) -> Part | None: ...
+    def check(self, data: Any) -> None: ...
+    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None: ...
 
 
 @dataclass(frozen=True)
 class Job:
-    """`experiment` and `data_name` are the names that were chosen; `command` repeats the job."""
+    """`name` and `data_name` are the configs that were chosen; `command` repeats the job."""
 
-    experiment: str
+    name: str
     data_name: str | None
     command: str
     config: dict[str, Any]
+    swept: dict[str, Any]
     snapshot: Snapshot
-    data: Part | None
+    experiment: Work
     rows: list[Row]
 
-    def settings(self) -> dict[str, Any]:
-        return {k: v for k, v in self.config.items() if k not in EXECUTION_KEYS + REPORT_KEYS}
+    @property
+    def label(self) -> str:
+        """Made of the swept values, so that a job keeps its folder when the sweep grows."""
+        return ",".join(f"{key}={value}" for key, value in sorted(self.swept.items())) or "job"
 
 
-def prepare(
-    config: dict[str, Any], choices: dict[str, Any], command: str, snapshot: Snapshot
-) -> Job:
-    def read_sources(part: Part) -> None:
-        for member in part.family():
-            snapshot.digest(member.module)
-
-    options = Options(config, read_sources)
-    validate.whole_number("jobs", options.get("jobs"), maximum=MAX_JOBS)
-    options.flag("dry_run")
-    if options.get("time_limit") is not None:
+def check_execution(config: dict[str, Any]) -> None:
+    validate.whole_number("jobs", config.get("jobs"), maximum=MAX_JOBS)
+    validate.flag("dry_run", config.get("dry_run"))
+    validate.flag("report", config.get("report"))
+    if config.get("time_limit") is not None:
         validate.number("time_limit", config["time_limit"], above=0, maximum=MAX_TIME_LIMIT)
     for key in ("out", "scheduler"):
-        if not isinstance(options.get(key), str | None) or config[key] == "":
-            raise InputError(f"{key} must be some text or null, not {config[key]!r}.")
-    kind = options.get("kind")
-    validate.choice("kind", kind, tuple(KINDS))
-    has_data = kind != "phase_transition" and "data" in config
-    data = options.part("data", "load") if has_data else None
-    rows = KINDS[kind](options)
-    if unknown := [key for key in options.unread() if key not in REPORT_KEYS]:
-        raise InputError(f"experiment={choices['experiment']} has no key {unknown[0]!r}.")
-    return Job(choices["experiment"], choices.get("data"), command, config, snapshot, data, rows)
+        if not isinstance(config.get(key, 0), str | None) or config[key] == "":
+            raise InputError(f"{key} must be some text or null, not {config.get(key)!r}.")
 
 
 def output_folder(jobs: list[Job], multirun: bool) -> Path:
     """`out`, or else a name that is the same for the same settings, so that a rerun resumes."""
     if (out := jobs[0].config["out"]) is not None:
         return Path(out).expanduser()
-    settings = json.dumps([multirun, *(job.settings() for job in jobs)], default=repr)
-    stem = file_stem(jobs[0].experiment)
-    return Path("outputs", f"{stem}-{hashlib.sha256(settings.encode()).hexdigest()[:8]}")
+    text = json.dumps([multirun, *(settings(job.config) for job in jobs)], default=repr)
+    digest = hashlib.sha256(text.encode()).hexdigest()[:8]
+    return Path("outputs", f"{file_stem(jobs[0].name)}-{digest}")

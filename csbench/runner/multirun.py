@@ -2,36 +2,29 @@
 
 import logging
 import time
-from pathlib import Path
 from typing import Any
 
 from csbench.files.spreadsheet import file_stem
-from csbench.runner import manifest, run, store, table
-from csbench.runner.folder import check, claimed
-from csbench.runner.job import REPORT_KEYS
+from csbench.results import store, table
+from csbench.results.claims import check, claimed
+from csbench.results.folders import Folder
+from csbench.results.format import REPORT_KEYS, write_manifest
+from csbench.runner.identity import provenance
 from csbench.runner.plan import Plan
+from csbench.runner.run import Run
 
 JOIN_SECONDS = 10
 
 log = logging.getLogger("csbench")
 
 
-def job_name(swept: dict[str, Any]) -> str:
-    """Made of the swept values, so that a job keeps its folder when the sweep grows."""
-    return ",".join(f"{key}={value}" for key, value in sorted(swept.items())) or "job"
-
-
 class Multirun:
     """The caller holds the folder's lock. `rows` is the joined table as last written."""
 
-    def __init__(
-        self, plans: list[Plan], sweeps: list[dict[str, Any]], folder: Path, display: run.Display
-    ) -> None:
-        self._folder, self._display = folder, display
-        names = [file_stem(job_name(swept)) for swept in sweeps]
-        self._plans = dict(zip(names, plans, strict=True))
-        self._sweeps = dict(zip(names, sweeps, strict=True))
-        self._experiment = ",".join(sorted({plan.job.experiment for plan in plans}))
+    def __init__(self, plans: list[Plan], folder: Folder) -> None:
+        self.folder = folder
+        self._plans = {file_stem(plan.job.label): plan for plan in plans}
+        self._experiment = ",".join(sorted({plan.job.name for plan in plans}))
         self.rows: list[dict[str, Any]] = []
 
     def conflict(self, held: dict[str, Any]) -> str | None:
@@ -41,54 +34,50 @@ class Multirun:
             return f"another experiment ({held.get('experiment')})"
         return None
 
-    def execute(self) -> None:
-        journals = sorted(self._folder.glob(f"*/{store.JOURNAL}"))
-        shared = {cell.key: cell for path in journals for cell in store.read_journal(path.parent)}
-        runs = {
-            name: run.Run(plan, self._folder / name, self._display, shared)
-            for name, plan in self._plans.items()
-        }
-        for name, job in runs.items():
-            check(self._folder / name, job.conflict)
+    def execute(self, progress: bool | None = None) -> None:
+        earlier = sorted(path.parent for path in self.folder.path.glob(f"*/{store.JOURNAL}"))
+        shared = {cell.key: cell for path in earlier for cell in store.read_journal(Folder(path))}
+        runs = {name: Run(plan, self.folder / name, shared) for name, plan in self._plans.items()}
+        for run in runs.values():
+            check(run.folder, run.conflict)
         self._describe()
         # Every job shows what it has stored before any computes, so a stop hides no finished row.
-        for name, job in runs.items():
-            with claimed(self._folder / name, job.conflict), job.opened():
+        for run in runs.values():
+            with claimed(run.folder, run.conflict), run.opened():
                 pass
         joined = -float("inf")
         try:
-            for name, job in runs.items():
+            for name, run in runs.items():
                 if time.monotonic() - joined > JOIN_SECONDS:
                     self._join(runs)
                     joined = time.monotonic()
-                log.info("Job %s", job_name(self._sweeps[name]))
-                with claimed(self._folder / name, job.conflict):
-                    job.execute()
+                log.info("Job %s", self._plans[name].job.label)
+                with claimed(run.folder, run.conflict):
+                    run.execute(progress)
         finally:
             self._join(runs)
 
     def _describe(self) -> None:
-        job, sweeps = next(iter(self._plans.values())).job, self._sweeps
-        text_keys = {k for swept in sweeps.values() for k, v in swept.items() if isinstance(v, str)}
-        facts = {"kind": "multirun", "experiment": self._experiment, "command": job.command}
-        manifest.write(
-            self._folder,
-            {
-                **facts,
-                "config": {key: job.config[key] for key in REPORT_KEYS},
-                "jobs": [{"folder": name, "swept": swept} for name, swept in sweeps.items()],
-                "text_keys": sorted(text_keys),
-                **manifest.provenance(),
-            },
-        )
+        first = next(iter(self._plans.values())).job
+        jobs = {name: plan.job.swept for name, plan in self._plans.items()}
+        text_keys = {k for swept in jobs.values() for k, v in swept.items() if isinstance(v, str)}
+        facts = {
+            "kind": "multirun",
+            "experiment": self._experiment,
+            "command": first.command,
+            "config": {key: first.config[key] for key in REPORT_KEYS},
+            "jobs": [{"folder": name, "swept": swept} for name, swept in jobs.items()],
+            "text_keys": sorted(text_keys),
+        }
+        write_manifest(self.folder, facts | provenance())
 
-    def _join(self, runs: dict[str, run.Run]) -> None:
+    def _join(self, runs: dict[str, Run]) -> None:
         self.rows = [
             {"job": name}
-            | self._sweeps[name]
+            | self._plans[name].job.swept
             | row
             | {column: f"{name}/{row[column]}" for column in table.PATH_COLUMNS if row.get(column)}
-            for name, job in runs.items()
-            for row in job.rows
+            for name, run in runs.items()
+            for row in run.rows
         ]
-        table.write(self._folder, self.rows, self._display.outdate)
+        table.write(self.folder, self.rows)

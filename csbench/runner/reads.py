@@ -7,16 +7,15 @@ from one that it writes, such as a log.
 import functools
 import hashlib
 import os
-import site
 import stat
 import sys
-import sysconfig
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from csbench.cells.cell import Cell
+from csbench.cells.live import installed_homes
 from csbench.cells.parts import Part
-from csbench.experiments.cells import Cell
 from csbench.runner.identity import PACKAGE
 
 # Code is covered by the key, and compiled caches follow from it.
@@ -36,9 +35,8 @@ class ReadWatcher:
     """Sees every file that Python code opens in this process. Create only one."""
 
     def __init__(self) -> None:
-        libraries = [sysconfig.get_path("stdlib"), sysconfig.get_path("platstdlib")]
-        homes = [*libraries, *site.getsitepackages(), site.getusersitepackages(), str(PACKAGE)]
-        self._ignored = tuple(os.path.join(home, "") for home in (*homes, *_SYSTEM))
+        homes = (*installed_homes(), str(PACKAGE), *_SYSTEM)
+        self._ignored = tuple(os.path.join(home, "") for home in homes)
         self._written: set[str] = set()
         self._read: dict[str, Stamp] | None = None
         # A plug-in may read a file once, on import or into a cache, for all its later cells.

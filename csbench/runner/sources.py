@@ -11,14 +11,17 @@ import hashlib
 import importlib.abc
 import importlib.metadata
 import importlib.util
-import site
 import sys
-import sysconfig
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+from typing import Any
+
+from csbench.cells.live import Live, is_installed
+from csbench.cells.parts import OBJECT, Part
+from csbench.core.types import TARGET
 
 
 @dataclass(frozen=True)
@@ -33,24 +36,47 @@ class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         """`folders` are searched for plug-ins, after everything that is installed."""
         self.folders = list(folders)
         self._sources: dict[str, Source] = {}
-        self._digests: dict[str, str] = {}
+        self._digests: dict[tuple[str, bool], str] = {}
 
     def install(self) -> None:
         if self not in sys.meta_path:
             sys.meta_path.insert(0, self)
-            sys.path += [folder for folder in self.folders if folder not in sys.path]
+            self._added = [folder for folder in self.folders if folder not in sys.path]
+            sys.path += self._added
+            importlib.invalidate_caches()
 
-    def digest(self, module: str) -> str:
-        """Read a module, and all of the user's modules that it imports; return their hash.
+    def close(self) -> None:
+        """Leave the process as it was, so that its next run reads the files again."""
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+            sys.path[:] = [folder for folder in sys.path if folder not in self._added]
+        for name in self._sources:
+            if getattr(sys.modules.get(name), "__loader__", None) is self:
+                del sys.modules[name]
 
-        A library that they import counts by its version.
-        """
-        if module not in self._digests:
-            self.install()
+    def read(self, node: Any) -> None:
+        """Read the source of every plug-in in a config, before anything imports it."""
+        self.install()
+        if isinstance(node, dict) and OBJECT not in node:
+            self._digest(str(node.get(TARGET, "")).rpartition(".")[0], is_plugin=True)
+        for value in node.values() if isinstance(node, dict) else ():
+            self.read(value)
+
+    def digest_of(self, part: Part) -> list[str]:
+        """Hashes of a part's module, and of the modules that its objects need."""
+        objects = [value for value in part.settings.values() if isinstance(value, Live)]
+        needed = sorted({module for value in objects for module in value.identity[1]})
+        own = [] if OBJECT in part.settings else [self._digest(part.module, is_plugin=True)]
+        return own + [self._digest(module, is_plugin=False) for module in needed]
+
+    def _digest(self, module: str, is_plugin: bool) -> str:
+        """Of a module and all the user's modules that it imports. Libraries count by version."""
+        if module and (module, is_plugin) not in self._digests:
             found: dict[str, str] = {}
-            self._follow(module, module.partition(".")[0], found)
-            self._digests[module] = hashlib.sha256(repr(sorted(found.items())).encode()).hexdigest()
-        return self._digests[module]
+            self._follow(module, module.partition(".")[0] if is_plugin else "", found)
+            text = repr(sorted(found.items()))
+            self._digests[module, is_plugin] = hashlib.sha256(text.encode()).hexdigest()
+        return self._digests.get((module, is_plugin), "")
 
     def _follow(self, name: str, plugin: str, found: dict[str, str]) -> None:
         package = name.partition(".")[0]
@@ -125,9 +151,7 @@ def _imports(code: bytes, package: str) -> Iterator[str]:
 def _is_library(package: str) -> bool:
     if (spec := _locate(package)) is None:
         return False
-    place = Path(spec.origin or next(iter(spec.submodule_search_locations or []), ""))
-    homes = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("purelib")]
-    return any(place.is_relative_to(home) for home in homes)
+    return is_installed(spec.origin or next(iter(spec.submodule_search_locations or []), ""))
 
 
 @functools.cache

@@ -14,7 +14,7 @@ import threading
 from collections.abc import Callable
 
 from csbench.runner.identity import PACKAGE
-from csbench.runner.messages import Context, Result, Task
+from csbench.runner.tasks import Context, Failure, Result, Task
 
 # One thread in each cell, however the run is spread out, so that the rounding is always the same.
 THREAD_LIMITS = (
@@ -25,8 +25,10 @@ THREAD_LIMITS = (
     "NUMBA_NUM_THREADS",
     "RAYON_NUM_THREADS",
 )
+# The worker takes the very csbench that the run has, whatever else is installed.
 _START = (
-    "import sys; sys.path.append(sys.argv[1]); from csbench.runner.worker import serve; serve()"
+    "import sys; sys.path.insert(0, sys.argv[1]); import csbench; del sys.path[0]; "
+    "from csbench.runner.worker import serve; serve()"
 )
 
 
@@ -44,9 +46,9 @@ class Supervisor:
         if process is None or process.poll() is not None:
             with self._lock:
                 if self.closed:
-                    return task.key, Result("crashed", cause="The run was stopped.")
+                    return task.key, Failure("crashed", "The run was stopped.")
                 process = self._processes[threading.get_ident()] = _start()
-            if (ready := self._exchange(process, self._context, None)).status != "ok":
+            if isinstance(ready := self._exchange(process, self._context, None), Failure):
                 return task.key, ready
         return task.key, self._exchange(process, task, self._context.time_limit)
 
@@ -90,8 +92,8 @@ class Supervisor:
             process.stdout.close()
             process.stdin.close()
         if expired.is_set():
-            return Result("timeout", cause=f"Stopped at time_limit={limit:g} seconds.")
-        return Result("crashed", cause=f"The worker process died: {_explain(code)}.")
+            return Failure("timeout", f"Stopped at time_limit={limit:g} seconds.")
+        return Failure("crashed", f"The worker process died: {_explain(code)}.")
 
 
 def _start() -> subprocess.Popen[bytes]:

@@ -4,8 +4,6 @@ It reads a Context and then Tasks from standard input, and answers each on stand
 """
 
 import contextlib
-import io
-import math
 import os
 import pickle
 import queue
@@ -14,15 +12,12 @@ import threading
 import traceback
 from typing import IO, Any
 
-import numpy as np
-
-from csbench.cells.parts import describe
 from csbench.core import progress
 from csbench.core.errors import InputError
-from csbench.experiments.cells import Outcome
+from csbench.results.store import Stored
 from csbench.runner.identity import code_digest
-from csbench.runner.messages import Context, Result, Task
 from csbench.runner.reads import ReadWatcher
+from csbench.runner.tasks import Context, Failure, Result, Task
 
 
 def serve() -> None:
@@ -48,7 +43,7 @@ def serve() -> None:
     context.snapshot.install()
     code_digest()
     watcher = ReadWatcher()
-    send(Result("ok"))
+    send(Stored({}, {}, {}))
     while True:
         send(_attempt(inbox.get(), context, watcher))
 
@@ -72,40 +67,11 @@ def _attempt(task: Task, context: Context, watcher: ReadWatcher) -> Result:
                 "This worker's csbench or numerical libraries differ from the run's. "
                 "Install the same versions on every machine."
             )
-        inputs = {name: _unpack(result) for name, result in task.inputs.items()}
         watcher.begin(task.cell)
         try:
-            outcome = task.cell.compute(context.data, inputs)
+            cell = task.compute(context.data)
         finally:
             reads = watcher.end(task.cell)
-        for result in task.inputs.values():
-            reads |= result.reads
-        return _pack(outcome, reads)
+        return cell._replace(reads=reads | cell.reads)
     except BaseException as error:
-        return Result(
-            "error", cause=describe(error) or type(error).__name__, traceback=traceback.format_exc()
-        )
-
-
-def _unpack(result: Result) -> Outcome:
-    if "matrix" not in result.files:
-        return Outcome(result.values)
-    return Outcome(result.values, matrix=np.load(io.BytesIO(result.files["matrix"])))
-
-
-def _pack(outcome: Outcome, reads: dict[str, str | None]) -> Result:
-    buffers: dict[str, io.BytesIO] = {}
-    if outcome.matrix is not None:
-        np.save(buffers.setdefault("matrix", io.BytesIO()), np.ascontiguousarray(outcome.matrix))
-    if outcome.details:
-        details: dict[str, Any] = outcome.details
-        np.savez(buffers.setdefault("details", io.BytesIO()), **details)
-    values = {name: _plain(value) for name, value in outcome.values.items()}
-    return Result(
-        "ok", values, {name: buffer.getvalue() for name, buffer in buffers.items()}, reads
-    )
-
-
-def _plain(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+        return Failure.of(error)

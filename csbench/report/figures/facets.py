@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from csbench.report import words
-from csbench.report.protocol import PAPER_PROTOCOL
 from csbench.report.study import Study, groups
 
 MAX_PANELS = 12
@@ -69,7 +68,7 @@ def pages(
                 for (setting, part), mark in zip(panels, marks, strict=True)
             ],
             columns=inner if is_grid and len(panels) <= 4 * inner else columns_for(len(panels)),
-            note=joined(max(marks), PAPER_PROTOCOL, by=" ") if any(on_training) else "",
+            note=joined(max(marks), words.PAPER_PROTOCOL, by=" ") if any(on_training) else "",
             remark=remark,
         )
 

@@ -18,7 +18,7 @@ _BARS = {"all secants": (1, 0.7), "middle 98%": (0.98, 2.2), "middle 50%": (0.5,
 _SIDES = {"gains": "training", "gains_test": "held out"}
 
 
-def distributions(study: Study) -> Iterator[Picture]:
+def gain_distributions(study: Study) -> Iterator[Picture]:
     if not study.has("ric"):
         return
     rows, cut = first_methods(study.rows.dropna(subset="ric"), "designer")

@@ -24,7 +24,7 @@ _THEORY: dict[str, Any] = {"color": "black", "linewidth": 0.9}
 _SHADES = LinearSegmentedColormap.from_list("success", ["#f7f7f7", "#8fbfe0"])
 
 
-def transition(study: Study) -> Iterator[Picture]:
+def transition_map(study: Study) -> Iterator[Picture]:
     if not study.has("exact_rate"):
         return
     keys, look = study.without("undersampling", "sparsity_ratio"), styles(study, study.role)

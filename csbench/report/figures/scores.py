@@ -1,40 +1,28 @@
-"""The figures of a score against a key: RIC, MSE, and the theory's bounds."""
+"""The figures of a score against a key."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from csbench.report import words
 from csbench.report.figures import curves
 from csbench.report.figures.curves import Curve
 from csbench.report.figures.facets import MAX_PANELS, first_methods, joined, pages
 from csbench.report.figures.sheet import Picture
-from csbench.report.figures.style import DASH_DOT, DASHED, LONG, REFERENCE, SOLID, Style, styles
-from csbench.report.study import Study, groups
-from csbench.report.summaries import design_rows
+from csbench.report.figures.style import REFERENCES, styles
+from csbench.report.study import METHODS, Study
 
-_BANDS = "Means over trials; bands and bars are 95% intervals."
-_RIC_BOUNDS = {
-    "theorem_1": ("Theorem 1", Style("#D55E00", "", DASHED)),
-    "corollary_1": ("Corollary 1", Style("#009E73", "", DASH_DOT)),
-    "regret_bound": ("regret bound (true loss)", Style("#882255", "", LONG)),
-    "ric_floor": ("certified floor", REFERENCE),
-}
-_PERTURBATIONS = {
-    "perturbed_worst": ("worst perturbation found", Style("#332288", "^", SOLID, hollow=True)),
-    "perturbed_random": ("random perturbation", Style("#44AA99", "s", SOLID, hollow=True)),
-    "proposition_1": ("Proposition 1", Style("#D55E00", "", DASHED)),
-    "perturbation_bound": ("sound bound", Style("#882255", "", LONG)),
-    "unperturbed": ("unperturbed", REFERENCE),
-}
+BANDS = "Means over trials; bands and bars are 95% intervals."
 
 
-def _scored(study: Study, rows: pd.DataFrame, score: str) -> pd.DataFrame:
+def scored(study: Study, rows: pd.DataFrame, score: str) -> pd.DataFrame:
     return rows[np.isfinite(rows[score])] if study.has(score) else rows[:0]
 
 
-def _x(study: Study, *preferred: str, never: str | None = None) -> str:
+def x_key(study: Study, *preferred: str, never: str | None = None) -> str:
     """The view's choice, or else the first key that varies and has a scale."""
     if (chosen := study.key_named(study.view.x)) and chosen != never:
         return chosen
@@ -51,12 +39,12 @@ def _method_curves(study: Study, rows: pd.DataFrame, x: str, score: str) -> list
     ]
 
 
-def _reference(label: str, rows: pd.DataFrame, x: str, score: str) -> list[Curve]:
-    """A value that all methods of a trial share."""
-    if score not in rows:
-        return []
-    once = rows.dropna(subset=score).drop_duplicates([x, "trial"])
-    return [Curve.of(label, REFERENCE, once, x, score)] if len(once) else []
+def _references(rows: pd.DataFrame, x: str, labels: Mapping[str, str]) -> list[Curve]:
+    found = []
+    for (score, label), style in zip(labels.items(), REFERENCES, strict=False):
+        if score in rows and len(once := rows.dropna(subset=score).drop_duplicates([x, "trial"])):
+            found.append(Curve.of(label, style, once, x, score))
+    return found
 
 
 def _facet_keys(study: Study, x: str) -> list[str]:
@@ -64,15 +52,15 @@ def _facet_keys(study: Study, x: str) -> list[str]:
     return study.without(x, None if apart else study.role)
 
 
-def ric(study: Study) -> Iterator[Picture]:
-    rows, cut = first_methods(_scored(study, study.rows, "ric"), "designer")
+def ric_curves(study: Study) -> Iterator[Picture]:
+    rows, cut = first_methods(scored(study, study.rows, "ric"), "designer")
     if rows.empty:
         return
-    x, sides = _x(study, "rows", "budget"), 1 + study.has("ric_test")
+    x, sides = x_key(study, "rows", "budget"), 1 + study.has("ric_test")
     for page in pages(study, rows, _facet_keys(study, x), MAX_PANELS if sides == 1 else 4):
         panels = []
         for panel in page.panels:
-            floor = _reference("certified floor", panel.rows, x, "ric_floor")
+            floor = _references(panel.rows, x, {"ric_floor": "certified floor"})
             training = _method_curves(study, panel.rows, x, "ric") + floor
             panels.append((joined(panel.heading, "training" if sides == 2 else ""), training))
             if sides == 2 and panel.rows["ric_test"].notna().any():
@@ -81,7 +69,7 @@ def ric(study: Study) -> Iterator[Picture]:
         page = replace(page, note=joined(page.note, cut, by=" "))
         columns = None if len(panels) == len(page.panels) else 3 if len(panels) == 3 else 2
         sheet = curves.draw(study, page, panels, x, "RIC", log=False, columns=columns)
-        caption = f"The RIC, max |gain − 1| over the secants; lower is better. {_BANDS}"
+        caption = f"The RIC, max |gain − 1| over the secants; lower is better. {BANDS}"
         if study.has("ric_floor"):
             caption += (
                 " No matrix of that energy gets below the floor on a trial's training secants;"
@@ -90,66 +78,39 @@ def ric(study: Study) -> Iterator[Picture]:
         yield sheet.finished(f"ric{page.suffix}", joined(caption, page.remark, by=" "))
 
 
-def mse(study: Study) -> Iterator[Picture]:
-    rows, cut = first_methods(_scored(study, study.rows, "mse"), study.role)
+def score_curves(
+    study: Study,
+    score: str,
+    *,
+    along: Sequence[str] = (),
+    log: bool = False,
+    about: str = "",
+    references: Mapping[str, str] = {},
+    remark: str = "",
+) -> Iterator[Picture]:
+    """Each method's score against the first key of `along` that varies, and against the rows.
+
+    `references` are labels by column, for values that all methods of a trial share.
+    """
+    rows, cut = first_methods(scored(study, study.rows, score), study.role)
     if rows.empty:
         return
-    axes = [_x(study, "snr_db", "rows", "budget")]
+    axes = [x_key(study, *(along or study.without(*METHODS)[::-1] or [study.role]))]
     if study.view.x is None and study.view.panels != "rows":
         axes += [key for key in study.varying(["rows"]) if key not in axes]
-    caption = (
-        f"The mean squared error of a recovered value, on a log scale. {_BANDS} The dotted line "
-        "is the error of answering with the training mean, with no measurement at all."
-    )
+    about = about or words.capitalised(words.name(score))
+    caption = joined(f"{about}{', on a log scale' if log else ''}.", BANDS, remark, by=" ")
     for x in axes:
-        name = {"snr_db": "mse_snr", "rows": "mse_rows"}.get(x, "mse")
+        name = re.sub(r"\W", "_", score) + {"snr_db": "_snr", "rows": "_rows"}.get(x, "")
         for page in pages(study, rows, _facet_keys(study, x)):
             panels = [
                 (
                     panel.heading,
-                    _method_curves(study, panel.rows, x, "mse")
-                    + _reference("mean guess", panel.rows, x, "mse_mean_guess"),
+                    _method_curves(study, panel.rows, x, score)
+                    + _references(panel.rows, x, references),
                 )
                 for panel in page.panels
             ]
             page = replace(page, note=joined(page.note, cut, by=" "))
-            sheet = curves.draw(study, page, panels, x, "MSE", log=True)
+            sheet = curves.draw(study, page, panels, x, words.name(score), log)
             yield sheet.finished(name + page.suffix, joined(caption, page.remark, by=" "))
-
-
-def ric_bounds(study: Study) -> Iterator[Picture]:
-    rows, keys = design_rows(replace(study, rows=_scored(study, study.rows, "theorem_1")))
-    if rows.empty:
-        return
-    x, look = _x(study, "rows", "budget", never="epsilon"), styles(study, "designer")
-    for page in pages(study, rows, [key for key in keys if key != x]):
-        panels = []
-        for panel in page.panels:
-            measured = [
-                Curve.of(f"{place['designer']}, measured", look[place["designer"]], part, x, "ric")
-                for place, part in groups(panel.rows, ["designer"])
-            ]
-            bounds = [Curve.of(*how, panel.rows, x, name) for name, how in _RIC_BOUNDS.items()]
-            panels.append((panel.heading, measured + bounds))
-        sheet = curves.draw(study, page, panels, x, "RIC", log=True)
-        caption = f"The measured RIC beside the upper bounds on it, on a log scale. {_BANDS}"
-        yield sheet.finished(f"ric_bounds{page.suffix}", joined(caption, page.remark, by=" "))
-
-
-def perturbations(study: Study) -> Iterator[Picture]:
-    rows = _scored(study, study.rows, "proposition_1")
-    if rows.empty:
-        return
-    if study.view.panels != "rows":
-        rows = rows[rows["rows"].isin([rows["rows"].min(), rows["rows"].max()])]
-    for page in pages(study, rows, study.without("epsilon")):
-        panels = [
-            (p.heading, [Curve.of(*how, p.rows, "epsilon", n) for n, how in _PERTURBATIONS.items()])
-            for p in page.panels
-        ]
-        sheet = curves.draw(study, page, panels, "epsilon", "Distortion |‖Φz‖ − 1|", log=False)
-        caption = (
-            "The largest distortion of unit vectors z within ε of the training secants, beside "
-            f"Proposition 1's bound and the sound one, δ + ε‖Φ‖₂. {_BANDS}"
-        )
-        yield sheet.finished(f"perturbations{page.suffix}", joined(caption, page.remark, by=" "))

@@ -4,6 +4,7 @@ No text can cover data this way, and it is several times as fast as a layout eng
 """
 
 import contextlib
+import functools
 import io
 import math
 import warnings
@@ -11,16 +12,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import matplotlib.figure
 import matplotlib.style
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from csbench.report.figures import lettering
 from csbench.report.figures.lettering import LINE, SIZE, SMALL, fitted, height
 
 COLUMN_WIDTH, PAGE_WIDTH = 3.4, 7.0
-DOTS_PER_INCH = 200
+DOTS_PER_INCH, SCREEN_DOTS_PER_INCH = 200, 137
 EDGE = 0.05
 _KEY_WIDTH = 0.38
 _SETTINGS = {
@@ -47,24 +48,53 @@ _SETTINGS = {
 }
 
 
+@contextlib.contextmanager
+def house_style(fonts: list[str]) -> Iterator[None]:
+    """The user's own matplotlib settings have no effect."""
+    settings: list[Any] = ["default", _SETTINGS, {"font.family": fonts}]
+    with matplotlib.style.context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        yield
+
+
+class Figure(matplotlib.figure.Figure):
+    """It keeps the house style wherever it is saved or shown, with or without pyplot."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self._fonts = matplotlib.rcParams["font.family"]
+
+    def draw(self, renderer: Any) -> None:
+        with house_style(self._fonts):
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with house_style(self._fonts):
+            super().savefig(*arguments, **options)
+
+    def as_bytes(self, format: str) -> bytes:
+        """A "pdf" or a "png" that names no program and no date."""
+        anonymous = ["Creator", "Producer", "CreationDate"] if format == "pdf" else ["Software"]
+        self.savefig(buffer := io.BytesIO(), format=format, metadata=dict.fromkeys(anonymous))
+        return buffer.getvalue()
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        return self.as_bytes("png"), {"width": int(self.get_figwidth() * SCREEN_DOTS_PER_INCH)}
+
+
 @dataclass(frozen=True)
 class Picture:
-    """`width` is in inches."""
-
     name: str
     caption: str
-    width: float
-    pdf: bytes
-    png: bytes
+    figure: Figure
 
+    @functools.cached_property
+    def png(self) -> bytes:
+        return self.figure.as_bytes("png")
 
-@contextlib.contextmanager
-def house_style(text: str) -> Iterator[None]:
-    """The user's own matplotlib settings have no effect. `text` holds the letters to be shown."""
-    with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        matplotlib.rcParams["font.family"] = lettering.families(text)
-        yield
+    @property
+    def screen_width(self) -> int:
+        return int(self.figure.get_figwidth() * SCREEN_DOTS_PER_INCH)
 
 
 class Sheet:
@@ -154,11 +184,7 @@ class Sheet:
             y += height(*line) + 0.02
 
     def finished(self, name: str, caption: str) -> Picture:
-        pdf, png = io.BytesIO(), io.BytesIO()
-        anonymous = {"Creator": None, "Producer": None, "CreationDate": None}
-        self.figure.savefig(pdf, format="pdf", metadata=anonymous)
-        self.figure.savefig(png, format="png", metadata={"Software": None})
-        return Picture(name, caption, self.width, pdf.getvalue(), png.getvalue())
+        return Picture(name, caption, self.figure)
 
 
 def _key_width(label: str) -> float:

@@ -29,6 +29,7 @@ class Style(NamedTuple):
 
 
 REFERENCE = Style("#000000", "", DOTTED)
+REFERENCES = (REFERENCE, Style("#777777", "", LONG), Style("#777777", "", DASH_DOT))
 # The colours are from Okabe and Ito's and Paul Tol's palettes for colour-blind readers.
 BUILT_IN = {
     "designer": {

@@ -5,16 +5,13 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from csbench.core.types import Dataset
-
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What a cell computed: `values` for the table, `details` beside it, and perhaps a matrix."""
+    """What a cell computed: `values` for the table, and named `arrays` that are stored with it."""
 
     values: dict[str, Any] = field(default_factory=dict)
-    details: dict[str, np.ndarray] = field(default_factory=dict)
-    matrix: np.ndarray | None = None
+    arrays: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,21 +27,14 @@ class Cell:
     def inputs(self) -> dict[str, "Cell"]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Cell)}
 
-    def check(self, data: Dataset | None) -> None:
-        """Refuse, before any work, what cannot succeed on this data."""
-
     def compute(self, data: Any, inputs: dict[str, Outcome]) -> Outcome:
-        """`inputs` holds the values and the matrix of each input cell, by its field's name."""
+        """`inputs` holds the outcome of each input cell, by its field's name."""
         raise NotImplementedError
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """A row of trials.csv: its place in the grid, then the values of its cells.
-
-    With `export`, the last cell's recovered signals are also written under that name.
-    """
+    """A row of trials.csv: its place in the grid, then the values of its cells."""
 
     labels: dict[str, Any]
     cells: tuple[Cell, ...]
-    export: str | None = None

@@ -1,7 +1,6 @@
 """Designing a matrix, bringing it to the energy budget, and scoring it on secants."""
 
-import functools
-import itertools
+import contextlib
 import random
 import time
 from collections.abc import Iterator
@@ -10,25 +9,32 @@ from typing import Any
 
 import numpy as np
 
+from csbench.cells.cell import Cell, Outcome
 from csbench.cells.metrics import Gains
 from csbench.cells.parts import Part
-from csbench.core import contracts, validate
-from csbench.core.errors import InputError
+from csbench.cells.trial import Trial
+from csbench.core import contracts
 from csbench.core.linalg import energy_of, with_energy
 from csbench.core.types import Dataset, Design
-from csbench.experiments.cells import Cell, Outcome
-from csbench.experiments.options import Options
-from csbench.experiments.protocol import Trial, read_trials
 from csbench.fitting import certificate
 from csbench.secants import Secants
-
-MAX_MATRIX_ENTRIES = 100_000_000
 
 
 def seed_global_generators(seed: int) -> None:
     """Make a plug-in that draws from the global generators independent of the order of cells."""
     np.random.seed(seed)  # noqa: NPY002
     random.seed(seed)
+
+
+@contextlib.contextmanager
+def global_generators_kept() -> Iterator[None]:
+    """A run leaves its caller's own random streams where they were."""
+    states = np.random.get_state(), random.getstate()  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(states[0])  # noqa: NPY002
+        random.setstate(states[1])
 
 
 def run_designer(
@@ -98,16 +104,6 @@ class DesignCell(Cell):
     rule: str
     test_secants: int | None
 
-    def check(self, data: Dataset | None) -> None:
-        if data is None:
-            raise InputError("This experiment needs signals. Set data, as in data=squares.")
-        if self.rows * data.signals.shape[1] > MAX_MATRIX_ENTRIES:
-            raise InputError(
-                f"rows={self.rows} makes a matrix past the limit of {MAX_MATRIX_ENTRIES:,} entries."
-            )
-        if self.trial.number == 0:
-            self.trial.signals(data)
-
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
         budget = _budget(self.energy, inputs)
         secants = self.trial.training_secants(data)
@@ -119,12 +115,12 @@ class DesignCell(Cell):
         matrix, gains = self._scaled(design.matrix, secants, budget)
         values = {"energy": budget, **gains.scores(gains), **report}
         values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
-        details = {"gains": gains.quantiles()}
+        arrays = {"matrix": matrix, "gains": gains.quantiles()}
         if (held_out := self.trial.held_out_secants(data, self.test_secants)) is not None:
             unseen = Gains.of(matrix, held_out)
             values |= unseen.scores(gains, "_test")
-            details["gains_test"] = unseen.quantiles()
-        return Outcome(values, details, matrix)
+            arrays["gains_test"] = unseen.quantiles()
+        return Outcome(values, arrays)
 
     def _scaled(
         self, matrix: np.ndarray, secants: Secants, budget: float | None
@@ -136,35 +132,3 @@ class DesignCell(Cell):
             return matrix, gains
         factor = gains.best_factor() if budget is None else min(1.0, gains.best_factor())
         return matrix * np.sqrt(factor), Gains(gains.values * factor)
-
-
-def design_grid(
-    options: Options, rule: str, *other_axes: object
-) -> Iterator[tuple[dict[str, Any], DesignCell]]:
-    """Designers × rows × energy × trials: each matrix's labels, and its cell."""
-    designers = options.labelled_parts("designers", "design")
-    row_counts = options.axis("rows", validate.whole_number)
-    energies = options.axis("energy", _energy)
-    searcher = options.part("energy_search", "design")
-    test_secants = options.count_or_all("test_secants")
-    trials = read_trials(options, designers, row_counts, energies, *other_axes)
-    search = functools.cache(lambda trial, rows: SearchCell(trial, searcher, rows))
-    for trial, label, rows, energy in itertools.product(trials, designers, row_counts, energies):
-        number = float(rows) if energy == "rows" else None if isinstance(energy, str) else energy
-        source = search(trial, rows) if energy == "search" else number
-        labels = {
-            "designer": label,
-            "rows": rows,
-            "budget": f"{energy:.12g}" if isinstance(energy, float) else energy or "free",
-            "energy": number,
-            "trial": trial.number,
-        }
-        yield labels, DesignCell(trial, designers[label], rows, source, rule, test_secants)
-
-
-def _energy(key: str, value: Any) -> float | str | None:
-    if value in (None, "free"):
-        return None
-    if value in ("rows", "search"):
-        return value
-    return validate.number(f"{key}, unless it is null (no limit), rows or search,", value, above=0)

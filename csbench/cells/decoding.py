@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from csbench.cells import metrics
+from csbench.cells.cell import Outcome
+from csbench.cells.design import seed_global_generators
 from csbench.core import contracts
-from csbench.experiments.cells import Outcome
-from csbench.experiments.design import seed_global_generators
 from csbench.noise import Measurement
 
 _warmed_up: set[str] = set()
@@ -39,10 +39,10 @@ def run_decoder(
 def scored(
     solves: Outcome, signals: np.ndarray, recovered: np.ndarray, train: np.ndarray
 ) -> Outcome:
-    """Add each signal's scores to the details, and their means to the values."""
+    """Add each signal's scores to the arrays, and their means to the values."""
     scores = metrics.recovery_scores(signals, recovered, peak=float(np.ptp(train)))
     means = {
         name: float(np.nanmean(values)) if not np.isnan(values).all() else None
         for name, values in scores.items()
     }
-    return Outcome(means | solves.values, scores | solves.details)
+    return Outcome(means | solves.values, scores | solves.arrays)

@@ -1,46 +1,68 @@
 """Composing a job's config with Hydra, with its errors put in a user's terms."""
 
+import contextlib
 import difflib
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
 import hydra
 import yaml
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from csbench.cli.help import BUILT_IN, GROUPS, choices
-from csbench.cli.overrides import quoted
+from csbench.api.catalogue import BUILT_IN, GROUPS, choices
 from csbench.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Request:
+    """A resolved config, the name chosen in each group, and the values that a sweep gave it."""
+
+    config: dict[str, Any]
+    chosen: dict[str, Any]
+    swept: dict[str, Any]
+
+
+def quoted(text: str) -> str:
+    return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
 
 
 class Composer:
     """Configs come from the built-in folder and from the user's."""
 
-    def __init__(self, user_folder: Path) -> None:
-        self._folders = [BUILT_IN]
+    def __init__(self, config_dir: Path | None) -> None:
+        if config_dir and not config_dir.is_dir():
+            raise InputError(f"There is no folder {config_dir} to read configs from.")
+        self.user_folder = user_folder = config_dir or Path("conf")
+        self.folders = [BUILT_IN]
         if user_folder.is_dir() and user_folder.resolve() != BUILT_IN.resolve():
-            self._folders.append(user_folder.resolve())
+            self.folders.append(user_folder.resolve())
             _refuse_shadowed_names(user_folder)
 
-    def compose(self, overrides: list[str]) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The resolved config, and the name chosen in each group."""
-        paths = ",".join(quoted(f"file://{folder}") for folder in self._folders[1:])
+    def compose(self, overrides: list[str], swept: dict[str, Any] | None = None) -> Request:
+        # Any method takes a label, whether or not its config has one.
+        overrides = [re.sub(r"^(?=\w[^=]*\.label=)", "++", override) for override in overrides]
+        paths = ",".join(quoted(f"file://{folder}") for folder in self.folders[1:])
         try:
-            with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+            with _own_hydra():
                 composed = hydra.compose(
                     "config", [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
                 )
             chosen = dict(composed.hydra.runtime.choices)
             config = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
-            return cast(dict[str, Any], OmegaConf.to_container(config, resolve=True)), chosen
+            resolved = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
+            return Request(resolved, chosen, swept or {})
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").partition("/")
             if group == "data" and set(name) & set("./"):
                 raise InputError(f"To read a file, write data=file data.path={name}") from None
-            known = choices(group, self._folders)
+            known = choices(group, self.folders)
             raise InputError(
                 f"Unknown {group} {name!r}.{_suggestion(name, known)} "
                 f"Choose from: {', '.join(known)}."
@@ -58,7 +80,8 @@ class Composer:
         if not unknown or others == overrides:
             lines = [str(cause).splitlines()[0] for cause in (error, error.__cause__) if cause]
             return InputError(": ".join(dict.fromkeys(lines)))
-        node, chosen = self.compose(others)
+        request = self.compose(others)
+        node, chosen = request.config, request.chosen
         place, key = f"experiment={chosen['experiment']}", unknown[1]
         *parents, name = key.split(".")
         for depth, parent in enumerate(parents):
@@ -77,6 +100,17 @@ class Composer:
         return InputError(
             f"{place} has no key {name!r}.{hint} Its keys: {', '.join(known) or 'none'}."
         )
+
+
+@contextlib.contextmanager
+def _own_hydra() -> Iterator[None]:
+    """The caller may be a Hydra application too, and gets its own Hydra back."""
+    theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    try:
+        with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+            yield
+    finally:
+        GlobalHydra.instance().hydra = theirs
 
 
 def require_complete(node: Any, key: str = "") -> None:

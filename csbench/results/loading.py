@@ -1,5 +1,6 @@
 """Reading a run's or a multirun's folder. This runs no code that the folder names."""
 
+import io
 from os import PathLike
 from pathlib import Path
 
@@ -8,7 +9,10 @@ import pandas as pd
 
 from csbench.core.errors import InputError
 from csbench.files.spreadsheet import unescape
-from csbench.runner import manifest, table
+from csbench.results import table
+from csbench.results.folders import Folder
+from csbench.results.format import read_manifest
+from csbench.results.store import load_array
 
 SIGNAL_SCORES = ("mse", "nmse_db", "psnr_db", "exact_rate", "residual")
 
@@ -19,11 +23,15 @@ def load_results(folder: str | PathLike[str], per_signal: bool = False) -> pd.Da
     With `per_signal`, each row of a run that decodes becomes one row for each signal, with that
     signal's own scores, its number in `signal`, and its status in `signal_status`.
     """
-    folder = Path(folder).expanduser()
-    text_columns = [*table.TEXT_COLUMNS, *manifest.read(folder).get("text_keys", [])]
+    source = Folder(Path(folder).expanduser())
+    return _per_signal(source, read_trials(source)) if per_signal else read_trials(source)
+
+
+def read_trials(folder: Folder) -> pd.DataFrame:
+    text_columns = [*table.TEXT_COLUMNS, *read_manifest(folder).get("text_keys", [])]
     try:
         rows = pd.read_csv(
-            folder / table.NAME,
+            io.BytesIO(folder.read(table.NAME) or b""),
             dtype=dict.fromkeys(text_columns, str),
             keep_default_na=False,
             na_values=[""],
@@ -36,21 +44,10 @@ def load_results(folder: str | PathLike[str], per_signal: bool = False) -> pd.Da
         ) from None
     for column in rows.columns.intersection(text_columns):
         rows[column] = rows[column].map(unescape, na_action="ignore")
-    return _per_signal(folder, rows) if per_signal else rows
+    return rows
 
 
-def load_array(folder: Path, relative: str, name: str | None = None) -> np.ndarray | None:
-    """The file that a row's `matrix` names, or one array of its `details`; None if not there."""
-    path = (folder / relative).resolve()
-    if not path.is_relative_to(folder.resolve()) or not path.is_file():
-        return None
-    if name is None:
-        return np.load(path, allow_pickle=False)
-    with np.load(path, allow_pickle=False) as archive:
-        return archive.get(name)
-
-
-def _per_signal(folder: Path, rows: pd.DataFrame) -> pd.DataFrame:
+def _per_signal(folder: Folder, rows: pd.DataFrame) -> pd.DataFrame:
     if "signals" not in rows:
         raise InputError(f"{folder} decoded no signals, so it has no scores for each signal.")
     pieces = []

@@ -1,0 +1,1 @@
+"""What Python callers use. The command line runs on the same engine."""

@@ -1,0 +1,67 @@
+"""From composed configs to results: check every job, then run them, then report."""
+
+import contextlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from csbench import experiments, report
+from csbench.api.config import Request, require_complete
+from csbench.api.results import Results
+from csbench.cells.design import global_generators_kept
+from csbench.results.claims import claimed
+from csbench.results.folders import Folder, MemoryFolder
+from csbench.runner.job import Job, check_execution, output_folder
+from csbench.runner.multirun import Multirun
+from csbench.runner.plan import Plan, Shelf
+from csbench.runner.run import Run
+from csbench.runner.sources import Snapshot
+
+
+def execute(
+    requests: Sequence[Request],
+    command: str,
+    user_configs: Path,
+    *,
+    multirun: bool = False,
+    in_memory: bool = False,
+    progress: bool | None = None,
+) -> Results:
+    """Nothing is written until every job has passed its checks."""
+    snapshot = Snapshot([str(Path.cwd()), str(user_configs.resolve().parent)])
+    with contextlib.closing(snapshot), global_generators_kept():
+        jobs = [_checked_job(request, command, snapshot) for request in requests]
+        config, view, shelf = jobs[0].config, _checked_view(jobs), Shelf()
+        plans = [Plan(job, shelf) for job in jobs]
+        if config["dry_run"]:
+            for plan in plans:
+                print(f"Job {plan.job.label}: " if plan.job.swept else "", plan.describe(), sep="")
+            with Run(plans[0], nowhere := MemoryFolder(jobs[0].name)).opened():
+                return Results(nowhere, report.View())
+        folder = MemoryFolder(jobs[0].name) if in_memory else Folder(output_folder(jobs, multirun))
+        work = Multirun(plans, folder) if multirun else Run(plans[0], folder)
+        with claimed(folder, work.conflict):
+            work.execute(progress)
+            if config["report"] and not in_memory:
+                report.write_report(experiments.collect([folder], view), folder)
+            return Results(folder, view)
+
+
+def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
+    config, name = request.config, request.chosen["experiment"]
+    require_complete(config)
+    check_execution(config)
+    snapshot.read(config)
+    experiment = experiments.of_kind(config.get("kind", "")).from_config(config, name)
+    data_name, rows = request.chosen.get("data"), experiment.grid()
+    return Job(name, data_name, command, config, request.swept, snapshot, experiment, rows)
+
+
+def _checked_view(jobs: list[Job]) -> report.View:
+    """The report's options are checked now, so that a typo does not surface after hours of work."""
+    view = report.View.from_config(jobs[0].config)
+    labels = [row.labels for job in jobs for row in job.rows]
+    view.check(
+        columns=[*jobs[0].swept, *(name for job in jobs for name in job.rows[0].labels)],
+        methods=[row[name] for row in labels for name in ("designer", "decoder") if name in row],
+    )
+    return view

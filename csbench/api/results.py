@@ -1,0 +1,97 @@
+"""What `csbench.run` returns."""
+
+from __future__ import annotations
+
+import functools
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from csbench import experiments, report
+from csbench.core.errors import InputError
+from csbench.results.claims import claimed, locked
+from csbench.results.folders import Folder, MemoryFolder
+from csbench.results.format import MANIFEST, read_manifest, write_manifest
+from csbench.results.store import load_array
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Results:
+    """A run's rows, and the summary and figures that are made of them.
+
+    `trials` is a DataFrame with a row for each point of the grid, as trials.csv is.
+    `folder` is where the run is stored, or None.
+    """
+
+    def __init__(self, folder: Folder, view: report.View) -> None:
+        from csbench.results.loading import read_trials
+
+        self._folder, self._collection = folder, experiments.collect([folder], view)
+        self._study = self._collection.studies[0]
+        self.folder = None if isinstance(folder, MemoryFolder) else folder.path
+        self.trials: pd.DataFrame = read_trials(folder)
+
+    @functools.cached_property
+    def summary(self) -> pd.DataFrame:
+        """Means over the trials, with intervals and verdicts, as summary.csv has them."""
+        return self._study.presentation.summary(self._study)[0].frame
+
+    @functools.cached_property
+    def figures(self) -> dict[str, report.Figure]:
+        """The report's matplotlib figures, by the names of their files."""
+        return {picture.name: picture.figure for picture in report.pictures(self._study)}
+
+    def matrix(self, row: int) -> np.ndarray:
+        """The matrix behind the row of `trials` that has this index."""
+        matrix = load_array(self._folder, self._row(row).get("matrix"))
+        if matrix is None:
+            raise InputError(f"Row {row} has no matrix.")
+        return matrix
+
+    def report(self, folder: str | PathLike[str]) -> Path:
+        """Write report.html, the figures and the tables, and return the page's path.
+
+        A run that had no `out` is saved there whole, so that `load_results` can read it.
+        """
+        target, own = Folder(Path(folder).expanduser()), self._folder
+        if not isinstance(own, MemoryFolder):
+            write_report([own], target, self._collection)
+            return target.path / "report.html"
+
+        def conflict(held: dict[str, Any]) -> str | None:
+            return None if held.get("saved_from_memory") else "a run that may resume, or a report"
+
+        with claimed(target, conflict):
+            write_manifest(target, read_manifest(own) | {"saved_from_memory": True})
+            for name in own.files.keys() - {MANIFEST}:
+                target.write(name, own.read(name) or b"")
+            report.write_report(self._collection, target)
+        return target.path / "report.html"
+
+    def __repr__(self) -> str:
+        return report.terminal_summary(self._collection)
+
+    def _repr_html_(self) -> str:
+        return report.notebook_summary(self._study)
+
+    def _row(self, row: int) -> dict[str, Any]:
+        if not isinstance(row, int | np.integer) or row not in self.trials.index:
+            raise InputError(f"row must be an index of trials, 0 to {len(self.trials) - 1}.")
+        return self.trials.loc[row].to_dict()
+
+
+def write_report(runs: list[Folder], target: Folder, collection: report.Collection) -> None:
+    """Into the one run's own folder, or into one that holds nothing but a report."""
+    in_place = [run.path.resolve() for run in runs] == [target.path.resolve()]
+    with locked(target) if in_place else claimed(target, _unless_a_report):
+        if not in_place:
+            write_manifest(target, {"kind": "report", "runs": list(map(str, runs))})
+        report.write_report(collection, target)
+
+
+def _unless_a_report(held: dict[str, Any]) -> str | None:
+    return None if held.get("kind") == "report" else "a run"

@@ -1,0 +1,114 @@
+"""A Python object in a config, where YAML would have text: a notebook's class, or an array."""
+
+import contextlib
+import copy
+import dis
+import functools
+import hashlib
+import pickle
+import site
+import sys
+import sysconfig
+import types
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+
+from csbench.core.errors import InputError
+
+
+class Live:
+    """Each use gets a copy of `value`, so that no cell sees what another one did to it."""
+
+    def __init__(self, value: Any) -> None:
+        self.value, self._name = value, type(value).__name__
+
+    def __repr__(self) -> str:
+        return f"<{self._name} {self.identity[0]}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"_name": self._name, "pickled": self.pickled}
+
+    def copy(self) -> Any:
+        # A worker unpickles it only here, within the cell that its imports and errors belong to.
+        return copy.deepcopy(self.value) if "value" in vars(self) else pickle.loads(self.pickled)
+
+    @functools.cached_property
+    def pickled(self) -> bytes:
+        try:
+            with _by_value(self.value):
+                return cloudpickle.dumps(self.value)
+        except Exception as error:
+            raise InputError(
+                f"The {self._name} cannot be sent to a worker process ({error}). Create that "
+                "member inside its method, or leave out jobs, out, time_limit and scheduler."
+            ) from None
+
+    @functools.cached_property
+    def identity(self) -> tuple[str, set[str]]:
+        """A hash of its state and code that a restart keeps, and the modules that it needs."""
+        digest = hashlib.sha256()
+        hasher = _Hasher(types.SimpleNamespace(write=digest.update), protocol=5)
+        try:
+            with _by_value(self.value) as own:
+                hasher.dump(self.value)
+        except Exception:  # What cannot be read is never taken for something stored.
+            return uuid.uuid4().hex, set()
+        return digest.hexdigest()[:32], hasher.modules - own
+
+
+class _Hasher(cloudpickle.Pickler):
+    """A pickle without what differs between two runs of one script. It is never loaded."""
+
+    def __init__(self, file: Any, protocol: int) -> None:
+        super().__init__(file, protocol)
+        self.modules: set[str] = set()
+
+    def persistent_id(self, value: Any) -> Any:
+        if isinstance(value, types.ModuleType):
+            self.modules.add(value.__name__)
+        elif isinstance(value, type | types.FunctionType):
+            self.modules.add(str(value.__module__))
+        elif isinstance(value, types.CodeType):
+            steps = dis.get_instructions(value)
+            self.modules |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
+            return value.co_code, value.co_consts, value.co_names, value.co_varnames
+        elif type(value) in (set, frozenset):
+            return sorted(value, key=repr)
+        elif type(value) is str:  # Pickle notes which equal strings are one object.
+            return value.encode(errors="surrogatepass")
+        return None
+
+    def reducer_override(self, value: Any) -> Any:
+        reduced = super().reducer_override(value)
+        if isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2:
+            return type, (value.__qualname__, value.__bases__), *reduced[2:]  # Less its random id.
+        return reduced
+
+
+@contextlib.contextmanager
+def _by_value(value: Any) -> Iterator[set[str]]:
+    """The code of the user's own class travels as it is in memory, whatever its file says now."""
+    module = sys.modules.get(getattr(value, "__module__", ""))
+    is_own = module and module.__name__.partition(".")[0] not in ("csbench", "builtins")
+    if not module or not is_own or is_installed(getattr(module, "__file__", None) or ""):
+        yield {"__main__"}
+        return
+    cloudpickle.register_pickle_by_value(module)
+    try:
+        yield {"__main__", module.__name__}
+    finally:
+        cloudpickle.unregister_pickle_by_value(module)
+
+
+def installed_homes() -> list[str]:
+    """The folders of Python itself and of its libraries, as against the user's own code."""
+    own = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib")]
+    return [*own, *site.getsitepackages(), site.getusersitepackages()]
+
+
+def is_installed(path: str) -> bool:
+    return any(Path(path).is_relative_to(home) for home in installed_homes())

@@ -1,0 +1,59 @@
+"""Measuring held-out signals with noise, recovering them, and scoring the answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench.cells import metrics
+from csbench.cells.cell import Cell, Outcome
+from csbench.cells.decoding import run_decoder, scored
+from csbench.cells.design import DesignCell, seed_global_generators
+from csbench.cells.parts import Part
+from csbench.core.linalg import energy_of
+from csbench.core.types import Dataset
+from csbench.noise import Measurement
+
+EXAMPLES = 8
+
+
+@dataclass(frozen=True, eq=False)
+class RecoveryCell(Cell):
+    kind = "decode"
+    columns = ("mse",)
+
+    design: DesignCell
+    decoder: Part
+    noise: Part
+    snr_db: float
+    test_signals: int | None
+
+    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        trial = self.design.trial
+        training, held_out = trial.split(data)
+        train = training.signals
+        pool = train if held_out is None else held_out
+        order = np.random.default_rng(trial.seed_for("test signals")).permutation(len(pool))
+        signals = pool[order[: self.test_signals]]
+        signals.flags.writeable = False
+
+        seed = trial.seed_for("noise")
+        seed_global_generators(seed)
+        noise = self.noise.build(data.image_shape)
+        measured = Measurement(
+            *noise.measure(inputs["design"].arrays["matrix"], signals, train, self.snr_db, seed)
+        )
+        clean = signals @ measured.matrix.T
+        noise_power = energy_of(measured.y - clean)
+        snr = metrics.decibels(energy_of(clean) / np.array(noise_power)) if measured.sigma else None
+
+        decoder = self.decoder.build(data.image_shape)
+        recovered, solves = run_decoder(decoder, measured, train, trial.seed_for("decode"))
+        outcome = scored(solves, signals, recovered, train)
+        outcome.values.update(
+            mse_mean_guess=float(((signals - train.mean(axis=0)) ** 2).mean()),
+            sigma=measured.sigma,
+            measured_snr_db=None if snr is None else float(snr),
+        )
+        if trial.number == 0:
+            outcome.arrays.update(originals=signals[:EXAMPLES], recovered=recovered[:EXAMPLES])
+        return outcome

@@ -1,0 +1,68 @@
+"""What every kind of experiment provides."""
+
+import dataclasses
+import math
+from collections.abc import Sized
+from typing import Any, ClassVar, Self, get_type_hints
+
+from csbench.cells.cell import Row
+from csbench.cells.parts import Part
+from csbench.core.errors import InputError
+from csbench.experiments.common import keys
+from csbench.report.presentation import Presentation
+from csbench.results.folders import Folder
+from csbench.results.format import EXECUTION_KEYS, REPORT_KEYS
+
+MAX_TABLE_ROWS = 1_000_000
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Experiment:
+    """Its fields are its config keys, each annotated with the function of `keys` that reads it."""
+
+    presentation: ClassVar[Presentation]
+
+    seed: keys.Count
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any], name: str) -> Self:
+        hints, values = get_type_hints(cls, include_extras=True), {}
+        for field in dataclasses.fields(cls):
+            read = hints[field.name].__metadata__[0]
+            if field.name in config:
+                values[field.name] = read(field.name, config[field.name])
+            elif field.name in ("designers", "decoders"):  # An empty list leaves no key.
+                read(field.name, {})
+            elif field.default is dataclasses.MISSING:
+                raise InputError(
+                    f"The config has no key {field.name!r}. Base an experiment on a built-in one."
+                )
+        known = (*values, "kind", *EXECUTION_KEYS, *REPORT_KEYS)
+        if unknown := [key for key in config if key not in known]:
+            raise InputError(f"experiment={name} has no key {unknown[0]!r}.")
+        return cls(**values)
+
+    def source(self) -> Part | None:
+        """The part that loads the signals."""
+        return getattr(self, "data", None)
+
+    def grid(self) -> list[Row]:
+        """The table's rows, each with the cells behind it. No data is read yet."""
+        raise NotImplementedError
+
+    def check(self, data: Any) -> None:
+        """Refuse, before any work, what cannot succeed on this data."""
+
+    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
+        """Write the files that users take away from a run, and add to `rows` where they are."""
+
+
+def trial_numbers(trials: int, *axes: Sized) -> range:
+    """The trials, once it is clear that the grid with these other axes is not too large."""
+    size = trials * math.prod(map(len, axes))
+    if size > MAX_TABLE_ROWS:
+        raise InputError(
+            f"The grid has {size:,} rows, past the limit of {MAX_TABLE_ROWS:,}. "
+            "Use fewer trials, or split it with --multirun."
+        )
+    return range(trials)

@@ -1,0 +1,103 @@
+"""The types of config keys. Each carries a function that checks a key's value and converts it."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+from csbench.cells.parts import Part, describe
+from csbench.core import validate
+from csbench.core.errors import InputError
+
+Reader = Callable[[str, Any], Any]
+
+
+def axis(read: Reader) -> Reader:
+    """A value or a list of values, each taken once."""
+
+    def read_each(key: str, value: Any) -> list[Any]:
+        if value == []:
+            raise InputError(f"{key} is an empty list. Give it at least one value.")
+        values = value if isinstance(value, list) else [value]
+        return list(dict.fromkeys(read(key, item) for item in values))
+
+    return read_each
+
+
+def number(**limits: Any) -> Reader:
+    return partial(validate.number, **limits)
+
+
+def one_of(*options: Any) -> Reader:
+    return partial(validate.choice, options=options)
+
+
+def part(method: str) -> Reader:
+    """A pluggable part. It is built once here, so that a wrong setting shows before any work."""
+
+    def read(key: str, node: Any) -> Part:
+        found = Part.from_config(key, node)
+        try:
+            instance = found.build()
+        except Exception as error:
+            raise InputError(f"{key}: {describe(error)}") from None
+        if not callable(getattr(instance, method, None)):
+            raise InputError(f"{key}: {found.target} has no method {method}().")
+        return found
+
+    return read
+
+
+def labelled(read_one: Reader) -> Reader:
+    """Methods by their `label`, or else their name."""
+
+    def read(key: str, nodes: Any) -> dict[str, Any]:
+        if not isinstance(nodes, dict) or not nodes:
+            raise InputError(f"{key} must name at least one method: '{key}=[first,second]'.")
+        parts = {}
+        for name, node in nodes.items():
+            if not isinstance(node, dict):
+                raise InputError(
+                    f"{key}.{name} is no method. A file in conf/{key}/ holds the method's name, "
+                    "and its _target_ and settings indented under that."
+                )
+            settings = dict(node)
+            label = str(settings.pop("label", None) or name)
+            if label in parts:
+                raise InputError(f"Two {key} have the label {label!r}. Give each its own.")
+            parts[label] = read_one(f"{key}.{name}", settings)
+        return parts
+
+    return read
+
+
+def _count_or_all(key: str, value: Any) -> int | None:
+    if value in ("all", None):
+        return None
+    return validate.whole_number(f"{key}, unless it is all,", value)
+
+
+def _energy(key: str, value: Any) -> float | str | None:
+    if value in (None, "free"):
+        return None
+    if value in ("rows", "search"):
+        return value
+    return validate.number(f"{key}, unless it is null (no limit), rows or search,", value, above=0)
+
+
+def _snr(key: str, value: Any) -> float:
+    if value in (math.inf, "inf"):
+        return math.inf
+    return validate.number(f"{key}, unless it is inf (no noise),", value, minimum=-100, maximum=300)
+
+
+Flag = Annotated[bool, validate.flag]
+Whole = Annotated[int, validate.whole_number]
+Count = Annotated[int, partial(validate.whole_number, minimum=0)]
+CountOrAll = Annotated[int | None, _count_or_all]
+Wholes = Annotated[list[int], axis(validate.whole_number)]
+Energies = Annotated[list[float | str | None], axis(_energy)]
+NoiseLevels = Annotated[list[float], axis(_snr)]
+Data = Annotated[Part | None, part("load")]
+Designers = Annotated[dict[str, Part], labelled(part("design"))]
+Decoders = Annotated[dict[str, Part], labelled(part("decode"))]

@@ -1,0 +1,102 @@
+"""Finished cells: a journal with a line for each, and their arrays beside it."""
+
+import contextlib
+import hashlib
+import io
+import json
+import zipfile
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from csbench.results.folders import Folder
+
+JOURNAL = "cells.jsonl"
+PLACES = {"matrix": "matrices/{}.npy", "details": "details/{}.npz"}
+
+
+class Stored(NamedTuple):
+    """A cell's values, its files' content, and the hash of each outside file that it rests on."""
+
+    values: dict[str, Any]
+    files: dict[str, bytes]
+    reads: dict[str, str | None]
+
+
+def packed(arrays: Mapping[str, Any]) -> dict[str, bytes]:
+    """The array named `matrix` gets a file of its own, and all others share `details`."""
+    buffers: dict[str, io.BytesIO] = {}
+    if "matrix" in arrays:
+        np.save(buffers.setdefault("matrix", io.BytesIO()), np.ascontiguousarray(arrays["matrix"]))
+    if details := {name: array for name, array in arrays.items() if name != "matrix"}:
+        np.savez(buffers.setdefault("details", io.BytesIO()), **details)
+    return {kind: buffer.getvalue() for kind, buffer in buffers.items()}
+
+
+def unpacked(files: Mapping[str, bytes]) -> dict[str, np.ndarray]:
+    arrays = dict(np.load(io.BytesIO(files["details"]))) if "details" in files else {}
+    return arrays | ({"matrix": np.load(io.BytesIO(files["matrix"]))} if "matrix" in files else {})
+
+
+def load_array(folder: Folder, path: Any, name: str | None = None) -> np.ndarray | None:
+    """What a row's `matrix` names, or one array of its `details`; None if gone or damaged."""
+    try:
+        content = np.load(io.BytesIO(folder.read(path) or b""), allow_pickle=False)
+        return content if name is None else content.get(name)
+    except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile):
+        return None
+
+
+class Record(NamedTuple):
+    """A line of the journal in `folder`. `files` and `reads` hold hashes."""
+
+    folder: Folder
+    key: str
+    values: dict[str, Any]
+    files: dict[str, str]
+    reads: dict[str, str | None]
+
+    def paths(self) -> dict[str, str]:
+        return {kind: PLACES[kind].format(self.key) for kind in self.files}
+
+    def load(self) -> Stored | None:
+        """None if one of its files is gone or has changed."""
+        files = {kind: self.folder.read(path) or b"" for kind, path in self.paths().items()}
+        return Stored(self.values, files, self.reads) if _hashes(files) == self.files else None
+
+
+def read_journal(folder: Folder) -> Iterator[Record]:
+    for line in (folder.read(JOURNAL) or b"").split(b"\n")[:-1]:
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            fields = json.loads(line)
+            yield Record(folder, *(fields[name] for name in Record._fields[1:]))
+
+
+class Store:
+    """A cell counts as stored when its line is whole and its files match the line's hashes.
+
+    So a kill, a full disk or a power cut at any moment can lose a cell, but never corrupt one.
+    """
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self.records = {record.key: record for record in read_journal(folder)}
+        if (content := folder.read(JOURNAL)) and not content.endswith(b"\n"):
+            folder.write(JOURNAL, content[: content.rfind(b"\n") + 1])
+
+    def close(self) -> None:
+        self._folder.append(JOURNAL, b"", sync=True)
+
+    def add(self, key: str, cell: Stored) -> Record:
+        record = Record(self._folder, key, cell.values, _hashes(cell.files), cell.reads)
+        for kind, path in record.paths().items():
+            self._folder.write(path, cell.files[kind])
+        fields = {name: getattr(record, name) for name in Record._fields[1:]}
+        self._folder.append(JOURNAL, (json.dumps(fields) + "\n").encode())
+        self.records[key] = record
+        return record
+
+
+def _hashes(files: dict[str, bytes]) -> dict[str, str]:
+    return {kind: hashlib.sha256(content).hexdigest() for kind, content in files.items()}
