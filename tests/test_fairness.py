@@ -10,7 +10,8 @@ from scipy.spatial.distance import pdist
 import csbench
 from csbench import Dataset, noise
 from csbench.core.seeds import derive_seed
-from csbench.data.split import split, split_indices, without_duplicates
+from csbench.core.split import split_indices
+from csbench.data.split import split, without_duplicates
 
 SPY = """
 import numpy as np, csbench
