@@ -10,6 +10,9 @@ import threadpoolctl
 
 from csbench.core.errors import InputError
 
+# Singular values below this share of the largest measure nothing but rounding.
+RANK_TOLERANCE = 1e-11
+
 
 @functools.cache
 def _thread_pools() -> threadpoolctl.ThreadpoolController:
@@ -56,6 +59,34 @@ def leading_directions(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     values, vectors = np.linalg.eigh(symmetric)
     keep = np.flatnonzero(values > values[-1] * len(values) * np.finfo(float).eps)[::-1]
     return values[keep], fix_signs(vectors[:, keep].T)
+
+
+def multiply_each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`vectors @ matrix`, a row at a time: one large product's rounding depends on the batch."""
+    return np.matmul(vectors[:, None, :], matrix)[:, 0, :]
+
+
+def norms(vectors: np.ndarray) -> np.ndarray:
+    """Each row's length, without the overflow or underflow of squaring its entries."""
+    peaks = np.abs(vectors).max(axis=1, initial=np.finfo(float).tiny)
+    return peaks * np.linalg.norm(vectors / peaks[:, None], axis=1)
+
+
+def truncated_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """U, s and Vᵀ, cut to the matrix's numerical rank."""
+    if len(matrix) <= matrix.shape[1] and (peak := np.abs(matrix).max()) > 0:
+        # Over twice as fast, and accurate while the condition number is below 100.
+        unit = matrix / peak
+        squares, left = np.linalg.eigh(unit @ unit.T)
+        if squares[0] > 1e-4 * squares[-1]:
+            values, left = np.sqrt(squares[::-1]), np.ascontiguousarray(left[:, ::-1])
+            return left, peak * values, left.T @ unit / values[:, None]
+    try:
+        right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
+    except np.linalg.LinAlgError:  # Divide and conquer can fail on clustered spectra.
+        right, values, left = scipy.linalg.svd(matrix.T, full_matrices=False, lapack_driver="gesvd")
+    rank = np.count_nonzero(values > values[0] * RANK_TOLERANCE)
+    return left[:rank].T, values[:rank], np.ascontiguousarray(right[:, :rank].T)
 
 
 def smallest_eigenpair(symmetric: np.ndarray) -> tuple[float, np.ndarray]:

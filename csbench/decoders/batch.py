@@ -63,14 +63,3 @@ def finite_recovery(signals: np.ndarray, statuses: Sequence[str] | None = None) 
             for status, is_finite in zip(statuses or ["ok"] * len(signals), finite, strict=True)
         ),
     )
-
-
-def multiply_each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-    """`vectors @ matrix`, a row at a time: one large product's rounding depends on the batch."""
-    return np.matmul(vectors[:, None, :], matrix)[:, 0, :]
-
-
-def norms(vectors: np.ndarray) -> np.ndarray:
-    """Each row's length, without the overflow or underflow of squaring its entries."""
-    peaks = np.abs(vectors).max(axis=1, initial=np.finfo(float).tiny)
-    return peaks * np.linalg.norm(vectors / peaks[:, None], axis=1)

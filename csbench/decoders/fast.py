@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from csbench.core.linalg import norms
 from csbench.core.progress import Ticker
 from csbench.decoders import homotopy, optimality
-from csbench.decoders.batch import norms
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis
 

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.core.linalg import single_thread
+from csbench.core.linalg import multiply_each, single_thread, truncated_svd
 from csbench.core.types import Recovery
-from csbench.decoders.batch import check_measurements, finite_recovery, multiply_each
-from csbench.decoders.reduction import truncated_svd
+from csbench.decoders.batch import check_measurements, finite_recovery
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.core.linalg import single_thread
+from csbench.core.linalg import RANK_TOLERANCE, multiply_each, norms, single_thread, truncated_svd
 from csbench.core.types import Recovery
-from csbench.decoders.batch import (
-    check_measurements,
-    check_train,
-    finite_recovery,
-    multiply_each,
-    norms,
-)
-from csbench.decoders.reduction import RANK_TOLERANCE, truncated_svd
+from csbench.decoders.batch import check_measurements, check_train, finite_recovery
 
 
 @dataclass(frozen=True)

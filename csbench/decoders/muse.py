@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core import validate
-from csbench.core.linalg import single_thread
+from csbench.core.linalg import multiply_each, single_thread
 from csbench.core.progress import Ticker
 from csbench.core.types import Recovery
 from csbench.decoders.basis_pursuit import BasisPursuit
-from csbench.decoders.batch import check_measurements, check_train, finite_recovery, multiply_each
+from csbench.decoders.batch import check_measurements, check_train, finite_recovery
 from csbench.decoders.synthesis import Synthesis, check_synthesis
 
 

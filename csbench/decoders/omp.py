@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.core.linalg import single_thread
+from csbench.core.linalg import RANK_TOLERANCE, single_thread
 from csbench.core.progress import Ticker
 from csbench.core.types import Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
-from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, RANK_TOLERANCE, Reduced
+from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, Reduced
 from csbench.decoders.synthesis import Synthesis, check_synthesis
 
 # A residual of this share of ‖y‖ counts as an exact fit.

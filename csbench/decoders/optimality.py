@@ -6,7 +6,7 @@ most 1; floor ≤ 0, or None for no floor. Every argument but the matrix has a r
 
 import numpy as np
 
-from csbench.decoders.batch import multiply_each
+from csbench.core.linalg import multiply_each
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE
 
 RESIDUAL_TOLERANCE = 1e-9

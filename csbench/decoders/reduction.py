@@ -5,32 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
 
-from csbench.decoders.batch import multiply_each, norms
+from csbench.core.linalg import multiply_each, norms, truncated_svd
 from csbench.decoders.synthesis import Synthesis
 
-# Singular values below this share of the largest measure nothing but rounding.
-RANK_TOLERANCE = 1e-11
 # How far a residual may exceed its radius, as a share of the measurements' norm.
 FEASIBILITY_TOLERANCE = 4e-7
-
-
-def truncated_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """U, s and Vᵀ, cut to the matrix's numerical rank."""
-    if len(matrix) <= matrix.shape[1] and (peak := np.abs(matrix).max()) > 0:
-        # Over twice as fast, and accurate while the condition number is below 100.
-        unit = matrix / peak
-        squares, left = np.linalg.eigh(unit @ unit.T)
-        if squares[0] > 1e-4 * squares[-1]:
-            values, left = np.sqrt(squares[::-1]), np.ascontiguousarray(left[:, ::-1])
-            return left, peak * values, left.T @ unit / values[:, None]
-    try:
-        right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
-    except np.linalg.LinAlgError:  # Divide and conquer can fail on clustered spectra.
-        right, values, left = scipy.linalg.svd(matrix.T, full_matrices=False, lapack_driver="gesvd")
-    rank = np.count_nonzero(values > values[0] * RANK_TOLERANCE)
-    return left[:rank].T, values[:rank], np.ascontiguousarray(right[:, :rank].T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,8 @@ from typing import Protocol
 import numpy as np
 
 from csbench.core import validate
-from csbench.decoders.batch import check_train, multiply_each
+from csbench.core.linalg import multiply_each
+from csbench.decoders.batch import check_train
 from csbench.priors import bases
 
 
