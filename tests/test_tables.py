@@ -43,6 +43,9 @@ SAME = {
     "utf-16": ("a,b,c\n" + BODY).replace(",", "\t").encode("utf-16"),
     "utf-16 without a mark": BODY.encode("utf-16-be"),
     "cp1252": ("Größe,µV,é\n" + BODY).encode("cp1252"),
+    "utf-32": BODY.encode("utf-32"),
+    "a byte that cp1252 lacks": ("Ťuk,b,c\n" + BODY).encode("cp1250"),
+    "shift-jis": ("温度,湿度,気圧\n" + BODY).encode("shift_jis"),
     "crlf": BODY.replace("\n", "\r\n"),
     "cr": BODY.replace("\n", "\r"),
     "semicolons": BODY.replace(",", ";"),
@@ -243,3 +246,9 @@ def test_a_falling_or_uneven_axis_is_never_silently_a_signal(tmp_path, axis):
     with pytest.raises(InputError, match="header"):
         load_signals(tmp_path / "spectra.csv")
     assert np.array_equal(load_signals(tmp_path / "spectra.csv", header=True), values)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_names_survive_each_encoding(load, encoding):
+    content = ("Größe in €,a,b,c\n" + each("0.{1},{0}")).encode(encoding)
+    np.testing.assert_array_equal(load(content, label_column="Größe in €"), CLEAN)

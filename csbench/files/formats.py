@@ -10,9 +10,10 @@ from typing import BinaryIO
 from csbench.core.errors import InputError
 from csbench.files.images import is_image
 from csbench.files.reading import Options
-from csbench.files.text import encoding_of
+from csbench.files.text import decode
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
 _PICKLE = "It is a pickle, which can run code and is never opened. Save the array with numpy.save."
 _SPREADSHEET = "It is a spreadsheet. Save the sheet as CSV."
 _ARCHIVE = "It is an archive of a kind that csbench does not open. Unpack it first."
@@ -83,7 +84,7 @@ def _detect(file: BinaryIO, start: bytes, suffix: str) -> str:
         raise EOFError("it ends within its header")
     if suffix == ".mat" and b"\0" in start[:4]:  # Version 4 has no signature.
         return "mat"
-    if encoding_of(start):
+    if len(_CONTROL.findall(decode(start))) <= 1 + len(start) / 50:
         return "table"
     raise InputError(
         "It is damaged, or none of the formats that csbench reads: .npy, .npz, .mat, HDF5, IDX, "

@@ -1,7 +1,7 @@
 """From the bytes of a text file to rows of cells: encoding, comments and delimiter."""
 
-import codecs
 import csv
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,13 +13,8 @@ from csbench.files.reading import Options, say
 Row = tuple[int, list[str]]  # A line's number, from 1, and its cells.
 
 _DELIMITERS = "\t;|, "  # A space stands for any run of white space.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8-sig",
-}
+# Digits are the same in every code page, and Latin-1 takes the bytes that cp1252 leaves undefined.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 # A spreadsheet's #N/A, or a label such as #1, begins a row and not a comment.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|(#{2,}|\w+)[,;\t])|%|//|```)")
 
@@ -44,27 +39,15 @@ class Text:
                 yield line, cells
 
 
-def encoding_of(start: bytes) -> str | None:
-    """The encoding that a file's first bytes suggest; None if they are not text."""
-    encoding = next((name for mark, name in _MARKS.items() if start.startswith(mark)), "utf-8")
-    if encoding == "utf-8":
-        for name, high_bytes in (("utf-16-le", start[1::2]), ("utf-16-be", start[::2])):
-            if high_bytes.count(0) > 0.8 * len(high_bytes):
-                encoding = name
-    text = start.decode(encoding, errors="replace")
-    controls = len(re.findall(r"[\0-\x08\x0e-\x1a\x1c-\x1f]", text))
-    return encoding if controls <= 1 + len(text) / 50 else None
+def decode(content: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # Columns of numbers look like noise to a detector of prose, so no reading is too noisy.
+    return str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best())
 
 
 def split_text(content: bytes, options: Options) -> Text:
-    encoding = encoding_of(content[:4096]) or "utf-8"
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError:
-        if not encoding.startswith("utf-8"):
-            raise
-        # Digits are the same in every other code page, so a wrong guess spoils only names.
-        text = content.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+    text = decode(content)
     lines = text.rstrip("\x1a").replace("\r\n", "\n").replace("\r", "\n").split("\n")
     declared = re.fullmatch(r'"?sep=(.)"?[,;\s]*', lines[0], re.IGNORECASE)
     if declared:
