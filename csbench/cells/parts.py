@@ -40,6 +40,11 @@ class Part:
     def module(self) -> str:
         return self.target.rpartition(".")[0]
 
+    @property
+    def is_built_in(self) -> bool:
+        has_objects = any(isinstance(value, Live) for value in self.settings.values())
+        return self.module.partition(".")[0] == "csbench" and not has_objects
+
     def family(self) -> Iterator["Part"]:
         """This part and those nested in it."""
         yield self

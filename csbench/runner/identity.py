@@ -21,7 +21,16 @@ from csbench.results.format import digest
 from csbench.runner.sources import Snapshot
 
 PACKAGE = Path(__file__).parents[1]
-NUMERICAL_LIBRARIES = ("numpy", "scipy", "cvxpy", "clarabel", "numba", "scikit-learn", "PyWavelets")
+NUMERICAL_LIBRARIES = (
+    "numpy",
+    "scipy",
+    "cvxpy",
+    "clarabel",
+    "scs",
+    "numba",
+    "scikit-learn",
+    "PyWavelets",
+)
 # These layers show results and compute none, so a change to them invalidates nothing.
 PRESENTATION = ("api", "cli", "report")
 

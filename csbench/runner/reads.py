@@ -4,12 +4,13 @@ They cannot be part of a cell's key, because only running the method tells a fil
 from one that it writes, such as a log.
 """
 
+import contextlib
 import functools
 import hashlib
+import importlib.util
 import os
 import stat
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,8 +19,8 @@ from csbench.cells.live import installed_homes
 from csbench.cells.parts import Part
 from csbench.runner.identity import PACKAGE
 
-# Code is covered by the key, and compiled caches follow from it.
-_CODE = (".py", ".pyc", ".nbi", ".nbc")
+# Compiled caches follow from code, which is covered.
+_CACHES = (".nbi", ".nbc")
 _SYSTEM = ("/dev", "/etc", "/proc", "/sys", "/usr/lib", "/usr/share")
 
 Stamp = tuple[int, int] | None
@@ -31,6 +32,11 @@ def file_hash(path: str) -> str | None:
     return None if stamp is None else _hash(path, stamp)
 
 
+def forget_hashes() -> None:
+    """Before each run: a write through a memory map need not change a file's time."""
+    _hash.cache_clear()
+
+
 class ReadWatcher:
     """Sees every file that Python code opens in this process. Create only one."""
 
@@ -39,21 +45,21 @@ class ReadWatcher:
         self._ignored = tuple(os.path.join(home, "") for home in homes)
         self._written: set[str] = set()
         self._read: dict[str, Stamp] | None = None
-        # A plug-in may read a file once, on import or into a cache, for all its later cells.
-        self._by_module: dict[str, dict[str, Stamp]] = defaultdict(dict)
+        # A plug-in may read a file once, into a module that other plug-ins then use as well. No
+        # one sees who does, so all that plug-ins have read counts for each of their later cells.
+        self._read_by_plug_ins: dict[str, Stamp] = {}
         sys.addaudithook(self._audit)
 
     def begin(self, cell: Cell) -> None:
         # Compiled libraries open files unseen, so settings named *path count in any case.
-        named = (path for part in _parts(cell) for path in _named_paths(part.settings))
+        named = (path for part in _parts(vars(cell)) for path in _named_paths(part.settings))
         self._read = {path: _stamp(path) for path in named}
 
     def end(self, cell: Cell) -> dict[str, str | None]:
         """Paths and hashes: None for an absent file, and "edited" if it has just changed."""
         read, self._read = self._read or {}, None
-        for module in {part.module for part in _parts(cell)}:
-            if module.partition(".")[0] != "csbench":
-                read = self._by_module[module] = read | self._by_module[module]
+        if not all(part.is_built_in for part in _parts(vars(cell))):
+            read = self._read_by_plug_ins = read | self._read_by_plug_ins
         return {
             _portable(path): file_hash(path) if stamp == _stamp(path) else "edited"
             for path, stamp in read.items()
@@ -61,19 +67,27 @@ class ReadWatcher:
         }
 
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event != "open" or self._read is None or isinstance(arguments[0], int):
+        if event not in ("open", "sqlite3.connect") or self._read is None:
+            return
+        if not isinstance(arguments[0], str | bytes | os.PathLike):
             return
         path = os.path.abspath(os.fsdecode(arguments[0]))
-        if arguments[2] & (os.O_WRONLY | os.O_RDWR):
+        with contextlib.suppress(ValueError):  # A module that no import statement names.
+            path = importlib.util.source_from_cache(path)
+        flags = arguments[2] if event == "open" else os.O_RDONLY
+        # Opening a file to read and write, as np.memmap does, is a read unless it starts empty.
+        if flags & (os.O_WRONLY | os.O_TRUNC | os.O_EXCL):
             self._written.add(path)
-        elif not path.endswith(_CODE) and not path.startswith(self._ignored):
+        elif not path.endswith(_CACHES) and not path.startswith(self._ignored):
             self._read.setdefault(path, _stamp(path))
 
 
-def _parts(cell: Cell) -> Iterator[Part]:
-    for value in vars(cell).values():
+def _parts(fields: dict[str, Any]) -> Iterator[Part]:
+    for value in fields.values():
         if isinstance(value, Part):
             yield from value.family()
+        elif isinstance(value, dict):
+            yield from _parts(value)
 
 
 def _named_paths(settings: dict[str, Any]) -> Iterator[str]:
