@@ -66,6 +66,7 @@ def write_run(folder, kind="ric", score=noisy, config=None, data_hash="a", **axe
         settings[f"{role}s"] = {label: {"_target_": "some.Method"} for label in grid[role]}
     data = {"name": "made_up", "hash": data_hash, "signals": 9, "length": 16, "image_shape": [4, 4]}
     facts = {"kind": kind, "command": f"csbench '+x={HOSTILE}'", "data": data}
+    facts |= {"table_rows": len(rows)}
     write_manifest(Folder(folder), facts | {"config": settings | (config or {})} | _MACHINE)
     return folder
 

@@ -11,6 +11,7 @@ from typing import Any, cast
 import hydra
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
@@ -50,6 +51,7 @@ class Composer:
         overrides = [re.sub(r"^(?=\w[^=]*\.label=)", "++", override) for override in overrides]
         paths = ",".join(quoted(f"file://{folder}") for folder in self.folders[1:])
         try:
+            self._check_choices(overrides)
             with _own_hydra():
                 composed = hydra.compose(
                     "config", [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
@@ -58,6 +60,8 @@ class Composer:
             config = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
             resolved = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
             return Request(resolved, chosen, swept or {})
+        except InputError:
+            raise
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").partition("/")
             if group == "data" and set(name) & set("./"):
@@ -73,6 +77,17 @@ class Composer:
             ) from None
         except (HydraException, OmegaConfBaseException, ValueError) as error:
             raise self._explained(error, overrides) from None
+
+    def _check_choices(self, overrides: list[str]) -> None:
+        """Hydra breaks on a group's value that is not a name."""
+        for override in OverridesParser.create().parse_overrides(overrides):
+            if (group := override.key_or_group) not in GROUPS or override.is_delete():
+                continue
+            value = override.value()
+            names = value if isinstance(value, list) and group.endswith("s") else [value]
+            if not all(isinstance(name, str) for name in names) and not isinstance(value, dict):
+                known = ", ".join(choices(group, self.folders))
+                raise InputError(f"{override.input_line} names no config. Choose from: {known}.")
 
     def _explained(self, error: Exception, overrides: list[str]) -> InputError:
         unknown = re.search(r"Could not override '([^']+)'", str(error))

@@ -13,6 +13,7 @@ from csbench.results.folders import Folder, MemoryFolder
 from csbench.runner.job import Job, check_execution, output_folder
 from csbench.runner.multirun import Multirun
 from csbench.runner.plan import Plan, Shelf
+from csbench.runner.reads import forget_hashes
 from csbench.runner.run import Run
 from csbench.runner.sources import Snapshot
 
@@ -27,6 +28,7 @@ def execute(
     progress: bool | None = None,
 ) -> Results:
     """Nothing is written until every job has passed its checks."""
+    forget_hashes()
     snapshot = Snapshot([str(Path.cwd()), str(user_configs.resolve().parent)])
     with contextlib.closing(snapshot), global_generators_kept():
         jobs = [_checked_job(request, command, snapshot) for request in requests]
@@ -39,7 +41,7 @@ def execute(
                 return Results(nowhere, report.View())
         folder = MemoryFolder(jobs[0].name) if in_memory else Folder(output_folder(jobs, multirun))
         work = Multirun(plans, folder) if multirun else Run(plans[0], folder)
-        with claimed(folder, work.conflict):
+        with claimed(folder, work.conflict, recover=True):
             work.execute(progress)
             if config["report"] and not in_memory:
                 report.write_report(experiments.collect([folder], view), folder)

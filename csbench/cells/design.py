@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from csbench.cells.cell import Cell, Outcome
-from csbench.cells.metrics import Gains
+from csbench.cells.metrics import Gains, check_scale
 from csbench.cells.parts import Part
 from csbench.cells.trial import Trial
 from csbench.core import contracts
-from csbench.core.linalg import energy_of, with_energy
+from csbench.core.linalg import energy_of, normalised, with_energy
 from csbench.core.types import Dataset, Design
 from csbench.fitting import certificate
 from csbench.secants import Secants
@@ -127,6 +127,9 @@ class DesignCell(Cell):
     ) -> tuple[np.ndarray, Gains]:
         if self.rule != "untouched":
             matrix = with_energy(matrix, budget)
+        if self.rule == "at_most" and budget is None:
+            matrix = normalised(matrix)[0]
+        check_scale("The matrix's entries", matrix, "Set energy, or scale the matrix.")
         gains = Gains.of(matrix, secants)
         if self.rule != "at_most":
             return matrix, gains

@@ -4,13 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.errors import InputError
+from csbench.core.linalg import norms
 from csbench.fitting.finish import best_factor
 from csbench.secants import Secants, pair_set
 
 # A recovery is exact when its error is at most this share of the signal's norm.
 EXACT_TOLERANCE = 1e-3
 # Ratios are clipped here (−300 dB), so that a perfect recovery has a finite score.
-SMALLEST_RATIO = 1e-30
+SMALLEST_RATIO = 1e-15
+# Values and their inverses up to this size leave room for squares, sums and tiny errors.
+LARGEST_VALUE = 1e130
 # Quantiles of more gains than this come from an even subsample. The RIC never does.
 MAX_KEPT_GAINS = 5_000_000
 GAIN_LEVELS = np.linspace(0, 1, 201)
@@ -51,20 +55,28 @@ class Gains:
         return np.interp(GAIN_LEVELS * places[-1], places, self.values)
 
 
+def check_scale(what: str, values: np.ndarray, fix: str) -> None:
+    """Scores are sums of squares, which a float64 holds only for values of a moderate size."""
+    if (peak := float(np.abs(values).max())) and not 1 / LARGEST_VALUE < peak < LARGEST_VALUE:
+        raise InputError(f"{what} reach {peak:.3g}, and their squares cannot be scored. {fix}")
+
+
 def recovery_scores(
     signals: np.ndarray, recovered: np.ndarray, peak: float
 ) -> dict[str, np.ndarray]:
     """Scores for each signal. `peak` is the range of the training values, for the PSNR."""
-    mse = ((recovered - signals) ** 2).mean(axis=1)
-    power = (signals**2).mean(axis=1)
-    relative = np.divide(mse, power, out=np.full(len(mse), np.nan), where=power > 0)
+    if (largest := np.abs(recovered).max()) > LARGEST_VALUE:
+        raise InputError(f"The decoder's answer reaches {largest:.3g}. It has diverged.")
+    error, size = norms(recovered - signals), norms(signals)
+    relative = np.divide(error, size, out=np.full(len(error), np.nan), where=size > 0)
     return {
-        "mse": mse,
+        "mse": ((recovered - signals) ** 2).mean(axis=1),
         "nmse_db": decibels(relative),
-        "psnr_db": -decibels(mse / peak**2),
-        "exact_rate": (mse <= EXACT_TOLERANCE**2 * power).astype(float),
+        "psnr_db": -decibels(error / (peak * signals.shape[1] ** 0.5)),
+        "exact_rate": (error <= EXACT_TOLERANCE * size).astype(float),
     }
 
 
 def decibels(ratio: np.ndarray) -> np.ndarray:
-    return 10 * np.log10(np.maximum(ratio, SMALLEST_RATIO))
+    """Of a ratio of norms."""
+    return 20 * np.log10(np.maximum(ratio, SMALLEST_RATIO))

@@ -9,7 +9,7 @@ from csbench.cells.cell import Cell, Outcome
 from csbench.cells.decoding import run_decoder, scored
 from csbench.cells.design import DesignCell, seed_global_generators
 from csbench.cells.parts import Part
-from csbench.core.linalg import energy_of
+from csbench.core.linalg import norms
 from csbench.core.types import Dataset
 from csbench.noise import Measurement
 
@@ -36,6 +36,8 @@ class RecoveryCell(Cell):
         signals = pool[order[: self.test_signals]]
         signals.flags.writeable = False
 
+        for side in (train, signals):
+            metrics.check_scale("The signals", side, "Multiply the data by a constant.")
         seed = trial.seed_for("noise")
         seed_global_generators(seed)
         noise = self.noise.build(data.image_shape)
@@ -43,8 +45,8 @@ class RecoveryCell(Cell):
             *noise.measure(inputs["design"].arrays["matrix"], signals, train, self.snr_db, seed)
         )
         clean = signals @ measured.matrix.T
-        noise_power = energy_of(measured.y - clean)
-        snr = metrics.decibels(energy_of(clean) / np.array(noise_power)) if measured.sigma else None
+        signal, error = norms(np.stack([clean.ravel(), (measured.y - clean).ravel()]))
+        snr = float(metrics.decibels(signal / error)) if measured.sigma and error else None
 
         decoder = self.decoder.build(data.image_shape)
         recovered, solves = run_decoder(decoder, measured, train, trial.seed_for("decode"))
@@ -52,7 +54,7 @@ class RecoveryCell(Cell):
         outcome.values.update(
             mse_mean_guess=float(((signals - train.mean(axis=0)) ** 2).mean()),
             sigma=measured.sigma,
-            measured_snr_db=None if snr is None else float(snr),
+            measured_snr_db=snr,
         )
         if trial.number == 0:
             outcome.arrays.update(originals=signals[:EXAMPLES], recovered=recovered[:EXAMPLES])

@@ -1,9 +1,11 @@
 """The `csbench` command: dispatch, and the one place where errors become exit statuses."""
 
+import io
 import logging
 import os
 import signal
 import sys
+import warnings
 
 import csbench
 from csbench.cli import help
@@ -14,6 +16,9 @@ _RESUME = "Finished cells are stored. To resume, run the same command again."
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):  # No letter that a terminal lacks may end a run.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     if not arguments or {"-h", "--help"} & set(arguments):
         print(help.text())
         return 0
@@ -29,13 +34,15 @@ def main(arguments: list[str] | None = None) -> int:
     is_run = arguments[0] not in ("report", "export")
     advice = _RESUME if is_run else ""
     try:
-        if is_run:
-            from csbench.cli.run import run
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_: print(message, flush=True)
+            if is_run:
+                from csbench.cli.run import run
 
-            return run(arguments)
-        from csbench.cli import tools
+                return run(arguments)
+            from csbench.cli import tools
 
-        return getattr(tools, arguments[0])(arguments[1:])
+            return getattr(tools, arguments[0])(arguments[1:])
     except InputError as error:
         return _stop(f"error: {error}", 2)
     except KeyboardInterrupt:

@@ -29,7 +29,7 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("overrides", nargs="*")
     flags = parser.parse_intermixed_args(arguments)
     composer = Composer(flags.config_dir)
-    expanded = overrides.expand(flags.overrides, flags.multirun)
+    expanded = overrides.expand(flags.overrides, flags.multirun, composer.folders)
     requests = [composer.compose(job_overrides, swept) for job_overrides, swept in expanded]
     if flags.cfg:
         print(yaml.safe_dump_all([request.config for request in requests], sort_keys=False), end="")

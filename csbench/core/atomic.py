@@ -6,10 +6,15 @@ from pathlib import Path
 PARTIAL_SUFFIX = ".partial"
 
 
+def as_bytes(content: bytes | str) -> bytes:
+    """UTF-8. A file's name or an error's text can hold surrogates, which are spelled out."""
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content
+
+
 def write_atomically(path: Path, content: bytes | str) -> None:
     partial = path.with_name(path.name + PARTIAL_SUFFIX)
     try:
-        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.write_bytes(as_bytes(content))
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)

@@ -43,6 +43,12 @@ def with_energy(matrix: np.ndarray, energy: float | None) -> np.ndarray:
     return unit * np.sqrt(energy / energy_of(unit))
 
 
+def normalised(array: np.ndarray) -> tuple[np.ndarray, int]:
+    """The array over 2^exponent, so that its peak is near 1 and no digit changes."""
+    exponent = int(np.frexp(np.abs(array).max())[1])
+    return np.ldexp(array, -exponent), exponent
+
+
 def pad_rows(matrix: np.ndarray, rows: int) -> np.ndarray:
     """Append zero rows, for a design that has no use for all the rows it was offered."""
     return np.pad(matrix, ((0, rows - len(matrix)), (0, 0)))

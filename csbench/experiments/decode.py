@@ -16,6 +16,7 @@ from csbench.cells.live import Live
 from csbench.cells.parts import Part
 from csbench.core import saving, validate
 from csbench.core.errors import InputError
+from csbench.core.linalg import norms
 from csbench.core.seeds import derive_seed
 from csbench.core.types import Dataset
 from csbench.experiments.common import keys
@@ -47,7 +48,7 @@ class DecodeCell(Cell):
         measured = Measurement(self.matrix.copy(), self.y.copy(), self.sigma)
         train = data.signals.copy() if data else None
         recovered, outcome = run_decoder(decoder, measured, train, self.seed)
-        residuals = np.linalg.norm(recovered @ self.matrix.T - self.y, axis=1)
+        residuals = norms(recovered @ self.matrix.T - self.y)
         outcome.values["residual"] = float(residuals.mean())
         outcome.arrays.update(recovered=recovered, residual=residuals)
         return outcome

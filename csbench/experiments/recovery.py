@@ -13,7 +13,7 @@ from csbench.cells.cell import Row
 from csbench.cells.parts import Part
 from csbench.cells.recovery import RecoveryCell
 from csbench.core.errors import InputError
-from csbench.core.linalg import energy_of
+from csbench.core.linalg import energy_of, normalised
 from csbench.core.types import Dataset
 from csbench.experiments.common import keys
 from csbench.experiments.common.designs import DesignExperiment
@@ -96,6 +96,7 @@ class Recovery(DesignExperiment):
     def check(self, data: Dataset | None) -> None:
         super().check(data)
         assert data is not None
-        offset, power = data.signals.mean() ** 2, energy_of(data.signals) / data.signals.size
+        unit = normalised(data.signals)[0]
+        offset, power = unit.mean() ** 2, energy_of(unit) / unit.size
         if offset > 0.9 * power:
             log.info("An offset is %.1f%% of their power; snr_db counts it.", 100 * offset / power)

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from csbench.core.atomic import as_bytes
+
 # A spreadsheet runs a cell that starts like this. Apostrophes count, so that `unescape` is exact.
 _FORMULA = re.compile(r"['\s]*[=+\-@\t\r]")
 
@@ -32,5 +34,7 @@ def file_stem(text: str) -> str:
     """The text itself if every file system takes it; else a readable part of it, and a hash."""
     safe = re.sub(r"[^a-z0-9_=,.-]+", "_", text.lower())[:80].strip("._-")
     return (
-        text if text and safe == text else f"{safe}-{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+        text
+        if text and safe == text
+        else f"{safe}-{hashlib.sha256(as_bytes(text)).hexdigest()[:8]}"
     )

@@ -91,7 +91,10 @@ def _ranked(study: Study, rows: pd.DataFrame, score: str) -> list[dict[str, Any]
 
 
 def _tally(rival: str, verdicts: pd.Series) -> dict[str, int]:
-    better, worse = int((verdicts == BETTER).sum()), int((verdicts == WORSE).sum())
+    better, worse = (
+        int(verdicts.isin([BETTER, statistics.RIVAL_FAILED]).sum()),
+        int(verdicts.isin([WORSE, statistics.FAILED]).sum()),
+    )
     untested = int(verdicts.isin([statistics.UNTESTED, statistics.REPEATED]).sum())
     return {
         f"{rival}_better": better,

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from csbench.core.errors import InputError
+from csbench.report import words
 from csbench.report.presentation import Presentation
 from csbench.report.study import ALIASES, METHODS, Source, Study, ordered_levels
 from csbench.report.view import View
@@ -39,7 +40,8 @@ def load(
     """Raises InputError if the view names a key or a method that the folders do not have."""
     parts: dict[str, list[tuple[Source, pd.DataFrame]]] = defaultdict(list)
     manifests, waiting = {}, []
-    for name, folder in _named(folders).items():
+    for path, folder in _named(folders).items():
+        name = words.one_line(path)
         manifests[name] = facts = read_manifest(folder)
         for source, rows in _jobs(name, folder, facts):
             if rows is None:

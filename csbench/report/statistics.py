@@ -14,7 +14,7 @@ CONFIDENCE = 0.95
 # A difference this small beside the score's scale is rounding.
 ROUNDING = 1e-12
 BETTER, WORSE, UNCLEAR, EQUAL, UNTESTED = "better", "worse", "within spread", "equal", "one trial"
-REPEATED = "trials identical"
+REPEATED, FAILED, RIVAL_FAILED = "trials identical", "failed", "baseline failed"
 
 
 def half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
@@ -31,17 +31,30 @@ def intervals(rows: pd.DataFrame, keys: Sequence[str], score: str) -> pd.DataFra
     return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
 
 
+def has_failed(rows: pd.DataFrame) -> pd.Series:
+    return ~rows.get("status", pd.Series("ok", rows.index)).isin(["ok", "pending"])
+
+
 def paired_differences(
-    rows: pd.DataFrame, keys: Sequence[str], score: str, baseline: str, role: str = "designer"
+    rows: pd.DataFrame,
+    keys: Sequence[str],
+    score: str,
+    baseline: str,
+    role: str = "designer",
+    higher_is_better: bool = False,
 ) -> pd.DataFrame:
     """`intervals` of score − the baseline's score in the same trial, and a `verdict`.
 
-    `role` is the key that holds `baseline`. A lower score is better.
+    `role` is the key that holds `baseline`. Of two methods, the one that failed more often loses,
+    whatever its other trials gave.
     """
     place = [*(key for key in keys if key != role), "trial"]
     is_baseline = rows[role] == baseline
-    reference = rows.loc[is_baseline, [*place, score]].rename(columns={score: "_baseline"})
+    rows = rows.assign(_failed=has_failed(rows).astype(float))
+    names = {score: "_baseline", "_failed": "_baseline_failed"}
+    reference = rows.loc[is_baseline, [*place, *names]].rename(columns=names)
     pairs = rows[~is_baseline].merge(reference, on=place, how="left")
+    pairs["_failed"] -= pairs["_baseline_failed"]
     scale = np.fmax(pairs["_baseline"].abs(), _scale(pairs, score))
     difference = pairs[score] - pairs["_baseline"]
     pairs["_difference"] = difference.mask(difference.abs() < ROUNDING * scale, 0.0)
@@ -49,39 +62,50 @@ def paired_differences(
     # Methods with nothing random, on a fixed split, make one measurement many times over.
     distinct = pairs.groupby(list(keys), sort=False)[[score, "_baseline"]].nunique()
     table["_repeated"] = distinct.max(axis=1).to_numpy() == 1
-    table = table[table["count"] > 0].reset_index(drop=True)
+    table["_failed"] = pairs.groupby(list(keys), sort=False)["_failed"].sum().to_numpy()
+    table = table[(table["count"] > 0) | (table["_failed"] != 0)].reset_index(drop=True)
+    is_lower, is_higher = table["high"] < 0, table["low"] > 0
     cases = {
+        FAILED: table["_failed"] > 0,
+        RIVAL_FAILED: table.pop("_failed") < 0,
         UNTESTED: table["count"] < 2,
         EQUAL: (table["low"] == 0) & (table["high"] == 0),
         REPEATED: table.pop("_repeated"),
-        BETTER: table["high"] < 0,
-        WORSE: table["low"] > 0,
+        BETTER: is_higher if higher_is_better else is_lower,
+        WORSE: is_lower if higher_is_better else is_higher,
     }
     return table.assign(verdict=np.select(list(cases.values()), list(cases), UNCLEAR))
 
 
 def _scale(rows: pd.DataFrame, score: str) -> pd.Series | float:
     """The score of knowing nothing, beside which two exact answers do not differ."""
-    return 1.0 if score.startswith("ric") else rows.get("mse_mean_guess", 0.0)
+    if score == "mse":
+        return rows.get("mse_mean_guess", 0.0)
+    return float(score.startswith("ric"))
 
 
 def ranking(
-    rows: pd.DataFrame, keys: Sequence[str], score: str, role: str = "designer"
+    rows: pd.DataFrame,
+    keys: Sequence[str],
+    score: str,
+    role: str = "designer",
+    higher_is_better: bool = False,
 ) -> pd.DataFrame:
-    """The methods by their `mean_rank` over the `settings` at which all of them have a score.
+    """The methods by their `mean_rank` over the `settings` at which all of them have run.
 
-    `first` counts the settings at which no method has a lower mean.
+    At each setting, fewer failures rank first, and then the better mean. `first` counts the
+    settings at which no method ranks before it.
     """
     setting = [key for key in keys if key != role]
-    scored = rows.dropna(subset=score)
-    scored = scored.assign(
-        _score=scored[score].mask(scored[score] < ROUNDING * _scale(scored, score), 0.0)
-    )
-    means = intervals(scored, keys, "_score")
+    values = rows[score].mask(rows[score].abs() < ROUNDING * _scale(rows, score), 0.0)
+    rows = rows.assign(mean=-values if higher_is_better else values, failed=has_failed(rows))
+    rows = rows[rows["mean"].notna() | (rows["failed"] & values.notna().any())]
+    means = rows.groupby(list(keys), sort=False)[["failed", "mean"]].mean().reset_index()
     methods = means.groupby(setting, sort=False)[role].transform("size")
     means = means[methods == means[role].nunique()]
     means = means.assign(mean=[float(f"{mean:.10g}") for mean in means["mean"]])
-    rivals = means.groupby(setting, sort=False)["mean"]
+    means["order"] = means.groupby(["failed", "mean"], dropna=False).ngroup()
+    rivals = means.groupby(setting, sort=False)["order"]
     table = (
         means.assign(rank=rivals.rank(), wins=rivals.rank(method="min") == 1)
         .groupby(role, sort=False)

@@ -39,7 +39,7 @@ class Source:
 
     @property
     def data(self) -> dict[str, Any]:
-        return self.manifest.get("data") or {}
+        return self.manifest["data"] or {}
 
     @property
     def tests_on_training_signals(self) -> bool:

@@ -69,7 +69,7 @@ def numbers(frame: pd.DataFrame, headings: Mapping[str, str], bare: bool = False
 
 def tallies(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     status = rows["status"]
-    flags = {"trials_ok": status == "ok", "failed": ~status.isin(["ok", "pending"])}
+    flags = {"trials_ok": status == "ok", "failed": statistics.has_failed(rows)}
     flags["pending"] = status == "pending"
     if "designer_status" in rows:
         flags["unconverged"] = ~rows["designer_status"].fillna("ok").isin(FINISHED)
@@ -177,7 +177,8 @@ def problems(study: Study) -> list[str]:
     if totals["pending"]:
         found.append(f"{totals['pending']:,} of {len(study.rows):,} rows are not computed yet.")
     if found and totals["trials_ok"]:
-        found.append("The means leave them out, which may flatter a method.")
+        ranked = " In rankings and verdicts, a failure loses." if totals["failed"] else ""
+        found.append(f"The means leave them out, which may flatter a method.{ranked}")
         if study.baseline and study.baseline not in set(
             study.rows.query("status == 'ok'")[study.role]
         ):
@@ -201,7 +202,7 @@ def problems(study: Study) -> list[str]:
 
 
 def failures(study: Study) -> list[Table]:
-    failed = study.rows[~study.rows["status"].isin(["ok", "pending"])]
+    failed = study.rows[statistics.has_failed(study.rows)]
     if failed.empty:
         return []
     keys = [*(role for role in METHODS if role in study.keys), "status", "cause"]

@@ -105,7 +105,7 @@ class Table:
             grid.add_column(
                 words.shortened(words.one_line(column.heading), TERMINAL_LABEL),
                 justify="left" if column.is_text else "right",
-                width=None if column.is_text else max(widest, *map(len, column.heading.split())),
+                width=None if column.is_text else max(widest, min(len(column.heading), 14)),
                 no_wrap=False,
                 overflow="fold",
             )

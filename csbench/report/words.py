@@ -36,7 +36,7 @@ def counted(count: int, noun: str) -> str:
 
 def one_line(text: str) -> str:
     """Line breaks and terminal escapes in a label would break every table."""
-    return "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in text)
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs", "Zl", "Zp") else c for c in text)
 
 
 def level(value: Any) -> str:

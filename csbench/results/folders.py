@@ -4,7 +4,7 @@ import os
 import time
 from pathlib import Path
 
-from csbench.core.atomic import write_atomically
+from csbench.core.atomic import as_bytes, write_atomically
 
 SYNC_SECONDS = 1.0
 
@@ -55,7 +55,7 @@ class MemoryFolder(Folder):
         return bytes(self.files[name]) if name in self.files else None
 
     def write(self, name: str, content: bytes | str) -> None:
-        self.files[name] = content.encode() if isinstance(content, str) else content
+        self.files[name] = as_bytes(content)
 
     def append(self, name: str, content: bytes, sync: bool = False) -> None:
         self.files.setdefault(name, bytearray())

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import math
 from typing import Any
 
 import numpy as np
 
+from csbench.core.atomic import as_bytes
 from csbench.core.errors import InputError
 from csbench.core.types import TARGET, Dataset
 from csbench.results.folders import Folder
+from csbench.results.store import JOURNAL
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 # These say how and where to run, or how to show the results. No number depends on them.
 EXECUTION_KEYS = ("out", "jobs", "scheduler", "time_limit", "dry_run")
@@ -20,17 +23,62 @@ REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels")
 LATER_KEYS: dict[str, dict[str, Any]] = {}
 
 
+class DamagedManifestError(InputError):
+    def __init__(self, folder: Folder, fault: str) -> None:
+        super().__init__(
+            f"{folder / MANIFEST} {fault}. Run the command again with this folder as out: its "
+            "stored cells are kept, and config.yaml has its settings."
+        )
+
+
 def read_manifest(folder: Folder) -> dict[str, Any]:
-    """The manifest in today's format, whichever release wrote it."""
+    """The manifest in today's format, whichever release wrote it.
+
+    Asking it, at any depth, for a key that it lacks raises `DamagedManifestError`.
+    """
+
+    class Entries(dict[str, Any]):
+        def __init__(self, entries: dict[str, Any]) -> None:
+            # Text is spelled as in trials.csv, where it cannot hold surrogates.
+            texts = {k: as_bytes(v).decode() for k, v in entries.items() if isinstance(v, str)}
+            super().__init__(entries | texts)
+
+        def __missing__(self, key: str) -> Any:
+            raise DamagedManifestError(folder, f"is damaged: it lacks the key {key!r}")
+
     try:
-        manifest = json.loads(folder.read(MANIFEST) or b"")
-        version = int(manifest["csbench_format"])
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{folder} is not a csbench run: it has no {MANIFEST} of ours.") from None
-    if version > FORMAT_VERSION:
-        raise InputError(f"{folder} has format {version}. Upgrade csbench to read it.")
-    _fill_in(manifest.get("config"))
-    return manifest
+        manifest = json.loads(folder.read(MANIFEST) or b"", object_hook=Entries)
+        if (version := int(manifest["csbench_format"])) <= FORMAT_VERSION:
+            _migrate(manifest, version)
+            return manifest
+    except (ValueError, TypeError, AttributeError) as error:
+        if not _holds_cells(folder) and "csbench" not in str(folder.read(MANIFEST)):
+            raise InputError(
+                f"{folder} is not a csbench run: it has no {MANIFEST} of ours."
+            ) from None
+        if isinstance(error, DamagedManifestError):
+            raise
+        raise DamagedManifestError(folder, "is missing or damaged") from None
+    raise InputError(f"{folder} has format {version}. Upgrade csbench to read it.")
+
+
+def _holds_cells(folder: Folder) -> bool:
+    is_multirun = (folder.read("trials.csv") or b"").startswith(b"job,")
+    return any(folder.path.glob(f"*/{JOURNAL}" if is_multirun else JOURNAL))
+
+
+def _migrate(manifest: dict[str, Any], version: int) -> None:
+    if manifest["kind"] in ("multirun", "report"):
+        return
+    config = manifest["config"]
+    if version == 1:  # It did not say how many rows its table has.
+        axes = ("rows", "energy", "snr_db", "epsilon", "undersampling", "sparsity_ratio")
+        lists = [config[key] for key in axes if isinstance(config.get(key), list)]
+        sizes = [len({None if value == "free" else value for value in each}) for each in lists]
+        sizes += [len(config[key]) for key in ("designers", "decoders") if key in config]
+        trials = 1 if manifest["kind"] == "decode" else config["trials"]
+        manifest["table_rows"] = trials * math.prod(sizes)
+    _fill_in(config)
 
 
 def write_manifest(folder: Folder, content: dict[str, Any]) -> None:

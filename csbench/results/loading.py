@@ -1,8 +1,10 @@
 """Reading a run's or a multirun's folder. This runs no code that the folder names."""
 
+import contextlib
 import io
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from csbench.results.format import read_manifest
 from csbench.results.store import load_array
 
 SIGNAL_SCORES = ("mse", "nmse_db", "psnr_db", "exact_rate", "residual")
+_FLAGS = {"True": True, "False": False}
 
 
 def load_results(folder: str | PathLike[str], per_signal: bool = False) -> pd.DataFrame:
@@ -28,23 +31,44 @@ def load_results(folder: str | PathLike[str], per_signal: bool = False) -> pd.Da
 
 
 def read_trials(folder: Folder) -> pd.DataFrame:
-    text_columns = [*table.TEXT_COLUMNS, *read_manifest(folder).get("text_keys", [])]
+    manifest, content = read_manifest(folder), folder.read(table.NAME) or b""
+    text_columns = [*table.TEXT_COLUMNS, *manifest.get("text_keys", [])]
+    advice = "Run its command again to write it from the stored cells."
     try:
-        rows = pd.read_csv(
-            io.BytesIO(folder.read(table.NAME) or b""),
-            dtype=dict.fromkeys(text_columns, str),
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
-        )
+        # Read as text: before version 3, pandas' own parser spoils a float's last digits.
+        options: dict[str, Any] = {"dtype": str, "keep_default_na": False, "na_values": [""]}
+        with pd.read_csv(io.BytesIO(content), chunksize=20_000, **options) as chunks:
+            rows = pd.concat([_typed(chunk, text_columns) for chunk in chunks], ignore_index=True)
         rows["status"]
-    except (OSError, ValueError, KeyError):
-        raise InputError(
-            f"{folder} has no readable {table.NAME}. Run its command again to write one."
-        ) from None
-    for column in rows.columns.intersection(text_columns):
-        rows[column] = rows[column].map(unescape, na_action="ignore")
+    except (ValueError, KeyError):
+        raise InputError(f"{folder} has no readable {table.NAME}. {advice}") from None
+    expected = _row_count(folder, manifest)
+    if len(rows) != expected or not content.endswith(b"\n"):
+        fault = f"has {len(rows):,} rows" if len(rows) != expected else "is cut short"
+        raise InputError(f"{folder / table.NAME} {fault}; the run has {expected:,} rows. {advice}")
     return rows
+
+
+def _typed(rows: pd.DataFrame, text_columns: list[str]) -> pd.DataFrame:
+    def typed(column: pd.Series) -> pd.Series:
+        if column.name not in text_columns:
+            for kind in (int, float):
+                with contextlib.suppress(ValueError, OverflowError):
+                    return column.astype(object).astype(kind)
+            if column.dropna().isin(_FLAGS).all():
+                return column.map(_FLAGS)
+        return column.map(unescape, na_action="ignore")
+
+    return pd.DataFrame({name: typed(column) for name, column in rows.items()})
+
+
+def _row_count(folder: Folder, manifest: dict[str, Any]) -> int:
+    if manifest["kind"] != "multirun":
+        return manifest["table_rows"]
+    # Format 1 says it only in each job's manifest.
+    jobs = (folder / job["folder"] for job in manifest["jobs"])
+    started = (job for job in jobs if job.path.exists())
+    return manifest.get("table_rows") or sum(read_manifest(job)["table_rows"] for job in started)
 
 
 def _per_signal(folder: Folder, rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,9 +1,10 @@
 """Finished cells: a journal with a line for each, and their arrays beside it."""
 
-import contextlib
 import hashlib
 import io
 import json
+import re
+import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from csbench.results.folders import Folder
 
 JOURNAL = "cells.jsonl"
 PLACES = {"matrix": "matrices/{}.npy", "details": "details/{}.npz"}
+_FORMAT_1 = re.compile(rb'\{"key": .*"values": .*"files": .*"reads": \{.*\}\}')
 
 
 class Stored(NamedTuple):
@@ -60,6 +62,10 @@ class Record(NamedTuple):
     def paths(self) -> dict[str, str]:
         return {kind: PLACES[kind].format(self.key) for kind in self.files}
 
+    def fields(self) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in self._fields[1:]}
+        return fields | {"check": hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:16]}
+
     def load(self) -> Stored | None:
         """None if one of its files is gone or has changed."""
         files = {kind: self.folder.read(path) or b"" for kind, path in self.paths().items()}
@@ -67,23 +73,40 @@ class Record(NamedTuple):
 
 
 def read_journal(folder: Folder) -> Iterator[Record]:
-    for line in (folder.read(JOURNAL) or b"").split(b"\n")[:-1]:
-        with contextlib.suppress(ValueError, KeyError, TypeError):
-            fields = json.loads(line)
-            yield Record(folder, *(fields[name] for name in Record._fields[1:]))
+    return filter(None, (_parsed(folder, line) for line in _whole_lines(folder)))
+
+
+def _whole_lines(folder: Folder) -> list[bytes]:
+    return (folder.read(JOURNAL) or b"").split(b"\n")[:-1]
+
+
+def _parsed(folder: Folder, line: bytes) -> Record | None:
+    """None unless the line is just as it was written."""
+    try:
+        fields = json.loads(line)
+        record = Record(folder, *(fields[name] for name in Record._fields[1:]))
+    except (ValueError, KeyError, TypeError):
+        return None
+    return record if fields.get("check") == record.fields()["check"] else None
 
 
 class Store:
-    """A cell counts as stored when its line is whole and its files match the line's hashes.
+    """A cell counts as stored when its line is unchanged and its files match the line's hashes.
 
     So a kill, a full disk or a power cut at any moment can lose a cell, but never corrupt one.
     """
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self.records = {record.key: record for record in read_journal(folder)}
-        if (content := folder.read(JOURNAL)) and not content.endswith(b"\n"):
-            folder.write(JOURNAL, content[: content.rfind(b"\n") + 1])
+        lines = {line: _parsed(folder, line) for line in _whole_lines(folder)}
+        self.records = {record.key: record for record in lines.values() if record}
+        # Format 1's lines have no check. They stay, though no cell of today's has their keys.
+        kept = [line for line, record in lines.items() if record or _FORMAT_1.fullmatch(line)]
+        if changed := len(lines) - len(kept):
+            message = f"{changed} of the lines in {folder / JOURNAL} were edited or damaged."
+            warnings.warn(f"{message} Their cells are computed again.", stacklevel=2)
+        if (whole := b"".join(line + b"\n" for line in kept)) != (folder.read(JOURNAL) or b""):
+            folder.write(JOURNAL, whole)
 
     def close(self) -> None:
         self._folder.append(JOURNAL, b"", sync=True)
@@ -92,8 +115,7 @@ class Store:
         record = Record(self._folder, key, cell.values, _hashes(cell.files), cell.reads)
         for kind, path in record.paths().items():
             self._folder.write(path, cell.files[kind])
-        fields = {name: getattr(record, name) for name in Record._fields[1:]}
-        self._folder.append(JOURNAL, (json.dumps(fields) + "\n").encode())
+        self._folder.append(JOURNAL, (json.dumps(record.fields()) + "\n").encode())
         self.records[key] = record
         return record
 

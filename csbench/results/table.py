@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from csbench.core.atomic import as_bytes
 from csbench.files.spreadsheet import csv_text
 from csbench.results import report_files
 from csbench.results.folders import Folder
@@ -35,6 +36,6 @@ def write(folder: Folder, rows: list[dict[str, Any]]) -> None:
         return (2 + _LAST.index(name) if name in _LAST else name.endswith("seconds")), name
 
     columns = labels + sorted(names[len(labels) :], key=place)
-    if (content := csv_text(columns, rows).encode()) != folder.read(NAME):
+    if (content := as_bytes(csv_text(columns, rows))) != folder.read(NAME):
         report_files.remove(folder)  # No figure outlives its rows.
         folder.write(NAME, content)

@@ -28,10 +28,10 @@ class Multirun:
         self.rows: list[dict[str, Any]] = []
 
     def conflict(self, held: dict[str, Any]) -> str | None:
-        if held.get("kind") != "multirun":
+        if held["kind"] != "multirun":
             return "a single run"
-        if held.get("experiment") != self._experiment:
-            return f"another experiment ({held.get('experiment')})"
+        if held["experiment"] != self._experiment:
+            return f"another experiment ({held['experiment']})"
         return None
 
     def execute(self, progress: bool | None = None) -> None:
@@ -39,11 +39,11 @@ class Multirun:
         shared = {cell.key: cell for path in earlier for cell in store.read_journal(Folder(path))}
         runs = {name: Run(plan, self.folder / name, shared) for name, plan in self._plans.items()}
         for run in runs.values():
-            check(run.folder, run.conflict)
+            check(run.folder, run.conflict, recover=True)
         self._describe()
         # Every job shows what it has stored before any computes, so a stop hides no finished row.
         for run in runs.values():
-            with claimed(run.folder, run.conflict), run.opened():
+            with claimed(run.folder, run.conflict, recover=True), run.opened():
                 pass
         joined = -float("inf")
         try:
@@ -52,7 +52,7 @@ class Multirun:
                     self._join(runs)
                     joined = time.monotonic()
                 log.info("Job %s", self._plans[name].job.label)
-                with claimed(run.folder, run.conflict):
+                with claimed(run.folder, run.conflict, recover=True):
                     run.execute(progress)
         finally:
             self._join(runs)
@@ -67,6 +67,7 @@ class Multirun:
             "command": first.command,
             "config": {key: first.config[key] for key in REPORT_KEYS},
             "jobs": [{"folder": name, "swept": swept} for name, swept in jobs.items()],
+            "table_rows": sum(len(plan.job.rows) for plan in self._plans.values()),
             "text_keys": sorted(text_keys),
         }
         write_manifest(self.folder, facts | provenance())

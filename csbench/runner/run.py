@@ -50,11 +50,11 @@ class Run:
     def conflict(self, held: dict[str, Any]) -> str | None:
         """What a folder with this manifest holds, if that is not an earlier state of this run."""
         job = self._plan.job
-        if held.get("kind") == "multirun":
+        if held["kind"] == "multirun":
             return "a multirun"
-        if held.get("experiment") != job.name:
-            return f"another experiment ({held.get('experiment')})"
-        before, now = held.get("data") or {}, self._plan.data_facts or {}
+        if held["experiment"] != job.name:
+            return f"another experiment ({held['experiment']})"
+        before, now = held["data"] or {}, self._plan.data_facts or {}
         paths = [(config.get("data") or {}).get("path") for config in (held["config"], job.config)]
         # An edited file or a moved one is still the same run's data.
         if before.get("hash") != now.get("hash") and (
@@ -102,7 +102,8 @@ class Run:
 
         job = self._plan.job
         facts = {"kind": job.config["kind"], "experiment": job.name, "command": job.command}
-        facts |= {"config": job.config, "data": self._plan.data_facts, **provenance()}
+        facts |= {"config": job.config, "data": self._plan.data_facts}
+        facts |= {"table_rows": len(job.rows), **provenance()}
         write_manifest(self.folder, facts)
         plain = json.loads(json.dumps(job.config, default=repr))
         self.folder.write("config.yaml", yaml.safe_dump(plain, sort_keys=False, allow_unicode=True))

@@ -10,6 +10,7 @@ import numpy as np
 
 from csbench.cells.cell import Cell, Outcome
 from csbench.cells.parts import describe
+from csbench.core.errors import InputError
 from csbench.core.types import Dataset
 from csbench.results.store import Stored, packed, unpacked
 from csbench.runner.sources import Snapshot
@@ -50,14 +51,17 @@ class Task:
     def compute(self, data: Dataset | None) -> Stored:
         inputs = {name: Outcome(s.values, unpacked(s.files)) for name, s in self.inputs.items()}
         outcome = self.cell.compute(data, inputs)
-        values = {name: _plain(value) for name, value in outcome.values.items()}
+        values = {name: _plain(name, value) for name, value in outcome.values.items()}
         reads = {path: sha for s in self.inputs.values() for path, sha in s.reads.items()}
         return Stored(values, packed(outcome.arrays), reads)
 
 
-def _plain(value: Any) -> Any:
+def _plain(name: str, value: Any) -> Any:
+    """A score is a number, or its cell fails: an empty one would drop out of the means unseen."""
     value = value.item() if isinstance(value, np.generic) else value
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InputError(f"The score {name} came out as {value}. Some values are too large.")
+    return value
 
 
 Result = Stored | Failure

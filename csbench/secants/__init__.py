@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.linalg import normalised
 from csbench.secants.cloud import first_occurrences
 from csbench.secants.pairs import PairSet, listable
 
@@ -59,11 +60,14 @@ class Secants:
 
     def gains(self, matrix: ArrayLike) -> np.ndarray:
         """‖Φv‖² for each secant."""
-        return self._set.gains(validate.real_matrix("matrix", matrix, self.dimension))
+        unit, exponent = normalised(validate.real_matrix("matrix", matrix, self.dimension))
+        return np.ldexp(self._set.gains(unit), 2 * exponent)
 
     def ric(self, matrix: ArrayLike) -> float:
         """The restricted isometry constant max |‖Φv‖² − 1|, in bounded memory."""
-        return self._set.ric(validate.real_matrix("matrix", matrix, self.dimension))
+        unit, exponent = normalised(validate.real_matrix("matrix", matrix, self.dimension))
+        lowest, highest = np.ldexp(self._set.gain_range(unit), 2 * exponent)
+        return float(max(1 - lowest, highest - 1))
 
     def second_moment(self) -> np.ndarray:
         """The mean of vvᵀ over the secants, n × n. Its trace is 1."""

@@ -2,9 +2,13 @@
 
 import functools
 import itertools
+import math
+import warnings
 from collections.abc import Iterator, Sized
 from dataclasses import dataclass
 from typing import Annotated, Any
+
+import numpy as np
 
 from csbench.cells.design import DesignCell, SearchCell
 from csbench.cells.parts import Part
@@ -14,7 +18,9 @@ from csbench.core.types import Dataset
 from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment, trial_numbers
 
-MAX_MATRIX_ENTRIES = 100_000_000
+MAX_MATRIX_ENTRIES, MAX_ROWS = 100_000_000, 100_000
+# A scan of the first takes some seconds, and of the second some minutes, for each matrix.
+MANY_PAIRS, MAX_PAIRS = 200_000_000, 10_000_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,8 +60,26 @@ class DesignExperiment(Experiment):
     def check(self, data: Dataset | None) -> None:
         if data is None:
             raise InputError("This experiment needs signals. Set data, as in data=squares.")
-        if (rows := max(self.rows)) * data.signals.shape[1] > MAX_MATRIX_ENTRIES:
+        rows, length = max(self.rows), data.signals.shape[1]
+        if rows * length > MAX_MATRIX_ENTRIES:
             raise InputError(
                 f"rows={rows} makes a matrix past the limit of {MAX_MATRIX_ENTRIES:,} entries."
             )
-        self.trial(0).split(data)
+        if rows > max(MAX_ROWS, length):
+            raise InputError(
+                f"rows={rows} is past the limit of {MAX_ROWS:,}: a signal has only {length} values."
+            )
+        train, held_out = self.trial(0).split(data)
+        _check_pairs("secants", self.secants, train.signals)
+        if held_out is not None:
+            _check_pairs("test_secants", self.test_secants, held_out)
+
+
+def _check_pairs(key: str, count: int | None, signals: np.ndarray) -> None:
+    pairs = min(math.comb(len(signals), 2), count or math.inf)
+    found = f"{key}={count or 'all'} is {pairs:,} pairs of {len(signals):,} signals"
+    advice = f"Set {key}=1000000 to draw a sample."
+    if pairs > MAX_PAIRS:
+        raise InputError(f"{found}, past the limit of {MAX_PAIRS:,}. {advice}")
+    if pairs > MANY_PAIRS:
+        warnings.warn(f"{found}, and each matrix is scored on all of them. {advice}", stacklevel=2)

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import warnings
 from collections.abc import Sized
 from typing import Any, ClassVar, Self, get_type_hints
 
@@ -13,7 +14,7 @@ from csbench.report.presentation import Presentation
 from csbench.results.folders import Folder
 from csbench.results.format import EXECUTION_KEYS, REPORT_KEYS
 
-MAX_TABLE_ROWS = 1_000_000
+LARGE_TABLE_ROWS, MAX_TABLE_ROWS = 50_000, 1_000_000
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -60,9 +61,12 @@ class Experiment:
 def trial_numbers(trials: int, *axes: Sized) -> range:
     """The trials, once it is clear that the grid with these other axes is not too large."""
     size = trials * math.prod(map(len, axes))
-    if size > MAX_TABLE_ROWS:
+    if size >= MAX_TABLE_ROWS:
         raise InputError(
-            f"The grid has {size:,} rows, past the limit of {MAX_TABLE_ROWS:,}. "
+            f"The grid has {size:,} rows, past the limit of {MAX_TABLE_ROWS - 1:,}. "
             "Use fewer trials, or split it with --multirun."
         )
+    if size > LARGE_TABLE_ROWS:
+        cost = f"{size / 200_000:.1f} GB and {size / 20_000:.0f} minutes"
+        warnings.warn(f"The grid has {size:,} rows: keeping them takes about {cost}.", stacklevel=2)
     return range(trials)
