@@ -55,7 +55,7 @@ run() {
 
 # paper SIGNALS EFFORT: the images that Figure 2 recovers in a trial, and minimax's effort.
 paper() {
-    run figure1 experiment=figure1
+    run figure1 experiment=figure1 floor_trials=25
     run figure2 experiment=figure2 "test_signals=$1"
     run energy_map experiment=figure1 'designers=[amuse,pca]' 'rows=[10,20,40,80,160]' \
         'energy=[15,20,25,30,40,60]' trials=5 floor_trials=0 baseline=pca

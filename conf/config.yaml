@@ -12,6 +12,7 @@ dry_run: false  # count the cells and stop
 
 report: true  # write figures and report.html
 baseline: null  # the designer that others are compared with; null takes gaussian, or the first
+score: null  # the score that ranks and is plotted; null takes the experiment's own
 target_ric: 0.2  # the summary gives the fewest rows that reach this
 x: null  # the column on the figures' x axis; null chooses
 panels: null  # the column that figures have a panel for; null chooses

@@ -13,6 +13,7 @@ from .core.types import Recovery as Recovery
 from .data.file import load_signals as load_signals
 from .data.squares import translating_squares as translating_squares
 from .fitting.certificate import lower_bound as lower_bound
+from .results.codec import Codec as Codec
 from .results.loading import load_results as load_results
 from .secants import Secants as Secants
 

@@ -34,9 +34,13 @@ class CommonVariance:
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
         matrix, signals, train = _checked(matrix, signals, train)
+        sigma = self.sigma(len(matrix), energy_of(matrix), train, snr_db)
+        return _after_sensing(matrix, signals, sigma, seed)
+
+    def sigma(self, rows: int, energy: float, train: np.ndarray, snr_db: float) -> float:
+        """The noise's standard deviation. Being known before the design, it can be designed for."""
         # Rounded, so that designs whose energies differ in the last bit get the very same noise.
-        energy = float(f"{energy_of(matrix):.12g}")
-        return _after_sensing(matrix, signals, energy / len(matrix) * _power(train), snr_db, seed)
+        return _sigma(float(f"{energy:.12g}") / rows * _power(train), snr_db)
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class OwnSnr:
     ) -> Measurement:
         matrix, signals, train = _checked(matrix, signals, train)
         power = _power(train @ matrix[matrix.any(axis=1)].T)
-        return _after_sensing(matrix, signals, power, snr_db, seed)
+        return _after_sensing(matrix, signals, _sigma(power, snr_db), seed)
 
 
 @dataclass(frozen=True)
@@ -75,10 +79,7 @@ def _checked(matrix: Any, signals: Any, train: Any) -> tuple[np.ndarray, np.ndar
     return matrix, signals, validate.real_matrix("train", train, matrix.shape[1])
 
 
-def _after_sensing(
-    matrix: np.ndarray, signals: np.ndarray, power: float, snr_db: float, seed: int
-) -> Measurement:
-    sigma = _sigma(power, snr_db)
+def _after_sensing(matrix: np.ndarray, signals: np.ndarray, sigma: float, seed: int) -> Measurement:
     # Drawn a measurement at a time, so that designs with more rows extend the same draws.
     draws = np.random.default_rng(seed).standard_normal((len(matrix), len(signals))).T
     # A zero row measures nothing; its noise would only widen the decoder's radius.

@@ -51,7 +51,8 @@ def test_imports_point_down(path):
         assert room in OWNERS.get(package, room).split(), f"it imports {package}"
         if package == "csbench" and inside and inside[0] not in (room, "__version__"):
             assert DEPTH[inside[0]] > DEPTH[room], f"it imports {inside[0]}"
-            assert inside[0] not in ("designers", "decoders"), "it imports a concrete method"
+            is_concrete = inside[0] in ("designers", "decoders") and len(inside) > 1
+            assert not is_concrete, "it imports a concrete method"
 
 
 @every_module

@@ -6,6 +6,8 @@ defaults:
   - _self_
 
 kind: decode
+codec:
+  path: null  # a codec.npz, in place of matrix.path, sigma and the decoder
 matrix:
   path: ???
   variable: null  # which one, if the file holds several

@@ -6,6 +6,7 @@ defaults:
   - /designers: [amuse, pca, gaussian]
   - /decoders: [bpdn_fast]
   - /noise: common
+  - /scores: []
   - _self_
 
 kind: recovery
@@ -14,3 +15,5 @@ energy: rows
 energy_rule: exact
 snr_db: [0, 10, 20, 30, 40]  # a number or a list; inf for no noise
 test_signals: 50  # signals recovered in each trial, or all
+validation: 0.25  # the share of the training signals on which candidates are chosen
+choose_by: mse  # the score that chooses among candidates

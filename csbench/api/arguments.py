@@ -5,6 +5,7 @@ Objects are put in afterwards.
 """
 
 import dataclasses
+import inspect
 import os
 import re
 from collections import Counter
@@ -15,13 +16,12 @@ import numpy as np
 
 from csbench.api.config import Composer, Request, quoted
 from csbench.cells.live import Live
-from csbench.cells.parts import OBJECT
+from csbench.cells.parts import BUILT_IN_HOMES, CANDIDATES, OBJECT
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.types import TARGET, Dataset
 
-_METHOD_KEYS = ("designers", "decoders")
-_BUILT_IN_PACKAGES = ("designers", "decoders", "data", "noise", "constraints")
+_METHOD_KEYS = ("designers", "decoders", "scores")
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -56,6 +56,8 @@ def request_from(composer: Composer, experiment: str, settings: dict[str, Any]) 
             settings[key] = {"path": Live(np.atleast_2d(array)), "transpose": False}
         elif not isinstance(settings[key], Mapping):
             settings[key] = {"path": settings[key]}
+    if callable(score := settings.get("score")) or hasattr(score, "score"):
+        settings |= {"score": _name(score), "scores": [score]}
     # Hydra gets a built-in in each object's place, and so says if the experiment has no such key.
     for key, stand_in in (("data", "digits"), ("noise", "common"), ("energy_search", None)):
         if not isinstance(settings.get(key), str | None):
@@ -63,6 +65,8 @@ def request_from(composer: Composer, experiment: str, settings: dict[str, Any]) 
     methods = {key: _entries(key, settings[key]) for key in _METHOD_KEYS if key in settings}
     for key, entries in methods.items():
         settings[key] = list(dict.fromkeys(name for _, name, _ in entries if name))
+    if settings.get("scores") == []:  # There is no such group unless the user has configs in it.
+        del settings["scores"]
 
     values = dict(_flattened({"experiment": experiment} | settings))
     request = composer.compose([f"{key}={_override(value)}" for key, value in values.items()])
@@ -88,8 +92,7 @@ def call_text(experiment: str, settings: dict[str, Any]) -> str:
             return f"[{', '.join(map(text, value))}]"
         if isinstance(value, dict):
             return f"{{{', '.join(f'{key!r}: {text(item)}' for key, item in value.items())}}}"
-        is_short = len(shown := repr(value)) < 300 and "\n" not in shown and " at 0x" not in shown
-        return shown if is_short else f"<{type(value).__name__}>"
+        return Live(value).text
 
     named = [f"{key}={text(value)}" for key, value in settings.items() if key.isidentifier()]
     if dotted := {key: value for key, value in settings.items() if not key.isidentifier()}:
@@ -110,6 +113,9 @@ def _entries(key: str, given: Any) -> list[tuple[str, str | None, dict[str, Any]
             entries.append((label, method, {}))
         elif isinstance(method, Mapping) and TARGET not in method:
             entries.append((label, label, _value(method)))
+        elif isinstance(method, list | tuple) and method:
+            objects = {CANDIDATES: [Live(each) for each in method]}
+            entries.append((label, None, {TARGET: _part(method[0])[TARGET], OBJECT: objects}))
         elif isinstance(_value(method), Live | dict):
             entries.append((label, None, _part(method)))
         else:
@@ -133,6 +139,8 @@ def _name(value: Any) -> str:
     """A built-in's name as configs spell it; any other class's own."""
     if isinstance(value, Mapping):
         return str(value.get(TARGET)).rpartition(".")[2]
+    if inspect.isfunction(value):
+        return value.__name__.strip("<>")
     kind = value if isinstance(value, type) else type(value)
     if not _built_in_package(kind):
         return kind.__name__
@@ -170,9 +178,8 @@ def _methods(
 
 
 def _built_in_package(kind: type) -> str | None:
-    top, _, rest = kind.__module__.partition(".")
-    package = rest.partition(".")[0]
-    return f"csbench.{package}" if top == "csbench" and package in _BUILT_IN_PACKAGES else None
+    package = ".".join(kind.__module__.split(".")[:2])
+    return package if package in BUILT_IN_HOMES else None
 
 
 def _part(value: Any) -> dict[str, Any]:

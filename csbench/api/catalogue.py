@@ -6,7 +6,13 @@ from pathlib import Path
 # A wheel holds the configs inside the package; a checkout holds them beside it.
 _PACKAGE = Path(__file__).parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
-GROUPS = ("experiment", "data", "designers", "decoders", "noise")
+GROUPS = ("experiment", "data", "designers", "decoders", "noise", "scores")
+# Built-ins that came after the first release. A user's own config of such a name goes on working.
+LATER_CONFIGS = {
+    "experiment": ("recommend",),
+    "designers": ("least_error", "water_filling"),
+    "decoders": ("bpdn_dct", "mixture"),
+}
 
 
 def choices(group: str, folders: Sequence[Path]) -> list[str]:

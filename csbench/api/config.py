@@ -10,6 +10,7 @@ from typing import Any, cast
 
 import hydra
 import yaml
+from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
@@ -17,8 +18,10 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from csbench.api.catalogue import BUILT_IN, GROUPS, choices
+from csbench.api.catalogue import BUILT_IN, GROUPS, LATER_CONFIGS, choices
 from csbench.core.errors import InputError
+
+_ROOT = "csbench_root"
 
 
 @dataclass(frozen=True)
@@ -43,18 +46,18 @@ class Composer:
         self.user_folder = user_folder = config_dir or Path("conf")
         self.folders = [BUILT_IN]
         if user_folder.is_dir() and user_folder.resolve() != BUILT_IN.resolve():
-            self.folders.append(user_folder.resolve())
+            self.folders.insert(0, user_folder.resolve())
             _refuse_shadowed_names(user_folder)
 
     def compose(self, overrides: list[str], swept: dict[str, Any] | None = None) -> Request:
         # Any method takes a label, whether or not its config has one.
         overrides = [re.sub(r"^(?=\w[^=]*\.label=)", "++", override) for override in overrides]
-        paths = ",".join(quoted(f"file://{folder}") for folder in self.folders[1:])
+        paths = ",".join(quoted(f"file://{folder}") for folder in self.folders)
         try:
             self._check_choices(overrides)
             with _own_hydra():
                 composed = hydra.compose(
-                    "config", [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
+                    _ROOT, [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
                 )
             chosen = dict(composed.hydra.runtime.choices)
             config = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
@@ -120,29 +123,23 @@ class Composer:
 @contextlib.contextmanager
 def _own_hydra() -> Iterator[None]:
     """The caller may be a Hydra application too, and gets its own Hydra back."""
+    # The root is no file, so that the user's folder can come first, whatever else it holds.
+    ConfigStore.instance().store(_ROOT, OmegaConf.load(BUILT_IN / "config.yaml"))
     theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
     try:
-        with hydra.initialize_config_dir(str(BUILT_IN), version_base="1.3"):
+        with hydra.initialize(config_path=None, job_name="csbench", version_base="1.3"):
             yield
     finally:
         GlobalHydra.instance().hydra = theirs
-
-
-def require_complete(node: Any, key: str = "") -> None:
-    """Refuse a config in which a mandatory value is still ???."""
-    if node == "???":
-        raise InputError(f"{key} is required. Set {key}=...")
-    if isinstance(node, dict):
-        for name, value in node.items():
-            require_complete(value, f"{key}.{name}".lstrip("."))
 
 
 def _refuse_shadowed_names(folder: Path) -> None:
     for group in GROUPS:
         for path in (folder / group).glob("*.yaml"):
             twin = BUILT_IN / group / path.name
-            if twin.exists() and twin.read_bytes() != path.read_bytes():
-                raise InputError(f"{path} has a built-in's name, and would be ignored. Rename it.")
+            is_released = twin.exists() and path.stem not in LATER_CONFIGS.get(group, ())
+            if is_released and twin.read_bytes() != path.read_bytes():
+                raise InputError(f"{path} has a built-in's name. Rename it.")
 
 
 def _suggestion(name: str, known: list[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from csbench import experiments, report
-from csbench.api.config import Request, require_complete
+from csbench.api.config import Request
 from csbench.api.results import Results
 from csbench.cells.design import global_generators_kept
 from csbench.results.claims import claimed
@@ -38,24 +38,28 @@ def execute(
             for plan in plans:
                 print(f"Job {plan.job.label}: " if plan.job.swept else "", plan.describe(), sep="")
             with Run(plans[0], nowhere := MemoryFolder(jobs[0].name)).opened():
-                return Results(nowhere, report.View())
+                return Results(nowhere, report.View(), plans[0].data)
         folder = MemoryFolder(jobs[0].name) if in_memory else Folder(output_folder(jobs, multirun))
         work = Multirun(plans, folder) if multirun else Run(plans[0], folder)
         with claimed(folder, work.conflict, recover=True):
             work.execute(progress)
             if config["report"] and not in_memory:
                 report.write_report(experiments.collect([folder], view), folder)
-            return Results(folder, view)
+            return Results(folder, view, plans[0].data)
 
 
 def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
     config, name = request.config, request.chosen["experiment"]
-    require_complete(config)
     check_execution(config)
     snapshot.read(config)
     experiment = experiments.of_kind(config.get("kind", "")).from_config(config, name)
     data_name, rows = request.chosen.get("data"), experiment.grid()
     return Job(name, data_name, command, config, request.swept, snapshot, experiment, rows)
+
+
+def _scores(job: Job) -> list[str]:
+    shown = experiments.of_kind(job.config["kind"]).presentation
+    return [*shown.ranked, *shown.other_scores, *job.experiment.facts().get("higher_is_better", ())]
 
 
 def _checked_view(jobs: list[Job]) -> report.View:
@@ -65,5 +69,6 @@ def _checked_view(jobs: list[Job]) -> report.View:
     view.check(
         columns=[*jobs[0].swept, *(name for job in jobs for name in job.rows[0].labels)],
         methods=[row[name] for row in labels for name in ("designer", "decoder") if name in row],
+        scores=[score for job in jobs for score in _scores(job)],
     )
     return view

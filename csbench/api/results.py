@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,7 +12,9 @@ import numpy as np
 
 from csbench import experiments, report
 from csbench.core.errors import InputError
+from csbench.experiments.common.deploy import codec_of
 from csbench.results.claims import claimed, locked
+from csbench.results.codec import Codec
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.results.format import MANIFEST, read_manifest, write_manifest
 from csbench.results.store import load_array
@@ -27,10 +30,11 @@ class Results:
     `folder` is where the run is stored, or None.
     """
 
-    def __init__(self, folder: Folder, view: report.View) -> None:
+    def __init__(self, folder: Folder, view: report.View, data: Callable[[], Any]) -> None:
         from csbench.results.loading import read_trials
 
         self._folder, self._collection = folder, experiments.collect([folder], view)
+        self._data = data
         self._study = self._collection.studies[0]
         self.folder = None if isinstance(folder, MemoryFolder) else folder.path
         self.trials: pd.DataFrame = read_trials(folder)
@@ -51,6 +55,12 @@ class Results:
         if matrix is None:
             raise InputError(f"Row {row} has no matrix.")
         return matrix
+
+    def codec(self, row: int | None = None) -> Codec:
+        """That row's matrix, decoder and noise level; by default the recommended row's."""
+        if row is None and "chosen" in self.trials:
+            row = next(iter(self.trials.query("chosen == True and trial == 0").index), None)
+        return codec_of(self._row(row), self._folder, read_manifest(self._folder), self._data)
 
     def report(self, folder: str | PathLike[str]) -> Path:
         """Write report.html, the figures and the tables, and return the page's path.
@@ -78,7 +88,7 @@ class Results:
     def _repr_html_(self) -> str:
         return report.notebook_summary(self._study)
 
-    def _row(self, row: int) -> dict[str, Any]:
+    def _row(self, row: int | None) -> dict[str, Any]:
         if not isinstance(row, int | np.integer) or row not in self.trials.index:
             raise InputError(f"row must be an index of trials, 0 to {len(self.trials) - 1}.")
         return self.trials.loc[row].to_dict()

@@ -1,5 +1,6 @@
 """The units of work and of results that experiments hand to the runner."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
@@ -21,6 +22,8 @@ class Cell:
     # The word that counts these cells, and the columns that a row has even if the cell fails.
     kind: ClassVar[str]
     columns: ClassVar[tuple[str, ...]] = ()
+    # The column for the path of its arrays, if that is not `matrix` and `details`.
+    path_column: ClassVar[str] = ""
     # A cell with this advice is an extra: its row stays ok without it, and gets only the cause.
     advice_if_failed: ClassVar[str] = ""
 
@@ -33,8 +36,21 @@ class Cell:
 
 
 @dataclass(frozen=True, eq=False)
+class Choice:
+    """The part of a row that is known only once other cells have ended.
+
+    `decide` gets the values of each cell that it `awaits`, or the cause of its failure. It returns
+    values for the row, and further cells.
+    """
+
+    awaits: tuple[Cell, ...]
+    decide: Callable[[list[dict[str, Any] | str]], tuple[dict[str, Any], tuple[Cell, ...]]]
+
+
+@dataclass(frozen=True, eq=False)
 class Row:
     """A row of trials.csv: its place in the grid, then the values of its cells."""
 
     labels: dict[str, Any]
     cells: tuple[Cell, ...]
+    choice: Choice | None = None

@@ -1,6 +1,7 @@
 """Running a decoder and scoring what it returns, for every experiment that decodes."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,16 @@ _warmed_up: set[str] = set()
 
 
 def run_decoder(
-    decoder: Any, measured: Measurement, train: np.ndarray | None, seed: int
+    decoder: Any, measured: Measurement, train: np.ndarray | None, seed: int, **more: Any
 ) -> tuple[np.ndarray, Outcome]:
     """The recovered signals, and how the solves went."""
     if type(decoder).__module__.startswith("csbench.") and repr(decoder) not in _warmed_up:
         # Built-ins import and compile on first use, which would be charged to one designer.
-        decoder.decode(measured.matrix, measured.y[:1], measured.sigma, train)
+        decoder.decode(measured.matrix, measured.y[:1], measured.sigma, train, **more)
         _warmed_up.add(repr(decoder))
     seed_global_generators(seed)
     started = time.perf_counter()
-    answer = decoder.decode(measured.matrix, measured.y, measured.sigma, train)
+    answer = decoder.decode(measured.matrix, measured.y, measured.sigma, train, **more)
     seconds = time.perf_counter() - started
     recovery = contracts.checked_recovery(answer, len(measured.y), measured.matrix.shape[1])
     values = {
@@ -33,14 +34,25 @@ def run_decoder(
         "unsolved": sum(status not in ("ok", "fallback") for status in recovery.status),
         "decode_seconds": seconds,
     }
-    return recovery.signals, Outcome(values, {"status": np.array(recovery.status)})
+    arrays = {"status": np.array(recovery.status)}
+    if recovery.expected_mse is not None:
+        arrays["expected_mse"] = recovery.expected_mse
+        values["expected_mse"] = float(recovery.expected_mse.mean())
+    return recovery.signals, Outcome(values, arrays)
 
 
 def scored(
-    solves: Outcome, signals: np.ndarray, recovered: np.ndarray, train: np.ndarray
+    solves: Outcome,
+    signals: np.ndarray,
+    recovered: np.ndarray,
+    train: np.ndarray,
+    plug_ins: Mapping[str, Any] = {},
 ) -> Outcome:
     """Add each signal's scores to the arrays, and their means to the values."""
     scores = metrics.recovery_scores(signals, recovered, peak=float(np.ptp(train)))
+    for name, plug_in in plug_ins.items():
+        answer = getattr(plug_in, "score", plug_in)(signals.copy(), recovered.copy())
+        scores[name] = contracts.checked_scores(name, answer, len(signals))
     means = {
         name: float(np.nanmean(values)) if not np.isnan(values).all() else None
         for name, values in scores.items()

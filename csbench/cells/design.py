@@ -12,6 +12,7 @@ import numpy as np
 from csbench.cells.cell import Cell, Outcome
 from csbench.cells.metrics import Gains, check_scale
 from csbench.cells.parts import Part
+from csbench.cells.prior import PriorCell, as_keyword
 from csbench.cells.trial import Trial
 from csbench.core import contracts
 from csbench.core.linalg import energy_of, normalised, with_energy
@@ -38,12 +39,12 @@ def global_generators_kept() -> Iterator[None]:
 
 
 def run_designer(
-    designer: Any, secants: Secants, rows: int, energy: float | None, seed: int
+    designer: Any, secants: Secants, rows: int, energy: float | None, seed: int, **more: Any
 ) -> tuple[Design, dict[str, Any]]:
     """The checked design, and the values that every table reports about making it."""
     seed_global_generators(seed)
     started = time.perf_counter()
-    answer = designer.design(secants, rows, energy, seed)
+    answer = designer.design(secants, rows, energy, seed, **more)
     seconds = time.perf_counter() - started
     design = contracts.checked_design(answer, rows, secants.dimension)
     status = str(design.info.get("status", "ok"))
@@ -103,13 +104,23 @@ class DesignCell(Cell):
     energy: float | SearchCell | None
     rule: str
     test_secants: int | None
+    prior: PriorCell | None = None
+    # The noise model and its SNR, for a designer that is to be told the noise level.
+    noise: Part | None = None
+    snr_db: float | None = None
 
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
         budget = _budget(self.energy, inputs)
         secants = self.trial.training_secants(data)
         designer = self.designer.build(data.image_shape)
         seed = self.trial.seed_for("design")
-        design, report = run_designer(designer, secants, self.rows, budget, seed)
+        more = as_keyword(inputs)
+        if self.noise is not None:
+            train, energy = self.trial.split(data).train.signals, budget or float(self.rows)
+            more["sigma"] = self.noise.build().sigma(self.rows, energy, train, self.snr_db)
+        design, report = run_designer(designer, secants, self.rows, budget, seed, **more)
+        if self.noise is not None and "predicted_mse" in design.info:
+            report["predicted_mse"] = float(design.info["predicted_mse"])
         if budget is None and self.rule == "common":
             budget = float(self.rows)
         matrix, gains = self._scaled(design.matrix, secants, budget)

@@ -32,6 +32,13 @@ class Live:
     def __getstate__(self) -> dict[str, Any]:
         return {"_name": self._name, "pickled": self.pickled}
 
+    @property
+    def text(self) -> str:
+        """Its own repr, if that is short and says more than an address."""
+        shown = repr(self.value)
+        is_telling = len(shown) < 200 and "\n" not in shown and " at 0x" not in shown
+        return shown if is_telling else f"<{self._name}>"
+
     def copy(self) -> Any:
         # A worker unpickles it only here, within the cell that its imports and errors belong to.
         return copy.deepcopy(self.value) if "value" in vars(self) else pickle.loads(self.pickled)

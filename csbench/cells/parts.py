@@ -2,8 +2,10 @@
 
 import importlib
 import inspect
+import itertools
+import json
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +15,11 @@ from csbench.core.types import TARGET
 
 # The one setting of a part that was given as an object.
 OBJECT = "_object_"
+BUILT_IN_HOMES = tuple(
+    f"csbench.{room}" for room in ("designers", "decoders", "data", "noise", "priors.learner")
+)
+# A setting whose value is {CANDIDATES: [...]} is chosen on validation signals.
+CANDIDATES = "candidates"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,8 +49,9 @@ class Part:
 
     @property
     def is_built_in(self) -> bool:
+        """Whether building it runs csbench's own code alone."""
         has_objects = any(isinstance(value, Live) for value in self.settings.values())
-        return self.module.partition(".")[0] == "csbench" and not has_objects
+        return self.module in BUILT_IN_HOMES and not has_objects and OBJECT not in self.settings
 
     def family(self) -> Iterator["Part"]:
         """This part and those nested in it."""
@@ -51,6 +59,19 @@ class Part:
         for value in self.settings.values():
             if isinstance(value, Part):
                 yield from value.family()
+
+    def candidates(self) -> dict[str, "Part"]:
+        """This part for each combination of its settings' candidates, by that combination in words.
+
+        A part without candidates is its own only one, under the empty text.
+        """
+        options = [_options(name, value).items() for name, value in self.settings.items()]
+        return {
+            ", ".join(text for text, _ in picked if text): Part(
+                self.target, dict(zip(self.settings, (value for _, value in picked), strict=True))
+            )
+            for picked in itertools.product(*options)
+        }
 
     def build(self, image_shape: tuple[int, int] | None = None) -> Any:
         """A new instance. It gets `image_shape` if it takes one and the settings give none."""
@@ -87,6 +108,35 @@ class Part:
             where = getattr(module, "__file__", None) or self.module
             raise InputError(f"{where} has no class {name!r}. Correct {TARGET}: {self.target}.")
         return factory
+
+
+def _options(name: str, value: Any) -> dict[str, Any]:
+    if isinstance(value, Part):
+        return {text and f"{name}.{text}": part for text, part in value.candidates().items()}
+    if not isinstance(value, dict) or set(value) != {CANDIDATES}:
+        return {"": value}
+    listed = value[CANDIDATES]
+    if not isinstance(listed, list) or not listed:
+        raise InputError(f"{name} needs a list of candidates, as in {{candidates:[1,2]}}.")
+    texts = [each.text if isinstance(each, Live) else _spelled(each) for each in listed]
+    if len(set(texts)) < len(texts):
+        texts = [f"{text} ({number})" for number, text in enumerate(texts, start=1)]
+    prefix = "" if name == OBJECT else f"{name}="
+    return {
+        prefix + text: Part.from_config(name, each)
+        if isinstance(each, dict) and TARGET in each
+        else each
+        for text, each in zip(texts, listed, strict=True)
+    }
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=repr)
+
+
+def declares(method: Callable[..., Any], keyword: str) -> bool:
+    """A new keyword goes only to the methods that name it, so that older ones stay as they are."""
+    return keyword in inspect.signature(method).parameters
 
 
 def _built(value: Any, image_shape: tuple[int, int] | None) -> Any:

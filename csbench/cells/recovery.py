@@ -9,6 +9,7 @@ from csbench.cells.cell import Cell, Outcome
 from csbench.cells.decoding import run_decoder, scored
 from csbench.cells.design import DesignCell, seed_global_generators
 from csbench.cells.parts import Part
+from csbench.cells.prior import PriorCell, as_keyword
 from csbench.core.linalg import norms
 from csbench.core.types import Dataset
 from csbench.noise import Measurement
@@ -26,6 +27,8 @@ class RecoveryCell(Cell):
     noise: Part
     snr_db: float
     test_signals: int | None
+    scores: dict[str, Part]
+    prior: PriorCell | None
 
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
         trial = self.design.trial
@@ -49,13 +52,15 @@ class RecoveryCell(Cell):
         snr = float(metrics.decibels(signal / error)) if measured.sigma and error else None
 
         decoder = self.decoder.build(data.image_shape)
-        recovered, solves = run_decoder(decoder, measured, train, trial.seed_for("decode"))
-        outcome = scored(solves, signals, recovered, train)
+        seed = trial.seed_for("decode")
+        recovered, solves = run_decoder(decoder, measured, train, seed, **as_keyword(inputs))
+        plug_ins = {name: score.build(data.image_shape) for name, score in self.scores.items()}
+        outcome = scored(solves, signals, recovered, train, plug_ins)
         outcome.values.update(
             mse_mean_guess=float(((signals - train.mean(axis=0)) ** 2).mean()),
             sigma=measured.sigma,
             measured_snr_db=snr,
         )
-        if trial.number == 0:
+        if trial.number == 0 and trial.validation is None:
             outcome.arrays.update(originals=signals[:EXAMPLES], recovered=recovered[:EXAMPLES])
         return outcome

@@ -8,12 +8,14 @@ _TEXT = """\
 csbench designs, compares and decodes compressive-sensing matrices.
 
 usage: csbench [-m] [--cfg] [--config-dir DIR] KEY=VALUE ...
-       csbench report FOLDER ... [out=DIR] [x=KEY] [panels=KEY] [baseline=LABEL] [target_ric=R]
-       csbench export MATRIX.npy NEW_FILE        (.npy, .mat or .csv)
+       csbench report FOLDER ... [out=DIR] [x=KEY] [panels=KEY] [baseline=LABEL] [score=NAME]
+       csbench export RUN_FOLDER [NEW_FILE row=N]   (a matrix: .npy, .mat, .csv; a codec: .npz)
 
 The paper's figures:
   csbench experiment=figure1
   csbench experiment=figure2
+Find the matrix and the decoder for your own signals, and save them as codec.npz:
+  csbench experiment=recommend data=file data.path=train.npy rows=20 snr_db=20 out=outputs/best
 Compare designs on your own signals (quote lists, for the shell):
   csbench experiment=ric data=file data.path=faces.npy 'designers=[amuse,pca,minimax]' \\
       'rows=[10,20,40]' energy=25 trials=5 jobs=2 out=outputs/faces
@@ -22,6 +24,7 @@ Sweep any key, one job for each value:
   csbench -m experiment=ric data=squares,digits
 Recover signals from your own measurements:
   csbench experiment=decode matrix.path=phi.mat measurements.path=y.csv sigma=0.01
+  csbench experiment=decode codec=outputs/best/codec.npz measurements.path=y.csv
 
 Choices (add your own under ./conf):
 {choices}
@@ -33,7 +36,8 @@ Common keys:
   out                    the run's folder; the same command on the same folder resumes
   jobs, scheduler        cells at once on this machine; a Dask scheduler's address
   time_limit, dry_run    seconds for one cell; count the cells and stop
-  designers.NAME.KEY     a method's own setting, as in designers.pca.of=signals
+  designers.NAME.KEY     a method's own setting, as in designers.pca.of=signals;
+                         'designers.pca.of={{candidates:[secants,signals]}}' tunes it
 
 Options:
   -m, --multirun         read a,b,c as a sweep
@@ -55,5 +59,6 @@ def text() -> str:
             subsequent_indent=" " * 14,
         )
         for group in GROUPS
+        if choices(group, [BUILT_IN, Path("conf")])
     ]
     return _TEXT.format(choices="\n".join(lines))

@@ -1,5 +1,6 @@
 """The `csbench` command: dispatch, and the one place where errors become exit statuses."""
 
+import importlib
 import io
 import logging
 import os
@@ -36,13 +37,8 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(message, flush=True)
-            if is_run:
-                from csbench.cli.run import run
-
-                return run(arguments)
-            from csbench.cli import tools
-
-            return getattr(tools, arguments[0])(arguments[1:])
+            name, rest = ("run", arguments) if is_run else (arguments[0], arguments[1:])
+            return getattr(importlib.import_module(f"csbench.cli.{name}"), name)(rest)
     except InputError as error:
         return _stop(f"error: {error}", 2)
     except KeyboardInterrupt:

@@ -65,7 +65,7 @@ def _protected(argument: str, multirun: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals and not key.startswith("~"):
         raise InputError(f"{argument!r} is not KEY=VALUE. See csbench --help.")
-    is_path = key.endswith("path")
+    is_path = key.endswith("path") or key == "codec"
     is_text = is_path or key.endswith(".label") or key in ("out", "baseline", "scheduler")
     if not is_text and _RANGE.search(value) and not set(value) & set("'\""):
         listed = f"{key}={_RANGE.sub(_spelled_out, value)}"

@@ -27,6 +27,15 @@ def checked_recovery(recovery: Any, count: int, dimension: int) -> Recovery:
     return Recovery(signals, tuple(map(str, recovery.status)))
 
 
+def checked_scores(name: str, scores: Any, count: int) -> np.ndarray:
+    if np.shape(scores) != (count,):
+        raise InputError(
+            f"The score {name} must give one number for each signal, shape ({count},), "
+            f"not {np.shape(scores)}."
+        )
+    return validate.real_matrix(f"The score {name}", [scores])[0]
+
+
 def checked_dataset(dataset: Any) -> Dataset:
     _expect("load()", dataset, Dataset, "signals")
     signals = validate.real_matrix("The data set's signals", dataset.signals)

@@ -46,7 +46,7 @@ def encoded(suffix: str, matrix: np.ndarray, info: dict[str, Any]) -> bytes:
     return buffer.getvalue()
 
 
-def load(path: str | PathLike[str]) -> tuple[np.ndarray, dict[str, Any]]:
+def load(path: str | PathLike[str], kind: str = "design") -> tuple[np.ndarray, dict[str, Any]]:
     try:
         with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             header = json.loads(str(archive["header"]))
@@ -58,7 +58,7 @@ def load(path: str | PathLike[str]) -> tuple[np.ndarray, dict[str, Any]]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError):
         raise InputError(
-            f"{path} is not a whole design. Write one with design.save('name.npz')."
+            f"{path} is not a whole {kind}. Write one with {kind}.save('name.npz')."
         ) from None
     if version > FORMAT_VERSION:
         raise InputError(f"{path} has format {version}. Upgrade csbench to read it.")

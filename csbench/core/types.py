@@ -47,6 +47,7 @@ class Recovery:
 
     signals: np.ndarray
     status: tuple[str, ...]
+    expected_mse: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,3 +84,11 @@ def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray
             f"{name} must be finite, but entry [{row}, {column}] is {array[row, column]}."
         )
     return array
+
+
+def real_rows(name: str, value: Any, columns: int) -> np.ndarray:
+    """As `real_matrix`, where a single vector is a batch of one."""
+    is_vector = getattr(value, "ndim", None) == 1 or (
+        isinstance(value, list | tuple) and all(isinstance(item, Real) for item in value)
+    )
+    return real_matrix(name, [dense(value)] if is_vector else value, columns)

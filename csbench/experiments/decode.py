@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -13,18 +13,21 @@ from csbench import report
 from csbench.cells.cell import Cell, Outcome, Row
 from csbench.cells.decoding import run_decoder
 from csbench.cells.live import Live
-from csbench.cells.parts import Part
+from csbench.cells.parts import OBJECT, Part
+from csbench.cells.prior import PriorCell, as_keyword, prior_for
 from csbench.core import saving, validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import norms
 from csbench.core.seeds import derive_seed
-from csbench.core.types import Dataset
+from csbench.core.types import TARGET, Dataset, Recovery
 from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment
 from csbench.files.read import read_matrix
+from csbench.files.reading import as_path
 from csbench.files.spreadsheet import file_stem
 from csbench.noise import Measurement
 from csbench.report.presentation import Presentation
+from csbench.results.codec import Codec
 from csbench.results.folders import Folder
 from csbench.results.store import load_array
 
@@ -42,12 +45,13 @@ class DecodeCell(Cell):
     sigma: float
     decoder: Part
     seed: int
+    prior: PriorCell | None
 
     def compute(self, data: Dataset | None, inputs: dict[str, Outcome]) -> Outcome:
         decoder = self.decoder.build(data.image_shape if data else None)
         measured = Measurement(self.matrix.copy(), self.y.copy(), self.sigma)
         train = data.signals.copy() if data else None
-        recovered, outcome = run_decoder(decoder, measured, train, self.seed)
+        recovered, outcome = run_decoder(decoder, measured, train, self.seed, **as_keyword(inputs))
         residuals = norms(recovered @ self.matrix.T - self.y)
         outcome.values["residual"] = float(residuals.mean())
         outcome.arrays.update(recovered=recovered, residual=residuals)
@@ -60,6 +64,14 @@ class DecodeReport(Presentation):
     other_labels = ("rows", "sigma")
     pools = False
 
+    def remarks(self, study: report.Study) -> list[str]:
+        assumed = dict.fromkeys(_assumptions(study))
+        return [
+            f"Assumed: {'; '.join(assumed)}.",
+            "A small residual proves nothing: with fewer rows than values, wrong signals fit the "
+            "measurements too. Try the decoder on signals that you know, with experiment=recovery.",
+        ]
+
     def summary(self, study: report.Study) -> list[report.Table]:
         caption = "The residual is the mean over signals of the norm of the misfit."
         return [report.summary(study, ["residual"], caption=caption, counts=["signals"])]
@@ -70,11 +82,24 @@ class DecodeReport(Presentation):
     def protocol(self, source: report.Source) -> dict[str, str]:
         config = source.config
         return {
-            "Input": f"The matrix in {config['matrix']['path']} and the measurements in "
-            f"{config['measurements']['path']}, with noise of deviation {config['sigma']}.",
+            "Input": f"The matrix in {_codec_in(config['codec']) or config['matrix']['path']} and "
+            f"the measurements in {config['measurements']['path']}.",
             "Scores": "The true signals are unknown, so a small residual shows only that an answer "
             "fits the measurements.",
         }
+
+
+def _assumptions(study: report.Study) -> Iterator[str]:
+    for sigma in study.rows["sigma"].unique():
+        yield (
+            f"noise with sigma={sigma:.4g}"
+            if sigma
+            else "no noise (sigma=0), so answers fit exactly"
+        )
+    for source in study.sources:
+        for label, (name, settings) in source.methods("decoder").items():
+            if label in study.levels["decoder"] and isinstance(basis := settings.get("basis"), str):
+                yield f"for {label}, signals that are sparse in {basis} (decoders.{name}.basis)"
 
 
 def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:
@@ -88,6 +113,18 @@ def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:
         return read_matrix(**reading, config_key=key), node["transpose"]
     except InputError as error:
         raise InputError(f"{key}: {error}") from None
+
+
+def _codec_in(node: Any) -> Any:
+    return node.get("path") if isinstance(node, dict) else node
+
+
+@dataclass(frozen=True)
+class _ByCodec:
+    codec: Codec
+
+    def decode(self, matrix: np.ndarray, y: np.ndarray, sigma: float, train: Any) -> Recovery:
+        return self.codec.recover(y, sigma)
 
 
 def _matrix(key: str, node: Any) -> np.ndarray:
@@ -105,6 +142,22 @@ class Decode(Experiment):
     matrix: Annotated[np.ndarray, _matrix]
     measurements: Annotated[tuple[np.ndarray, Any], _array]
 
+    @classmethod
+    def from_config(cls, config: dict[str, Any], name: str) -> Self:
+        """A codec stands for the matrix, the noise level and the default decoder."""
+        config, node = dict(config), config.get("codec")
+        config.pop("codec", None)
+        if (given := _codec_in(node)) is None:
+            return super().from_config(config, name)
+        if config["matrix"].get("path") != "???":
+            raise InputError("A codec has its own matrix. Leave out matrix.path, or the codec.")
+        codec = given.value if isinstance(given, Live) else Codec.load(as_path("codec", given))
+        others = config.get("decoders", {})
+        own = {"codec": {TARGET: "csbench.Codec", OBJECT: Live(_ByCodec(codec))}}
+        config["decoders"] = own | ({} if list(others) == ["bpdn_fast"] else others)
+        config["matrix"] = config["matrix"] | {"path": Live(codec.matrix), "transpose": False}
+        return super().from_config(config | {"sigma": config["sigma"] or codec.sigma}, name)
+
     def grid(self) -> list[Row]:
         y = _one_vector_a_row(*self.measurements, len(self.matrix))
         log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
@@ -112,7 +165,16 @@ class Decode(Experiment):
         return [
             Row(
                 {"decoder": label, "rows": len(self.matrix), "sigma": self.sigma},
-                (DecodeCell(self.matrix, y, self.sigma, decoder, seed),),
+                (
+                    DecodeCell(
+                        self.matrix,
+                        y,
+                        self.sigma,
+                        decoder,
+                        seed,
+                        prior_for(decoder, None) if self.data else None,
+                    ),
+                ),
             )
             for label, decoder in self.decoders.items()
         ]

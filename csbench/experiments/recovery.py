@@ -2,33 +2,52 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import logging
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
 from csbench import report
-from csbench.cells.cell import Row
-from csbench.cells.parts import Part
+from csbench.cells.cell import Cell, Row
+from csbench.cells.design import DesignCell
+from csbench.cells.parts import Part, declares
+from csbench.cells.prior import prior_for
 from csbench.cells.recovery import RecoveryCell
+from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of, normalised
 from csbench.core.types import Dataset
 from csbench.experiments.common import keys
-from csbench.experiments.common.designs import DesignExperiment
+from csbench.experiments.common.designs import TunableExperiment, candidates_of
 from csbench.experiments.common.protocol import design_protocol, noise_protocol
+from csbench.experiments.common.tuning import Candidate, Criterion
+from csbench.report import words
 from csbench.report.presentation import Presentation
 
 log = logging.getLogger("csbench")
 
 _OTHER_SCORES = {
-    "nmse_db": "NMSE (dB)",
-    "psnr_db": "PSNR (dB)",
+    "nmse_db": words.name("nmse_db"),
+    "psnr_db": words.name("psnr_db"),
     "exact_rate": "exact",
     "measured_snr_db": "measured SNR (dB)",
     "mse_mean_guess": "mean guess MSE",
+    "expected_mse": "MSE that the decoder expects",
 }
+_LINEAR_REFERENCE = (
+    " The linear reference is the error that water-filling predicts from the training covariance: "
+    "the least of any matrix under a linear decoder. A nonlinear decoder can get below it."
+)
+# The columns and arrays that a recovery run has already, or that its tables add.
+_TAKEN = re.compile(
+    r"(ric|distortion|centred|energy|mse)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
+    r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
+    r"unsolved|matrix|details|prior|codec|tuned|chosen|originals|recovered|job|run|difference|"
+    r"verdict|failed|pending|score|place|count|mean|median|low|high|file|allow_pickle"
+)
 
 
 class RecoveryReport(Presentation):
@@ -36,25 +55,40 @@ class RecoveryReport(Presentation):
     grid = ("budget", "rows", "snr_db", "decoder", "designer")
     sharing_a_matrix = ("decoder", "snr_db")
     ranked = ("mse",)
+    other_scores = ("nmse_db", "psnr_db", "exact_rate")
+
+    def warnings(self, study: report.Study) -> list[str]:
+        return report.losses_to_the_mean(study)
+
+    def remarks(self, study: report.Study) -> list[str]:
+        return [*super().remarks(study), *dict.fromkeys(filter(None, map(_unused, study.sources)))]
 
     def summary(self, study: report.Study) -> list[report.Table]:
-        return [report.summary(study, ["mse"], only_in_csv=["mse_mean_guess"])]
+        scores = list(dict.fromkeys([*study.scores, "mse"]))
+        return [report.summary(study, scores, only_in_csv=["mse_mean_guess"])]
 
     def details(self, study: report.Study) -> list[report.Table]:
         title = "Other scores of the recoveries"
-        others = report.means_table(study, "recovery", title, _OTHER_SCORES)
+        own = {name: name for name in study.plug_in_scores}
+        others = report.means_table(study, "recovery", title, _OTHER_SCORES | own)
         return [*report.design_table(study), *others]
 
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        along = ("snr_db", "rows", "budget")
+        for score in (score for score in study.scores if score != "mse"):
+            yield from report.score_curves(study, score, along=along)
+        remark = "The dotted line is the error of answering with the training mean, with no "
+        remark += "measurement at all."
+        if study.has("predicted_mse"):
+            remark += _LINEAR_REFERENCE
         yield from report.score_curves(
             study,
             "mse",
-            along=("snr_db", "rows", "budget"),
+            along=along,
             log=True,
             about="The mean squared error of a recovered value",
-            references={"mse_mean_guess": "mean guess"},
-            remark="The dotted line is the error of answering with the training mean, with no "
-            "measurement at all.",
+            references={"mse_mean_guess": "mean guess", "predicted_mse": "linear reference"},
+            remark=remark,
         )
         yield from report.recoveries(study)
         yield from report.learned_rows(study)
@@ -63,6 +97,39 @@ class RecoveryReport(Presentation):
         scaling = "Every matrix is scaled to exactly the budget (energy_rule=exact)"
         if_free = ", and its matrix is then scaled to one unit of energy a row"
         return design_protocol(source, scaling, if_free) | {"Noise": noise_protocol(source.config)}
+
+
+def _unused(source: report.Source) -> str:
+    limit, pool = source.config["test_signals"], source.data.get("test_signals")
+    pool = pool or round((source.config["holdout"] or 1) * source.data["signals"])
+    if limit in ("all", None) or limit >= pool:
+        return ""
+    return (
+        f"Only {limit:,} of {pool:,} test signals were used in a trial; test_signals=all uses all."
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _designs_for_noise(designer: Part, noise: Part) -> bool:
+    if not declares(designer.build().design, "sigma"):
+        return False
+    if not callable(getattr(noise.build(), "sigma", None)):
+        raise InputError(
+            f"{designer.target} designs for a noise level, but under {noise.target} the noise "
+            "depends on the design. Use noise=common, or leave that designer out."
+        )
+    return True
+
+
+def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
+    scores = keys.labelled(keys.part("score"))(key, nodes) if nodes else {}
+    for name in scores:
+        if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or _TAKEN.fullmatch(name):
+            raise InputError(
+                f"A score's name becomes a column and a file's name, and {name!r} cannot be one. "
+                "Choose another of letters, digits and _ that csbench does not use."
+            )
+    return scores
 
 
 def _exact(key: str, rule: Any) -> str:
@@ -74,24 +141,60 @@ def _exact(key: str, rule: Any) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recovery(DesignExperiment):
+class Recovery(TunableExperiment):
     presentation = RecoveryReport()
 
     energy_rule: Annotated[str, _exact]
-    decoders: keys.Decoders
+    decoders: keys.TunableDecoders
     noise: Annotated[Part, keys.part("measure")]
     snr_db: keys.NoiseLevels
     test_signals: keys.CountOrAll
+    scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
+    choose_by: Annotated[str, lambda key, value: value] = "mse"
 
     def grid(self) -> list[Row]:
-        return [
-            Row(
-                labels | {"decoder": label, "snr_db": snr_db},
-                (design, RecoveryCell(design, decoder, self.noise, snr_db, self.test_signals)),
-            )
-            for labels, design in self.designs("common", self.decoders, self.snr_db)
-            for (label, decoder), snr_db in itertools.product(self.decoders.items(), self.snr_db)
-        ]
+        criterion = self.criterion()
+        return [criterion.row(labels, candidates) for labels, candidates in self.pairs()]
+
+    def criterion(self) -> Criterion:
+        higher = dict.fromkeys(("mse", *RecoveryReport.other_scores), False)
+        higher |= dict.fromkeys(higher.keys() & words.HIGHER_IS_BETTER, True)
+        higher |= self.facts()["higher_is_better"]
+        score = validate.choice("choose_by", self.choose_by, list(higher))
+        return Criterion(score, f"{score}_validation", higher[score])
+
+    def pairs(self) -> Iterator[tuple[dict[str, Any], list[Candidate]]]:
+        """Each row's labels, and every combination of its designer's and decoder's candidates."""
+        for labels, design in self.designs("common", self.decoders, self.snr_db):
+            variants = list(self.variants(design))
+            for label, snr_db in itertools.product(self.decoders, self.snr_db):
+                decoders = candidates_of(self.decoders[label]).items()
+                candidates = [
+                    Candidate(
+                        " + ".join(filter(None, (design_text, text))),
+                        self._cells(rehearsal, decoder, snr_db)[-1],
+                        self._cells(own, decoder, snr_db),
+                    )
+                    for (design_text, rehearsal, own), (text, decoder) in itertools.product(
+                        variants, decoders
+                    )
+                ]
+                yield labels | {"decoder": label, "snr_db": snr_db}, candidates
+
+    def _cells(self, design: DesignCell, decoder: Part, snr_db: float) -> tuple[Cell, ...]:
+        if _designs_for_noise(design.designer, self.noise):
+            design = replace(design, noise=self.noise, snr_db=snr_db)
+        prior = prior_for(decoder, design.trial)
+        settings = (self.noise, snr_db, self.test_signals, self.scores, prior)
+        return *filter(None, [prior]), design, RecoveryCell(design, decoder, *settings)
+
+    def tunable(self) -> list[Part]:
+        return [*self.designers.values(), *self.decoders.values()]
+
+    def facts(self) -> dict[str, Any]:
+        plug_ins = {name: part.build() for name, part in self.scores.items()}
+        higher = {name: bool(getattr(s, "higher_is_better", False)) for name, s in plug_ins.items()}
+        return {"higher_is_better": higher}
 
     def check(self, data: Dataset | None) -> None:
         super().check(data)

@@ -10,8 +10,9 @@ from csbench import report
 from csbench.cells.cell import Cell, Row
 from csbench.cells.design import FloorCell
 from csbench.experiments.common import keys
-from csbench.experiments.common.designs import DesignExperiment
+from csbench.experiments.common.designs import TunableExperiment
 from csbench.experiments.common.protocol import design_protocol
+from csbench.experiments.common.tuning import Candidate, Criterion
 from csbench.report.presentation import Presentation
 
 _RULES = {
@@ -25,6 +26,17 @@ class RicReport(Presentation):
     title = "Restricted isometry"
     grid = ("budget", "rows", "designer")
     ranked = ("ric_test", "ric")
+    other_scores = tuple(
+        f"{name}{side}"
+        for side in ("_test", "")
+        for name in (
+            "distortion_median",
+            "distortion_p90",
+            "distortion_p99",
+            "centred_median",
+            "centred_p99",
+        )
+    )
 
     def summary(self, study: report.Study) -> list[report.Table]:
         main = report.summary(study, ["ric", "ric_test"], references={"ric_floor": "floor"})
@@ -34,6 +46,8 @@ class RicReport(Presentation):
         return report.design_table(study)
 
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        if study.view.score in self.other_scores:
+            yield from report.score_curves(study, study.view.score, along=("rows", "budget"))
         yield from report.ric_curves(study)
         yield from report.ric_maps(study)
         yield from report.gain_distributions(study)
@@ -46,17 +60,21 @@ class RicReport(Presentation):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ric(DesignExperiment):
+class Ric(TunableExperiment):
     presentation = RicReport()
 
     energy_rule: Annotated[str, keys.one_of(*_RULES)]
     floor_trials: keys.Count
 
     def grid(self) -> list[Row]:
-        table = []
+        table, criterion = [], Criterion("ric_test", "ric_validation")
         for labels, design in self.designs(self.energy_rule):
-            cells: tuple[Cell, ...] = (design,)
+            floor: tuple[Cell, ...] = ()
             if design.energy is not None and design.trial.number < self.floor_trials:
-                cells += (FloorCell(design.trial, design.energy),)
-            table.append(Row(labels, cells))
+                floor = (FloorCell(design.trial, design.energy),)
+            candidates = [
+                Candidate(text, rehearsal, (own, *floor))
+                for text, rehearsal, own in self.variants(design)
+            ]
+            table.append(criterion.row(labels, candidates))
         return table

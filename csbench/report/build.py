@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from csbench.report import comparisons, summaries, words
+from csbench.report.comparison_table import comparison_tables
 from csbench.report.loading import Collection
 from csbench.report.study import Study
 from csbench.report.table import TERMINAL_WIDTH, Table
@@ -38,14 +39,20 @@ def write_report(collection: Collection, out: Folder) -> None:
     for study in collection.studies:
         # With several kinds of experiment, the files of all but the first carry their kind.
         prefix = f"{study.kind}_" if sections else ""
-        ranking = comparisons.ranking_table(study)
+        shown, (ranking, findings) = study.presentation, study.presentation.rankings(study)
+        notices = [*shown.warnings(study), summaries.protocol_note(study), _problems(study)]
         section = page.Section(
             study=study,
-            notices=list(filter(None, [summaries.protocol_note(study), _problems(study)])),
-            findings=[line for table in ranking for line in comparisons.findings(study, table)],
-            ranking=ranking,
-            summary=study.presentation.summary(study),
-            details=[*comparisons.difference_table(study), *study.presentation.details(study)],
+            notices=list(filter(None, notices)),
+            findings=findings,
+            remarks=shown.remarks(study),
+            ranking=[*comparison_tables(study), *ranking],
+            summary=shown.summary(study),
+            details=[
+                *summaries.tuning_table(study),
+                *comparisons.difference_table(study),
+                *shown.details(study),
+            ],
             failures=summaries.failures(study),
             timings=summaries.timings(study),
             figures=pictures(study),
@@ -67,10 +74,14 @@ def write_report(collection: Collection, out: Folder) -> None:
 def notebook_summary(study: Study) -> str:
     from csbench.report import page
 
+    shown = study.presentation
     return page.html(
         "notebook",
-        sentences=filter(None, [*_findings(study), _problems(study)]),
-        table=study.presentation.summary(study)[0],
+        sentences=filter(
+            None,
+            [*shown.warnings(study), *_findings(study), *shown.remarks(study), _problems(study)],
+        ),
+        table=shown.summary(study)[0],
         limit=TERMINAL_LINES,
         figures=pictures(study)[:1],
     )
@@ -84,11 +95,14 @@ def _paragraphs(collection: Collection) -> Iterator[str]:
     for study in collection.studies:
         if len(collection.studies) > 1:
             yield study.presentation.title
+        yield from map(_wrapped, study.presentation.warnings(study))
         if (study.rows["status"] == "ok").any():
             main, *others = study.presentation.summary(study)
             yield f"{_without_counts(main).as_text(TERMINAL_LINES)}\n{_wrapped(main.caption)}"
+            others += summaries.tuning_table(study)
             yield from (table.in_brief or table.as_text(TERMINAL_LINES // 2) for table in others)
         yield "\n".join(map(_wrapped, _findings(study)))
+        yield "\n".join(map(_wrapped, study.presentation.remarks(study)))
         yield _wrapped(_problems(study))
     if collection.waiting:
         yield f"Not run yet: {words.counted(len(collection.waiting), 'job')}."
@@ -106,11 +120,10 @@ def _without_counts(summary: Table) -> Table:
 
 
 def _findings(study: Study) -> list[str]:
-    tables = comparisons.ranking_table(study)
-    lines = [line for table in tables for line in comparisons.findings(study, table)]
+    lines = study.presentation.rankings(study)[1]
     more = len(lines) - TERMINAL_FINDINGS
     return lines[:TERMINAL_FINDINGS] + ([f"... and {more} more rankings"] if more > 0 else [])
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(words.one_line(text), TERMINAL_WIDTH)
+    return textwrap.fill(words.one_line(text), TERMINAL_WIDTH, break_on_hyphens=False)

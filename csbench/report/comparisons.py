@@ -35,7 +35,21 @@ def difference_table(study: Study) -> list[Table]:
     return [table] if len(frame) else []
 
 
-def ranking_table(study: Study) -> list[Table]:
+def rankings(study: Study) -> tuple[list[Table], list[str]]:
+    """The rankings, and a sentence on each. Where designers meet decoders, the pairs come first."""
+    tables = ranking_table(study)
+    sentences = [line for table in tables for line in findings(study, table)]
+    if not study.baseline or not {"designer", "decoder"} <= set(study.keys):
+        return tables, sentences
+    pairs = study.by_pairs()
+    ranked = ranking_table(pairs, "pairs", "Ranking of pairs")
+    about_pairs = [line for table in ranked for line in findings(pairs, table, "Best pair by {}")]
+    if len(study.varying(METHODS)) == 1:  # The two rankings are one, and the pair says more.
+        return tables, about_pairs
+    return ranked + tables, about_pairs + sentences
+
+
+def ranking_table(study: Study, name: str = "ranking", title: str = "Ranking") -> list[Table]:
     """A ranking for each run, swept value and score; and for each decoder, if designers compete."""
     if study.baseline is None:
         return []
@@ -50,7 +64,7 @@ def ranking_table(study: Study) -> list[Table]:
     if not lines:
         return []
     caption = (
-        "Methods are ranked by their mean at each setting that all of them completed, and ordered "
+        "Methods are ranked at each setting, by fewer failures and then by their mean, and ordered "
         "by their mean rank. The last columns count the settings at which the paired difference "
         "is larger than the trials' spread."
     )
@@ -64,19 +78,19 @@ def ranking_table(study: Study) -> list[Table]:
         _tally_column("next", "against the next"),
         _tally_column("baseline", f"against {study.baseline}"),
     ]
-    table = keyed(study, "ranking", "Ranking", caption, pd.DataFrame(lines), columns)
+    table = keyed(study, name, title, caption, pd.DataFrame(lines), columns)
     # The method comes after the score and its place, as one reads a ranking.
     table.columns.insert(len(apart) + 2, table.columns.pop(_role_index(table, study)))
     return [table]
 
 
 def _role_index(table: Table, study: Study) -> int:
-    return [column.heading for column in table.columns].index(study.role)
+    return [column.heading for column in table.columns].index(words.name(study.role))
 
 
 def _ranked(study: Study, rows: pd.DataFrame, score: str) -> list[dict[str, Any]]:
-    role = study.role
-    lines = statistics.ranking(rows, study.keys, score, role).to_dict("records")
+    role, higher = study.role, study.higher_is_better(score)
+    lines = statistics.ranking(rows, study.keys, score, role, higher).to_dict("records")
     if len(lines) < 2:
         return []
     against_baseline = differences(study, rows, score)
@@ -85,7 +99,9 @@ def _ranked(study: Study, rows: pd.DataFrame, score: str) -> list[dict[str, Any]
         line |= _tally("baseline", verdicts)
         if following:
             pair = rows[rows[role].isin([line[role], following[role]])]
-            found = statistics.paired_differences(pair, study.keys, score, following[role], role)
+            found = statistics.paired_differences(
+                pair, study.keys, score, following[role], role, higher
+            )
         line |= _tally("next", found["verdict"] if following else verdicts[:0])
     return lines
 
@@ -113,7 +129,7 @@ def _tally_column(rival: str, heading: str) -> Column:
     return Column(heading, cell, is_text=True)
 
 
-def findings(study: Study, ranking: Table) -> list[str]:
+def findings(study: Study, ranking: Table, lead: str = "{}") -> list[str]:
     """A sentence for each ranking: who leads, and whether the lead exceeds the trials' spread."""
     apart = [key for key in study.keys if key in ranking.frame and key != study.role]
     sentences = []
@@ -137,7 +153,7 @@ def findings(study: Study, ranking: Table) -> list[str]:
                 + (f", and loses at {first['next_worse']}." if first["next_worse"] else ".")
             )
         where = f" ({words.setting(place)})" if place else ""
-        sentences.append(f"{words.capitalised(score)}{where}: {verdict}")
+        sentences.append(f"{words.capitalised(lead.format(score))}{where}: {verdict}")
     return sentences
 
 

@@ -52,7 +52,9 @@ def _character(character: str) -> str:
     return rf"\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi{{}}"
 
 
-def _cell(text: str, alignment: str) -> str:
+def _cell(text: str, alignment: str, bold: str | None) -> str:
+    if text == bold:
+        return rf"{{\bfseries\boldmath {_cell(text, alignment, None)}}}"
     match = _NUMBER.fullmatch(text) if alignment == "r" else None
     if not match:
         return escape(text)
@@ -63,11 +65,16 @@ def _cell(text: str, alignment: str) -> str:
 
 
 def tabular(
-    layout: str, headings: list[str], lines: list[list[str]], caption: str, omitted: str
+    layout: str,
+    headings: list[str],
+    lines: list[list[str]],
+    bold: list[str | None],
+    caption: str,
+    omitted: str,
 ) -> str:
     """A bare tabular, for the user's own table environment. The caption is a comment above it."""
     alignments = re.findall(r"p\{.*?\}|.", layout)
-    body = [" & ".join(map(_cell, line, alignments)) + r" \\" for line in lines]
+    body = [" & ".join(map(_cell, line, alignments, bold)) + r" \\" for line in lines]
     if omitted:
         body.append(rf"\multicolumn{{{len(headings)}}}{{l}}{{{escape(omitted)}}} \\")
     comment = textwrap.wrap(words.one_line(f"Needs \\usepackage{{booktabs}}. {caption}"), 98)

@@ -56,6 +56,7 @@ def load(
         view.check(
             columns=[name for study in studies for name in _accepted_names(study)],
             methods=[m for study in studies for r in METHODS for m in study.levels.get(r, [])],
+            scores=[score for study in studies for score in study.offered_scores],
         )
     return Collection(studies, manifests, waiting)
 
@@ -113,7 +114,7 @@ def _study(
         rows["budget"] = rows["budget"].map({b: _budget(b) for b in rows["budget"].unique()})
     if "trial" not in rows:
         rows["trial"] = 0
-    study = Study(kind, presentation, rows, outer, sources, view)
+    study = Study(kind, presentation, grid, rows, outer, sources, view)
     return replace(study, rows=_in_order(_without_repeats(study), study.keys))
 
 
@@ -139,7 +140,7 @@ def _swept_value(source: Source, key: str) -> Any:
 
 def _run_names(sources: list[Source], presentation: Presentation) -> dict[str, str]:
     """Folders that differ only in their methods and the extent of their grid count as one run."""
-    ignored = (*_METHOD_KEYS, "data", "trials", "floor_trials")
+    ignored = (*_METHOD_KEYS, "scores", "data", "trials", "floor_trials")
     protocols = defaultdict(set)
     for source in sources:
         shared = {

@@ -23,6 +23,7 @@ class Section:
     prefix: str
     notices: list[str]
     findings: list[str]
+    remarks: list[str]
     figures: list[Picture]
     ranking: list[Table]
     summary: list[Table]

@@ -24,8 +24,22 @@ class Presentation:
     sharing_a_matrix: ClassVar[tuple[str, ...]] = ()
     # The scores that rank the methods, the main one first.
     ranked: ClassVar[tuple[str, ...]] = ()
+    # Others that the view's `score` may choose in their place.
+    other_scores: ClassVar[tuple[str, ...]] = ()
     # Whether runs with the same settings and data count as one in a report.
     pools: ClassVar[bool] = True
+
+    def warnings(self, study: Study) -> list[str]:
+        """What a reader must know before any ranking."""
+        return []
+
+    def remarks(self, study: Study) -> list[str]:
+        """What qualifies the numbers."""
+        return [*report.low_ranks(study), *report.picking_on_test_data(study)]
+
+    def rankings(self, study: Study) -> tuple[list[Table], list[str]]:
+        """Tables, and the sentences that sum them up."""
+        return report.rankings(study)
 
     def summary(self, study: Study) -> list[Table]:
         """The first is the summary; all are also shown on the terminal."""

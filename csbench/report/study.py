@@ -2,18 +2,19 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from csbench.report import words
 from csbench.report.presentation import Presentation
 from csbench.report.view import View
 from csbench.results.folders import Folder
 from csbench.results.store import load_array
 
-METHODS = ("designer", "decoder")
+METHODS = ("designer", "decoder", "pair")
 # Other names under which a user may know a key, and the key that stands for them here.
 ALIASES = {
     "energy": "budget",
@@ -60,6 +61,7 @@ class Study:
 
     kind: str
     presentation: Presentation
+    grid: tuple[str, ...]
     rows: pd.DataFrame
     outer: list[str]
     sources: list[Source]
@@ -67,7 +69,7 @@ class Study:
 
     @property
     def keys(self) -> list[str]:
-        return [*self.outer, *self.presentation.grid]
+        return [*self.outer, *self.grid]
 
     @functools.cached_property
     def levels(self) -> dict[str, list[Any]]:
@@ -86,7 +88,7 @@ class Study:
 
     @functools.cached_property
     def role(self) -> str:
-        """The column whose methods are compared: `designer` or `decoder`."""
+        """The column whose methods are compared: one of METHODS."""
         varying = self.varying(METHODS)
         named = [role for role in varying if self.view.baseline in self.levels[role]]
         return [*named, *varying, *(role for role in METHODS if role in self.keys)][0]
@@ -116,7 +118,28 @@ class Study:
     @property
     def scores(self) -> list[str]:
         """Those that rank the methods, the main one first."""
-        return [score for score in self.presentation.ranked if self.has(score)]
+        chosen = [self.view.score] if self.view.score in self.offered_scores else []
+        return [score for score in chosen or self.presentation.ranked if score and self.has(score)]
+
+    @property
+    def offered_scores(self) -> list[str]:
+        return [*self.presentation.ranked, *self.presentation.other_scores, *self.plug_in_scores]
+
+    @functools.cached_property
+    def plug_in_scores(self) -> dict[str, bool]:
+        """Whether higher is better, by each one's name."""
+        found = (source.manifest.get("higher_is_better", {}) for source in self.sources)
+        return {name: is_higher for scores in found for name, is_higher in scores.items()}
+
+    def higher_is_better(self, score: str) -> bool:
+        return self.plug_in_scores.get(score, score in words.HIGHER_IS_BETTER)
+
+    def by_pairs(self) -> "Study":
+        """The same rows, with each designer and its decoder as one method."""
+        rows = self.rows.assign(pair=self.rows["designer"] + " + " + self.rows["decoder"])
+        baseline = rows.loc[rows[self.role] == self.baseline, "pair"].iloc[0]
+        grid = (*(key for key in self.grid if key not in METHODS), "pair")
+        return replace(self, rows=rows, grid=grid, view=replace(self.view, baseline=baseline))
 
     def sources_of(self, rows: pd.DataFrame) -> list[Source]:
         return [self.sources[index] for index in rows["_source"].unique()]

@@ -23,13 +23,23 @@ PROBLEMS = ("failed", "pending", "unconverged", "unsolved", "fallbacks")
 
 
 def keyed(
-    study: Study, name: str, title: str, caption: str, frame: pd.DataFrame, columns: list[Column]
+    study: Study,
+    name: str,
+    title: str,
+    caption: str,
+    frame: pd.DataFrame,
+    columns: list[Column],
+    across: bool = False,
 ) -> Table:
-    """A table led by the keys that vary. Those that do not are named once, in the caption."""
-    keys = [key for key in study.keys if key in frame]
+    """A table led by the keys that vary. Those that do not are named once, in the caption.
+
+    With `across`, the settings are the table's columns, and only the methods lead it.
+    """
+    keys = [key for key in study.keys if key in frame or (across and key not in study.varying())]
     shown = [key for key in keys if key in (*study.varying(), study.role)]
     fixed = {key: study.levels[key][0] for key in keys if key not in shown and key != "run"}
     notes = [f"Setting: {words.setting(fixed)}." if fixed else "", caption, protocol_note(study)]
+    shown = [key for key in METHODS if key in shown] if across else shown
     lead = [text(key, is_text=key in METHODS or _has_text(study, key)) for key in shown]
     return Table(name, title, " ".join(filter(None, notes)), frame, lead + columns)
 
@@ -74,6 +84,7 @@ def tallies(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     if "designer_status" in rows:
         flags["unconverged"] = ~rows["designer_status"].fillna("ok").isin(FINISHED)
     flags |= {name: rows[name] for name in ("signals", "unsolved", "fallbacks") if name in rows}
+    flags |= {"chosen": rows["chosen"].eq(True)} if "chosen" in rows else {}
     totals = pd.DataFrame(flags).groupby([rows[key] for key in keys], sort=False).sum()
     return totals.astype(int).reset_index(drop=True)
 
@@ -85,6 +96,12 @@ def problem_columns(frame: pd.DataFrame) -> list[Column]:
 def design_rows(study: Study) -> tuple[pd.DataFrame, list[str]]:
     """One row for each matrix, and the keys that place it."""
     keys = study.without(*study.presentation.sharing_a_matrix)
+    # A designer that is told the noise level, or is tuned for a decoder, makes one for each.
+    for key in study.varying(study.presentation.sharing_a_matrix) if study.has("matrix") else ():
+        files = study.rows["matrix"].str.rpartition("/")[2].where(study.rows["matrix"].notna())
+        others = [study.rows[other] for other in (*study.without(key), "trial", "_source")]
+        if files.groupby(others).nunique().max() > 1:
+            keys = [other for other in study.keys if other in (*keys, key)]
     return study.rows.drop_duplicates([*keys, "trial"]), keys
 
 
@@ -96,6 +113,7 @@ def summary(
     only_in_csv: Sequence[str] = (),
     counts: Sequence[str] = (),
     of_matrices: bool = False,
+    paired: bool = True,
     caption: str = "",
 ) -> Table:
     """Means of `scores`, the paired difference from the baseline, and what went wrong.
@@ -105,10 +123,15 @@ def summary(
     rows, keys = design_rows(study) if of_matrices else (study.rows, study.keys)
     frame = means(rows, keys, [*scores, *references, *only_in_csv]).join(tallies(rows, keys))
     columns = numbers(frame, {name: words.name(name) for name in scores})
+    if "ric_floor" in frame and not floor_covers_all_trials(rows):
+        frame = frame.join(_beside_the_floor(rows, keys))
+        references = {**references, "ric_in_floor_trials": "RIC there"}
     columns += numbers(frame, references, bare=True) + [count(c) for c in counts if c in frame]
     if not caption:
         caption = INTERVALS if rows["trial"].nunique() > 1 else "One trial, so no intervals."
-    if study.baseline and study.scores and len(found := _main_differences(study)):
+    if "ric_in_floor_trials" in frame:
+        caption += ' Only some trials have a floor; "RIC there" is the training RIC in those.'
+    if paired and study.baseline and study.scores and len(found := _main_differences(study)):
         main, frame = study.scores[0], frame.merge(found, on=keys, how="left")
         heading = f"minus {study.baseline}"
         columns += [number("difference", heading, signed=True, score=main), text("verdict")]
@@ -116,6 +139,21 @@ def summary(
         where = " where there is one" if is_mixed else ""
         caption += f" The difference is in {words.name(main)}{where}, paired by trial."
     return keyed(study, "summary", "Summary", caption, frame, columns + problem_columns(frame))
+
+
+def floor_covers_all_trials(rows: pd.DataFrame) -> bool:
+    """If not, its mean bounds no mean of all the trials."""
+    if "ric_floor" not in rows or "ric" not in rows:
+        return True
+    return bool(
+        rows.loc[rows["ric"].notna() & (rows["budget"] != "free"), "ric_floor"].notna().all()
+    )
+
+
+def _beside_the_floor(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
+    same = rows["ric"].where(rows["ric_floor"].notna())
+    found = statistics.intervals(rows.assign(same=same), keys, "same")
+    return pd.DataFrame({"floor_trials": found["count"], "ric_in_floor_trials": found["mean"]})
 
 
 def _main_differences(study: Study) -> pd.DataFrame:
@@ -127,7 +165,9 @@ def _main_differences(study: Study) -> pd.DataFrame:
 
 def differences(study: Study, rows: pd.DataFrame, score: str) -> pd.DataFrame:
     assert study.baseline is not None
-    found = statistics.paired_differences(rows, study.keys, score, study.baseline, study.role)
+    found = statistics.paired_differences(
+        rows, study.keys, score, study.baseline, study.role, study.higher_is_better(score)
+    )
     names = {"mean": "difference", "low": "difference_low", "high": "difference_high"}
     return found.drop(columns="median").rename(columns=names | {"count": "pairs"})
 
@@ -154,13 +194,26 @@ def design_table(study: Study) -> list[Table]:
     return [keyed(study, "designs", "Distortion", caption, frame, columns)]
 
 
+def tuning_table(study: Study) -> list[Table]:
+    if not study.has("tuned"):
+        return []
+    won = study.rows.groupby([*study.keys, "tuned"], sort=False).size().reset_index(name="trials")
+    caption = "The candidates that won on validation signals, and in how many trials."
+    columns = [text("tuned", "winner"), count("trials")]
+    return [keyed(study, "tuning", "Tuned settings", caption, won, columns)]
+
+
 def timings(study: Study) -> list[Table]:
     """Apart from the other tables, which are the same bytes in every run."""
     keys = study.without(*(k for k in study.presentation.sharing_a_matrix if k not in METHODS))
     rows = study.rows
     if study.has("decode_seconds"):
         rows = rows.assign(signal_seconds=rows["decode_seconds"] / rows["signals"])
-    headings = {"design_seconds": "design (s)", "signal_seconds": "decode a signal (s)"}
+    headings = {
+        "design_seconds": "design (s)",
+        "prior_seconds": "learn the prior (s)",
+        "signal_seconds": "decode a signal (s)",
+    }
     if not (present := [name for name in headings if name in rows]):
         return []
     frame = rows.groupby(keys, sort=False)[present].median().reset_index()

@@ -22,11 +22,15 @@ LATEX_WIDTH = 32
 
 @dataclass(frozen=True)
 class Column:
-    """How a column is shown. `cell` gets a line of the table as a dict."""
+    """How a column is shown. `cell` gets a line of the table as a dict.
+
+    Cells that read as `bold` are set in bold.
+    """
 
     heading: str
     cell: Callable[[dict[str, Any]], str]
     is_text: bool = False
+    bold: str | None = None
 
 
 def text(name: str, heading: str | None = None, is_text: bool = True) -> Column:
@@ -84,7 +88,13 @@ class Table:
     def as_markdown(self) -> str:
         headings = [_markdown(column.heading) for column in self.columns]
         rule = [":--" if column.is_text else "--:" for column in self.columns]
-        body = [[_markdown(cell) for cell in line] for line in self.lines()]
+        body = [
+            [
+                f"**{_markdown(cell)}**" if cell == column.bold else _markdown(cell)
+                for cell, column in zip(line, self.columns, strict=True)
+            ]
+            for line in self.lines()
+        ]
         grid = "\n".join(f"| {' | '.join(line)} |" for line in (headings, rule, *body))
         return f"{grid}\n\n{_markdown(f'{self.caption} {self.omitted()}'.strip())}\n"
 
@@ -95,7 +105,8 @@ class Table:
             "p{9em}" if width > LATEX_WIDTH else "l" if column.is_text else "r"
             for column, width in zip(self.columns, widths, strict=True)
         )
-        return latex.tabular(layout, headings, lines, self.caption, self.omitted())
+        bold = [column.bold for column in self.columns]
+        return latex.tabular(layout, headings, lines, bold, self.caption, self.omitted())
 
     def as_text(self, limit: int) -> str:
         """Where the terminal is too narrow, headings and labels wrap. No number is ever cut."""

@@ -19,10 +19,17 @@ NAMES = {
     "ric": "training RIC",
     "ric_test": "held-out RIC",
     "mse": "MSE",
+    "nmse_db": "NMSE (dB)",
+    "psnr_db": "mean of signals' PSNRs (dB)",
+    "exact_rate": "rate of exact recovery",
+    "pair": "designer + decoder",
 }
+HIGHER_IS_BETTER = {"psnr_db", "exact_rate"}
 
 
 def name(key: str) -> str:
+    if key.endswith("_validation"):
+        return f"validation {name(key.removesuffix('_validation'))}"
     return NAMES.get(key, key)
 
 
@@ -59,7 +66,7 @@ def _phrase(key: str, value: Any) -> str:
         return {"free": "free energy", "rows": "energy = rows", "search": "searched energy"}.get(
             value, f"energy {level(value)}"
         )
-    if key in ("designer", "decoder", "run", "data"):
+    if key in ("designer", "decoder", "pair", "run", "data"):
         return level(value)
     return f"{name(key)} = {level(value)}"
 

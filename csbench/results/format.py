@@ -17,10 +17,14 @@ FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
 # These say how and where to run, or how to show the results. No number depends on them.
 EXECUTION_KEYS = ("out", "jobs", "scheduler", "time_limit", "dry_run")
-REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels")
+REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 # Keys that came after the first release, with their defaults, by the kind or the class that has
 # them. At its default such a key is as good as absent, so it unpools no folder and moves none.
-LATER_KEYS: dict[str, dict[str, Any]] = {}
+LATER_KEYS: dict[str, dict[str, Any]] = {
+    "decode": {"codec": {"path": None}},
+    "ric": {"validation": 0.25},
+    "recovery": {"validation": 0.25, "choose_by": "mse"},
+}
 
 
 class DamagedManifestError(InputError):

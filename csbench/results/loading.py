@@ -14,9 +14,8 @@ from csbench.files.spreadsheet import unescape
 from csbench.results import table
 from csbench.results.folders import Folder
 from csbench.results.format import read_manifest
-from csbench.results.store import load_array
+from csbench.results.store import load_array, unpacked
 
-SIGNAL_SCORES = ("mse", "nmse_db", "psnr_db", "exact_rate", "residual")
 _FLAGS = {"True": True, "False": False}
 
 
@@ -79,8 +78,12 @@ def _per_signal(folder: Folder, rows: pd.DataFrame) -> pd.DataFrame:
         status = load_array(folder, details, "status")
         if status is None:
             raise InputError(f"{folder / details} is missing. Run the command again to restore it.")
-        scores = {name: load_array(folder, details, name) for name in SIGNAL_SCORES if name in rows}
+        arrays = unpacked({"details": folder.read(details) or b""})
+        # A score is a column of means that also has an array, with a number for each signal.
+        scores = {
+            name: arrays[name] for name in rows if name in arrays and name not in table.TEXT_COLUMNS
+        }
         own = {"signal": np.arange(len(status)), "signal_status": status}
         pieces.append(pd.DataFrame(own | scores, index=[index] * len(status)))
-    shared = rows.drop(columns=list(SIGNAL_SCORES), errors="ignore")
+    shared = rows.drop(columns=[name for piece in pieces for name in piece], errors="ignore")
     return shared.join(pd.concat(pieces), how="inner").reset_index(drop=True)

@@ -19,9 +19,12 @@ TEXT_COLUMNS = (
     "matrix",
     "details",
     "recovered",
+    "prior",
+    "codec",
+    "tuned",
 )
-PATH_COLUMNS = ("matrix", "details", "recovered")
-_LAST = ("designer_status", *PATH_COLUMNS, "cause")
+PATH_COLUMNS = ("matrix", "details", "recovered", "prior", "codec")
+_LAST = ("tuned", "designer_status", *PATH_COLUMNS, "cause")
 _FIRST_SCORES = ("ric", "ric_test", "mse")
 
 

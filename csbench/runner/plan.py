@@ -52,7 +52,8 @@ class Plan:
         self.key = Identities((self.data_facts or {}).get("hash"), job.snapshot).key
         self.stages: list[dict[str, Cell]] = []
         self._stage_of: dict[str, int] = {}
-        self.add(cell for row in job.rows for cell in row.cells)
+        for row in job.rows:
+            self.add((*row.cells, *(row.choice.awaits if row.choice else ())))
 
     def __len__(self) -> int:
         return len(self._stage_of)
@@ -78,4 +79,5 @@ class Plan:
     def describe(self) -> str:
         kinds = Counter(cell.kind for stage in self.stages for cell in stage.values())
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        return f"{len(self)} cells ({counts}) for a table of {len(self.job.rows)} rows"
+        more = ", and then the chosen ones'," if any(row.choice for row in self.job.rows) else ""
+        return f"{len(self)} cells ({counts}){more} for a table of {len(self.job.rows)} rows"

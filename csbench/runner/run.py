@@ -43,7 +43,9 @@ class Run:
         self._plan, self.folder = plan, folder
         self._shared = {} if shared is None else shared
         self._done: set[str] = set()
+        self._sought: set[str] = set()
         self._failed: dict[str, Failure] = {}
+        self._decided: dict[Row, tuple[dict[str, Any], tuple[Cell, ...]]] = {}
         self._table_due = 0.0
         self.rows: list[dict[str, Any]] = []
 
@@ -68,7 +70,8 @@ class Run:
         """Make the folder show this config at once, so that a kill leaves nothing of another."""
         self._describe()
         with contextlib.closing(Store(self.folder)) as self._store:
-            self._done = {key for stage in self._plan.stages for key in stage if self._obtain(key)}
+            self._sought = set(self._done)  # Another job may have stored more since.
+            self._decide()
             self._write_table()
             yield
 
@@ -82,10 +85,31 @@ class Run:
                 if remaining:
                     self._progress = Progress(remaining, progress)
                     with contextlib.closing(self._progress), self._executor() as compute:
-                        for stage in plan.stages:
-                            self._compute_stage(stage, compute)
+                        while len(self._done) + len(self._failed) < len(plan):
+                            for stage in plan.stages:
+                                self._compute_stage(stage, compute)
+                            self._decide()
             finally:
                 self._write_table()
+
+    def _decide(self) -> None:
+        """Make each choice whose cells have all ended, and plan what follows from it."""
+        self._obtain_planned()
+        for row in self._plan.job.rows:
+            if row.choice and row not in self._decided:
+                keys = list(map(self._plan.key, row.choice.awaits))
+                if all(key in self._done or key in self._failed for key in keys):
+                    self._decided[row] = row.choice.decide(list(map(self._ending, keys)))
+                    self._plan.add(self._decided[row][1])
+        self._obtain_planned()
+
+    def _obtain_planned(self) -> None:
+        planned = {key for stage in self._plan.stages for key in stage}
+        self._done |= set(filter(self._obtain, planned - self._sought))
+        self._sought = planned
+
+    def _ending(self, key: str) -> dict[str, Any] | str:
+        return self._failed[key].cause if key in self._failed else self._store.records[key].values
 
     def _obtain(self, key: str) -> bool:
         """Whether the cell is stored here and current, if need be by a copy from another job."""
@@ -103,7 +127,7 @@ class Run:
         job = self._plan.job
         facts = {"kind": job.config["kind"], "experiment": job.name, "command": job.command}
         facts |= {"config": job.config, "data": self._plan.data_facts}
-        facts |= {"table_rows": len(job.rows), **provenance()}
+        facts |= {"table_rows": len(job.rows), **job.experiment.facts(), **provenance()}
         write_manifest(self.folder, facts)
         plain = json.loads(json.dumps(job.config, default=repr))
         self.folder.write("config.yaml", yaml.safe_dump(plain, sort_keys=False, allow_unicode=True))
@@ -183,11 +207,15 @@ class Run:
         self._table_due = started + (time.monotonic() - started) / TABLE_SHARE
 
     def _filled(self, row: Row) -> dict[str, Any]:
-        filled: dict[str, Any] = row.labels | {"status": "ok", "cause": None}
-        filled |= dict.fromkeys(name for cell in row.cells for name in cell.columns)
-        for cell in row.cells:
+        undecided = {"status": "pending"} if row.choice else {}
+        decided, chosen = self._decided.get(row, (undecided, ()))
+        filled: dict[str, Any] = row.labels | {"status": "ok", "cause": None} | decided
+        filled |= dict.fromkeys(name for cell in (*row.cells, *chosen) for name in cell.columns)
+        for cell in (*row.cells, *chosen):
             if (key := self._plan.key(cell)) in self._done:
-                filled |= self._store.records[key].values | self._store.records[key].paths()
+                record = self._store.records[key]
+                paths = {cell.path_column or kind: path for kind, path in record.paths().items()}
+                filled |= record.values | paths
             elif cell.advice_if_failed:
                 if key in self._failed and not filled["cause"]:
                     filled["cause"] = f"{self._failed[key].cause} {cell.advice_if_failed}"

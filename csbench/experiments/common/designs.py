@@ -5,13 +5,14 @@ import itertools
 import math
 import warnings
 from collections.abc import Iterator, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 import numpy as np
 
 from csbench.cells.design import DesignCell, SearchCell
 from csbench.cells.parts import Part
+from csbench.cells.prior import prior_for
 from csbench.cells.trial import Trial
 from csbench.core.errors import InputError
 from csbench.core.types import Dataset
@@ -73,6 +74,40 @@ class DesignExperiment(Experiment):
         _check_pairs("secants", self.secants, train.signals)
         if held_out is not None:
             _check_pairs("test_secants", self.test_secants, held_out)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TunableExperiment(DesignExperiment):
+    """Its methods' settings may be lists of candidates."""
+
+    designers: keys.TunableDesigners
+    validation: keys.Share = 0.25
+
+    def tunable(self) -> list[Part]:
+        return list(self.designers.values())
+
+    def validates(self) -> bool:
+        return any(len(part.candidates()) > 1 for part in self.tunable())
+
+    def variants(self, design: DesignCell) -> Iterator[tuple[str, DesignCell, DesignCell]]:
+        """For each of the designer's candidates: its settings, its rehearsal, and its own cell."""
+        rehearsal = replace(design.trial, validation=self.validation)
+        energy = design.energy
+        for text, designer in candidates_of(design.designer).items():
+            own = replace(design, designer=designer, prior=prior_for(designer, design.trial))
+            # Even a searched energy must not have seen the validation signals.
+            budget = replace(energy, trial=rehearsal) if isinstance(energy, SearchCell) else energy
+            prior = prior_for(designer, rehearsal)
+            yield text, replace(own, trial=rehearsal, energy=budget, prior=prior), own
+
+    def check(self, data: Dataset | None) -> None:
+        super().check(data)
+        if data is not None and self.validates():
+            replace(self.trial(0), validation=self.validation).split(data)
+
+
+# The same objects each time, so that each is built and hashed only once.
+candidates_of = functools.lru_cache(maxsize=64)(Part.candidates)
 
 
 def _check_pairs(key: str, count: int | None, signals: np.ndarray) -> None:

@@ -27,6 +27,7 @@ class Experiment:
 
     @classmethod
     def from_config(cls, config: dict[str, Any], name: str) -> Self:
+        _require_complete(config)
         hints, values = get_type_hints(cls, include_extras=True), {}
         for field in dataclasses.fields(cls):
             read = hints[field.name].__metadata__[0]
@@ -34,7 +35,7 @@ class Experiment:
                 values[field.name] = read(field.name, config[field.name])
             elif field.name in ("designers", "decoders"):  # An empty list leaves no key.
                 read(field.name, {})
-            elif field.default is dataclasses.MISSING:
+            elif field.default is field.default_factory is dataclasses.MISSING:
                 raise InputError(
                     f"The config has no key {field.name!r}. Base an experiment on a built-in one."
                 )
@@ -54,8 +55,21 @@ class Experiment:
     def check(self, data: Any) -> None:
         """Refuse, before any work, what cannot succeed on this data."""
 
+    def facts(self) -> dict[str, Any]:
+        """What the manifest must hold for the report, beside the config."""
+        return {}
+
     def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
         """Write the files that users take away from a run, and add to `rows` where they are."""
+
+
+def _require_complete(node: Any, key: str = "") -> None:
+    """Refuse a config in which a mandatory value is still ???."""
+    if node == "???":
+        raise InputError(f"{key} is required. Set {key}=...")
+    if isinstance(node, dict):
+        for name, value in node.items():
+            _require_complete(value, f"{key}.{name}".lstrip("."))
 
 
 def trial_numbers(trials: int, *axes: Sized) -> range:

@@ -11,6 +11,12 @@ from csbench.core.errors import InputError
 
 Reader = Callable[[str, Any], Any]
 
+MAX_CANDIDATES = 1000
+_NOT_TUNABLE = (
+    "Candidates are chosen only for designers and decoders, in experiments that have the key "
+    "validation. Give one value, or sweep it with --multirun."
+)
+
 
 def axis(read: Reader) -> Reader:
     """A value or a list of values, each taken once."""
@@ -32,16 +38,24 @@ def one_of(*options: Any) -> Reader:
     return partial(validate.choice, options=options)
 
 
-def part(method: str) -> Reader:
+def part(method: str, tunable: bool = False) -> Reader:
     """A pluggable part. It is built once here, so that a wrong setting shows before any work."""
 
     def read(key: str, node: Any) -> Part:
         found = Part.from_config(key, node)
         try:
-            instance = found.build()
+            candidates = found.candidates()
+            if any(candidates) and not tunable:
+                raise InputError(_NOT_TUNABLE)
+            if len(candidates) > MAX_CANDIDATES:
+                raise InputError(f"It has more than {MAX_CANDIDATES} combinations of candidates.")
+            instances = [candidate.build() for candidate in candidates.values()]
         except Exception as error:
             raise InputError(f"{key}: {describe(error)}") from None
-        if not callable(getattr(instance, method, None)):
+        if not all(
+            callable(getattr(each, method, each if method == "score" else None))
+            for each in instances
+        ):
             raise InputError(f"{key}: {found.target} has no method {method}().")
         return found
 
@@ -101,3 +115,6 @@ NoiseLevels = Annotated[list[float], axis(_snr)]
 Data = Annotated[Part | None, part("load")]
 Designers = Annotated[dict[str, Part], labelled(part("design"))]
 Decoders = Annotated[dict[str, Part], labelled(part("decode"))]
+TunableDesigners = Annotated[dict[str, Part], labelled(part("design", tunable=True))]
+TunableDecoders = Annotated[dict[str, Part], labelled(part("decode", tunable=True))]
+Share = Annotated[float, number(above=0, below=1)]

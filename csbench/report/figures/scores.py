@@ -14,6 +14,7 @@ from csbench.report.figures.facets import MAX_PANELS, first_methods, joined, pag
 from csbench.report.figures.sheet import Picture
 from csbench.report.figures.style import REFERENCES, styles
 from csbench.report.study import METHODS, Study
+from csbench.report.summaries import floor_covers_all_trials
 
 BANDS = "Means over trials; bands and bars are 95% intervals."
 
@@ -60,7 +61,8 @@ def ric_curves(study: Study) -> Iterator[Picture]:
     for page in pages(study, rows, _facet_keys(study, x), MAX_PANELS if sides == 1 else 4):
         panels = []
         for panel in page.panels:
-            floor = _references(panel.rows, x, {"ric_floor": "certified floor"})
+            labels = {"ric_floor": "certified floor"} if floor_covers_all_trials(panel.rows) else {}
+            floor = _references(panel.rows, x, labels)
             training = _method_curves(study, panel.rows, x, "ric") + floor
             panels.append((joined(panel.heading, "training" if sides == 2 else ""), training))
             if sides == 2 and panel.rows["ric_test"].notna().any():
@@ -71,10 +73,9 @@ def ric_curves(study: Study) -> Iterator[Picture]:
         sheet = curves.draw(study, page, panels, x, "RIC", log=False, columns=columns)
         caption = f"The RIC, max |gain − 1| over the secants; lower is better. {BANDS}"
         if study.has("ric_floor"):
-            caption += (
-                " No matrix of that energy gets below the floor on a trial's training secants;"
-                " the line is its mean over the trials that computed it."
-            )
+            caption += " No matrix of that energy gets below the floor on the training secants."
+            if not floor_covers_all_trials(rows):
+                caption += " It is drawn only where floor_trials covers all the trials."
         yield sheet.finished(f"ric{page.suffix}", joined(caption, page.remark, by=" "))
 
 

@@ -1,4 +1,4 @@
-"""`csbench report` and `csbench export`, which work on what is already stored."""
+"""`csbench report`: a report of what is already stored."""
 
 import os
 from dataclasses import fields
@@ -8,7 +8,7 @@ from typing import Any
 from csbench import experiments
 from csbench.api.results import write_report
 from csbench.core.errors import InputError
-from csbench.report import View
+from csbench.report import View, terminal_summary
 from csbench.results.folders import Folder
 from csbench.results.format import read_manifest
 
@@ -16,29 +16,12 @@ _VIEW_KEYS = tuple(field.name for field in fields(View))
 
 
 def report(arguments: list[str]) -> int:
-    from csbench.report import terminal_summary
-
     folders, settings = _folders_and_settings(arguments)
     own = read_manifest(folders[0]).get("config", {}) if len(folders) == 1 else {}
     out = Path(settings.pop("out", folders[0].path if len(folders) == 1 else "outputs/comparison"))
     collection = experiments.collect(folders, View.from_config(own | settings))
     write_report(folders, Folder(out), collection)
     print(f"{terminal_summary(collection)}\n\nOpen {out / 'report.html'}")
-    return 0
-
-
-def export(arguments: list[str]) -> int:
-    from csbench.core.types import Design
-    from csbench.files.read import read_matrix
-
-    if len(arguments) != 2:
-        raise InputError("Write: csbench export MATRIX.npy NEW_FILE (.npy, .mat or .csv).")
-    source, target = arguments
-    if os.path.lexists(target):
-        raise InputError(f"{target} exists already. Choose another name, or remove it.")
-    matrix = read_matrix(source)
-    Design(matrix).save(target)
-    print(f"Wrote a {matrix.shape[0]} × {matrix.shape[1]} matrix to {target}")
     return 0
 
 

@@ -1,0 +1,124 @@
+"""`csbench export`: a stored matrix in another format, or a row of a run as a codec."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from csbench.api.config import Composer
+from csbench.cells.parts import Part
+from csbench.cli import overrides
+from csbench.core import contracts
+from csbench.core.errors import InputError
+from csbench.core.types import TARGET, Dataset, Design
+from csbench.data.split import without_duplicates
+from csbench.experiments.common.deploy import codec_of
+from csbench.files.read import read_matrix
+from csbench.report.table import Table, count, number, text
+from csbench.results.folders import Folder
+from csbench.results.format import data_facts, read_manifest
+from csbench.results.loading import read_trials
+from csbench.results.store import load_array
+
+LISTED = 60
+_USAGE = "Write: csbench export RUN_FOLDER [NEW_FILE row=N], or csbench export MATRIX.npy NEW_FILE."
+
+
+def export(arguments: list[str]) -> int:
+    if not arguments:
+        raise InputError(_USAGE)
+    source, target, settings = arguments[0], None, arguments[1:]
+    if settings and ("=" not in settings[0] or not os.path.isdir(source)):
+        target, *settings = settings
+    if target and os.path.lexists(target):
+        raise InputError(f"{target} exists already. Choose another name, or remove it.")
+    if os.path.isdir(source):
+        _from_run(Folder(Path(source)), target, settings)
+    elif target and not settings:
+        _save_matrix(read_matrix(source), target)
+    else:
+        raise InputError(_USAGE)
+    return 0
+
+
+def _save_matrix(matrix: Any, target: str) -> None:
+    Design(matrix).save(target)
+    print(f"Wrote a {matrix.shape[0]} × {matrix.shape[1]} matrix to {target}")
+
+
+def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
+    data = [each for each in settings if each.startswith(("data=", "data."))]
+    rows = read_trials(folder)
+    if "matrix" not in rows:
+        raise InputError(f"{folder} designed no matrix.")
+    rows = _selected(rows.dropna(subset="matrix"), [s for s in settings if s not in data])
+    is_codec = "sigma" in rows and (target or "").lower().endswith(".npz")
+    if target is None:
+        print(_listing(folder, rows))
+        return
+    if (choices := len(rows) if is_codec else rows["matrix"].nunique()) > 1:
+        raise InputError(
+            f"There are {choices} to choose from. Add row=N.\n{_listing(folder, rows)}"
+        )
+    row = rows.iloc[0].to_dict()
+    if not is_codec:
+        if (matrix := load_array(folder, row["matrix"])) is None:
+            raise InputError(f"{folder / row['matrix']} is gone. Run the command again.")
+        _save_matrix(matrix, target)
+        return
+    manifest = read_manifest(folder / row.get("job", ""))
+    codec = codec_of(row, folder, manifest, lambda: _data(manifest, data))
+    codec.save(target)
+    print(f"Wrote {codec} to {target}")
+
+
+def _selected(rows: pd.DataFrame, settings: list[str]) -> pd.DataFrame:
+    rows = rows.assign(row=rows.index)
+    for setting in settings:
+        key, _, value = setting.partition("=")
+        if key not in (known := ["row", *_labels(rows)]):
+            raise InputError(f"export has no key {key!r}. Its keys: {', '.join(known)}.")
+        rows = rows[
+            (rows[key].astype(str) == value) | (rows[key] == pd.to_numeric(value, "coerce"))
+        ]
+    if rows.empty:
+        raise InputError(f"No row with a matrix fits {' '.join(settings) or 'in this run'}.")
+    return rows
+
+
+def _labels(rows: pd.DataFrame) -> list[str]:
+    return list(rows.columns[: rows.columns.get_loc("status")])
+
+
+def _listing(folder: Folder, rows: pd.DataFrame) -> str:
+    labels = [name for name in _labels(rows) if name not in ("job", "energy")]
+    shown = [name for name in labels if name in ("designer", "rows") or rows[name].nunique() > 1]
+    score = next(name for name in ("mse", "ric_test", "ric") if name in rows and rows[name].count())
+    columns = [count("row"), *map(text, shown), number(score)]
+    advice = f"For a matrix: csbench export {folder} phi.mat row=N   (or .npy, .csv)"
+    if "sigma" in rows:
+        advice += f"\nFor a codec:  csbench export {folder} codec.npz row=N"
+    narrow = "To narrow the list, add a column and its value, as in designer=pca."
+    return f"{Table('', '', '', rows, columns).as_text(LISTED)}\n\n{advice}\n{narrow}"
+
+
+def _data(manifest: dict[str, Any], given: list[str]) -> Dataset:
+    """The run's signals again, for a decoder whose learning the folder does not hold."""
+    node = manifest["config"]["data"]
+    if given:
+        ((protected, _),) = overrides.expand(["data=file", *given], False, [])
+        named = Composer(None).compose(protected).config["data"]
+        keys = [each.partition("=")[0].removeprefix("data.") for each in given]
+        is_same = named[TARGET] == node[TARGET]
+        node = node | {key: named[key] for key in keys if key in named} if is_same else named
+    advice = "Add data.path=FILE, with the signals that the run had."
+    if not (part := Part.from_config("data", node)).is_built_in:
+        raise InputError(f"This decoder learns from data, and export runs no plug-in. {advice}")
+    try:
+        data = without_duplicates(contracts.checked_dataset(part.build().load()))
+    except InputError as error:
+        raise InputError(f"This decoder learns from the run's data. {error} {advice}") from None
+    if data_facts(None, data)["hash"] != manifest["data"]["hash"]:
+        raise InputError(f"These are not the signals that the run had. {advice}")
+    return data

@@ -1,0 +1,68 @@
+"""A stored row of a run that recovers signals, as a codec."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from csbench.cells.parts import Part
+from csbench.cells.trial import Trial
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset
+from csbench.results.codec import Codec
+from csbench.results.folders import Folder
+from csbench.results.store import load_array, unpacked
+
+
+def codec_of(
+    row: dict[str, Any],
+    folder: Folder,
+    manifest: dict[str, Any],
+    data: Callable[[], Any] | None = None,
+) -> Codec:
+    """`data` gives the run's Dataset. It is called only if the folder lacks what was learned."""
+    config, matrix = manifest["config"], load_array(folder, row.get("matrix"))
+    if "noise" not in config:
+        raise InputError(
+            "Only a run that recovers signals has a decoder and a noise level to keep."
+        )
+    if row["status"] != "ok" or matrix is None:
+        raise InputError(
+            f"That row has no result: its status is {row['status']}, or its file is gone."
+        )
+    shape = manifest["data"]["image_shape"]
+    decoder = _decoder(row, config).build(shape and tuple(shape))
+    learned: Any = None
+    if isinstance(row.get("prior"), str):
+        learned = unpacked({"details": content}) if (content := folder.read(row["prior"])) else {}
+    elif data and hasattr(decoder, "learn"):
+        learned = _training_part(data(), config, row["trial"])
+    return Codec(_as_decoded(matrix, config["noise"]), decoder, row["sigma"], learned)
+
+
+def _training_part(data: Dataset, config: dict[str, Any], number: int) -> Dataset:
+    return Trial(config["seed"], number, config["holdout"], None).split(data).train
+
+
+def _decoder(row: dict[str, Any], config: dict[str, Any]) -> Part:
+    by_label = {str(node.get("label") or name): node for name, node in config["decoders"].items()}
+    settings = {key: value for key, value in by_label[row["decoder"]].items() if key != "label"}
+    part = Part.from_config("decoder", settings)
+    if not all(member.is_built_in for member in part.family()):
+        raise InputError(
+            f"A codec holds no code, so it cannot hold {row['decoder']}, which is not built in."
+        )
+    tuned, candidates = f" + {row.get('tuned')}", part.candidates()
+    return next(
+        each for text, each in candidates.items() if not text or tuned.endswith(f" + {text}")
+    )
+
+
+def _as_decoded(matrix: np.ndarray, node: dict[str, Any]) -> np.ndarray:
+    """The matrix under which the noise is white. A noise model may have changed the design's."""
+    noise, ones = Part.from_config("noise", node), np.ones((1, matrix.shape[1]))
+    if not all(member.is_built_in for member in noise.family()):
+        return matrix
+    seen = noise.build().measure(matrix, ones, ones, math.inf, 0).matrix
+    return matrix if np.array_equal(seen, matrix[matrix.any(axis=1)]) else seen

@@ -1,0 +1,107 @@
+"""`csbench.Codec`: all that a sensor and its receiver need, in one file."""
+
+import dataclasses
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csbench import decoders
+from csbench.core import contracts, saving, validate
+from csbench.core.atomic import write_atomically
+from csbench.core.errors import InputError
+from csbench.core.types import Dataset, Recovery
+
+FORMAT_VERSION = 1
+
+
+class Codec:
+    """A matrix, a built-in decoder with all that it learned from `train`, and the noise level.
+
+    `sigma` is the standard deviation of the noise on a measurement. `train` is an array of signals
+    or a `Dataset`; the codec keeps what the decoder takes from it, and not the signals.
+    """
+
+    def __init__(
+        self, matrix: ArrayLike, decoder: Any, sigma: float = 0.0, train: Any = None
+    ) -> None:
+        if getattr(decoders, type(decoder).__name__, None) is not type(decoder):
+            raise InputError(
+                f"A codec holds no code, so its decoder must be one of csbench.decoders, such as "
+                f"Mixture(), not {type(decoder).__name__}."
+            )
+        self.matrix = validate.real_matrix("matrix", matrix).copy()
+        self.decoder, self.sigma = decoder, validate.number("sigma", sigma, minimum=0)
+        self._prior: Mapping[str, np.ndarray] | None = None
+        if isinstance(train, Mapping):  # What the decoder has learned already.
+            self._prior = train
+        elif train is not None and hasattr(decoder, "learn"):
+            data = contracts.checked_dataset(
+                train if isinstance(train, Dataset) else Dataset(train)
+            )
+            validate.real_matrix("train", data.signals, self.matrix.shape[1])
+            self._prior = decoder.learn(data)
+        elif hasattr(decoder, "learn"):  # Ask now for the training signals, if it needs any.
+            self.recover(np.zeros(len(self.matrix)))
+
+    def __repr__(self) -> str:
+        shape = "{} × {}".format(*self.matrix.shape)
+        return f"<Codec: a {shape} matrix, {type(self.decoder).__name__}, sigma {self.sigma:.3g}>"
+
+    def measure(self, signals: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
+        """Φx for each signal, one a row. With `noise_seed`, noise of deviation `sigma` is added."""
+        y = validate.real_rows("signals", signals, self.matrix.shape[1]) @ self.matrix.T
+        if noise_seed is None:
+            return y
+        rng = np.random.default_rng(validate.whole_number("noise_seed", noise_seed, minimum=0))
+        return y + self.sigma * rng.standard_normal(y.shape)
+
+    def recover(self, y: ArrayLike, sigma: float | None = None) -> Recovery:
+        """The signals behind these measurements, one a row. `sigma` replaces the codec's own."""
+        y = validate.real_rows("y", y, len(self.matrix))
+        used = self.matrix.any(axis=1)  # A zero row measures only noise.
+        learned = {} if self._prior is None else {"prior": self._prior}
+        sigma = self.sigma if sigma is None else sigma
+        return self.decoder.decode(self.matrix[used], y[:, used], sigma, None, **learned)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".npz":
+            raise InputError(f"Cannot write {path}: a codec's name ends in .npz.")
+        write_atomically(Path(path), bytes(self))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "Codec":
+        """Read a codec. The file holds numbers and text, and nothing in it is run."""
+        matrix, info = saving.load(path, "codec")
+        try:
+            if (version := info["codec_format"]) > FORMAT_VERSION:
+                raise InputError(f"{path} has format {version}. Upgrade csbench to read it.")
+            if info["decoder"] not in dir(decoders):
+                raise InputError(f"{path} needs the decoder {info['decoder']}. Upgrade csbench.")
+            decoder = getattr(decoders, info["decoder"])(**_under("setting.", info))
+            prior = _under("prior.", info) if info["has_prior"] else None
+            return cls(matrix, decoder, info["sigma"], prior)
+        except (KeyError, TypeError):
+            raise InputError(
+                f"{path} is not a whole codec. Make one with experiment=recommend."
+            ) from None
+
+    def __bytes__(self) -> bytes:
+        """The file's content: a design's .npz, whose `info` holds the rest."""
+        settings = {f.name: getattr(self.decoder, f.name) for f in dataclasses.fields(self.decoder)}
+        info = (
+            {"codec_format": FORMAT_VERSION, "decoder": type(self.decoder).__name__}
+            | {"sigma": self.sigma, "has_prior": self._prior is not None}
+            | {f"setting.{name}": value for name, value in settings.items()}
+            | {f"prior.{name}": np.asarray(array) for name, array in (self._prior or {}).items()}
+        )
+        return saving.encoded(".npz", self.matrix, info)
+
+
+def _under(prefix: str, info: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key.removeprefix(prefix): value for key, value in info.items() if key.startswith(prefix)
+    }
