@@ -24,7 +24,10 @@ def checked_recovery(recovery: Any, count: int, dimension: int) -> Recovery:
     signals = _shaped("The decoder's signals", recovery.signals, (count, dimension), "(count, n)")
     if np.shape(recovery.status) != (count,):
         raise InputError(f"The decoder must give one status for each signal: ('ok',) * {count}.")
-    return Recovery(signals, tuple(map(str, recovery.status)))
+    expected = recovery.expected_mse
+    if expected is not None and np.shape(expected) != (count,):
+        raise InputError(f"expected_mse must be None, or {count} numbers: one for each signal.")
+    return Recovery(signals, tuple(map(str, recovery.status)), expected)
 
 
 def checked_dataset(dataset: Any) -> Dataset:

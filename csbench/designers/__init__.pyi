@@ -2,6 +2,7 @@ from .adagio import Adagio as Adagio
 from .amuse import Amuse as Amuse
 from .duarte_sapiro import DuarteSapiro as DuarteSapiro
 from .elad import Elad as Elad
+from .least_error import LeastError as LeastError
 from .matrix_file import MatrixFile as MatrixFile
 from .minimax import Minimax as Minimax
 from .numax import NuMax as NuMax
@@ -11,3 +12,4 @@ from .random import Bernoulli as Bernoulli
 from .random import Gaussian as Gaussian
 from .random import Orthonormal as Orthonormal
 from .sdp import Sdp as Sdp
+from .water_filling import WaterFilling as WaterFilling

@@ -3,4 +3,6 @@
 frame     coordinates for the signals       working   the few pairs that an iteration visits
 search    finds the worst pairs of all      lbfgs     the inner minimiser
 fit       the method of multipliers         convex    a fit whose rank is free, and its dual
+
+`descent` stands apart: it follows the noisy gradient of any loss.
 """

@@ -1,6 +1,5 @@
 """Bases in which signals are sparse: signal = basis @ coefficients."""
 
-import hashlib
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +10,7 @@ import scipy
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
+from csbench.priors.stored import Memo
 
 # A basis is a dense matrix: 512 MB at this length.
 MAX_DIMENSION = 8192
@@ -19,8 +19,7 @@ MAX_ATOMS = 512
 MAX_DICTIONARY_SIGNALS = 2048
 
 _COMMON_NAMES = ("pixels", "dct", "wavelet", "dictionary", "haar", "db2", "db4")
-_KEPT_DICTIONARIES = 16
-_dictionaries: dict[tuple[tuple[int, ...], bytes], np.ndarray] = {}
+_dictionaries: Memo[np.ndarray] = Memo(16)
 
 
 def check_basis(name: Any) -> None:
@@ -68,7 +67,8 @@ def basis_matrix(
             raise InputError(
                 "basis=dictionary is learned from training signals: pass train (data=... in a run)."
             )
-        return _cached_dictionary(validate.real_matrix("train", train, columns=dimension)).copy()
+        signals = validate.real_matrix("train", train, columns=dimension)
+        return _dictionaries.get([signals], None, lambda: _learn_dictionary(signals)).copy()
     if dimension > MAX_DIMENSION:
         raise InputError(
             f"basis={name} takes signals of at most {MAX_DIMENSION:,} values, not {dimension:,}. "
@@ -116,15 +116,6 @@ def _split_last_axis(values: np.ndarray, name: str) -> int:
         # An odd last sample joins the approximation as it is: padding would cost orthogonality.
         values[...] = np.concatenate([coarse, values[..., paired:], detail], axis=-1)
     return length - paired // 2
-
-
-def _cached_dictionary(train: np.ndarray) -> np.ndarray:
-    key = (train.shape, hashlib.sha256(np.ascontiguousarray(train).data).digest())
-    if key not in _dictionaries:
-        if len(_dictionaries) >= _KEPT_DICTIONARIES:
-            del _dictionaries[next(iter(_dictionaries))]
-        _dictionaries[key] = _learn_dictionary(train)
-    return _dictionaries[key]
 
 
 def _learn_dictionary(train: np.ndarray) -> np.ndarray:

@@ -1,0 +1,2 @@
+water_filling:
+  _target_: csbench.designers.WaterFilling
