@@ -8,10 +8,15 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
-from csbench.core.types import Recovery
+from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import Reduced
-from csbench.decoders.synthesis import Synthesis, check_synthesis
+from csbench.decoders.synthesis import (
+    Synthesis,
+    check_synthesis,
+    learn_synthesis,
+)
+from csbench.priors.stored import Prior
 
 
 @dataclass(frozen=True)
@@ -40,13 +45,22 @@ class BasisPursuit:
         validate.flag("nonnegative", self.nonnegative)
         check_synthesis(self)
 
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        return learn_synthesis(self, train)
+
     def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+        self,
+        matrix: np.ndarray,
+        y: np.ndarray,
+        sigma: float = 0.0,
+        train: np.ndarray | None = None,
+        *,
+        prior: Prior | None = None,
     ) -> Recovery:
         matrix, y = check_measurements(matrix, y, sigma, train)
         radius = noise_radius(self.radius, self.quantile, sigma, len(matrix))
         with single_thread():
-            synthesis = Synthesis.of(self, matrix.shape[1], train)
+            synthesis = Synthesis.of(self, matrix.shape[1], train, prior)
             if self.nonnegative and synthesis.basis is None:
                 # For x ≥ 0 > μ, |x − μ| is |x| plus a constant: the same minimiser, and c = 0
                 # becomes a non-negative signal, where the path can start.

@@ -4,23 +4,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import RANK_TOLERANCE, multiply_each, norms, single_thread, truncated_svd
-from csbench.core.types import Recovery
+from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
+from csbench.priors.gaussian import learn_gaussian, mean_and_factor
+from csbench.priors.stored import Prior, stored_array
 
 
 @dataclass(frozen=True)
 class LinearMmse:
     """x = μ + CΦᵀ(ΦCΦᵀ + σ²I)⁺(y − Φμ), with the training mean μ and sample covariance C."""
 
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        return learn_gaussian(checked_dataset(train).signals)
+
     def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+        self,
+        matrix: np.ndarray,
+        y: np.ndarray,
+        sigma: float = 0.0,
+        train: np.ndarray | None = None,
+        *,
+        prior: Prior | None = None,
     ) -> Recovery:
         matrix, y = check_measurements(matrix, y, sigma, train)
-        train = check_train(train, matrix.shape[1], "Linear MMSE")
-        mean = train.mean(axis=0)
-        # C = factorᵀ · factor. Forming C would take n² memory and square its condition number.
-        factor = (train - mean) / np.sqrt(max(len(train) - 1, 1))
+        dimension = matrix.shape[1]
+        if prior is None:
+            mean, factor = mean_and_factor(check_train(train, dimension, "Linear MMSE"))
+        else:
+            mean = stored_array(prior, "mean", dimension)
+            factor = stored_array(prior, "factor", None, dimension)
         with single_thread():
             left, values, right = truncated_svd(matrix @ factor.T)
             # Centring, or a matrix blind to the signals, leaves rounding that is not variance.

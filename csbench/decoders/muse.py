@@ -6,12 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import multiply_each, single_thread
 from csbench.core.progress import Ticker
-from csbench.core.types import Recovery
+from csbench.core.types import Dataset, Recovery
 from csbench.decoders.basis_pursuit import BasisPursuit
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
-from csbench.decoders.synthesis import Synthesis, check_synthesis
+from csbench.decoders.synthesis import (
+    Synthesis,
+    check_synthesis,
+    learn_synthesis,
+)
+from csbench.priors.stored import Prior, stored_array
 
 
 @dataclass(frozen=True)
@@ -37,23 +43,46 @@ class Muse:
         validate.whole_number("rounds", self.rounds, maximum=10_000_000)
         check_synthesis(self)
 
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        prior = learn_synthesis(self, train)
+        if self.l1_radius is None and self.basis != "dictionary":
+            signals = checked_dataset(train).signals
+            with single_thread():
+                synthesis = Synthesis.of(self, signals.shape[1], None, prior)
+                prior["l1_radius"] = np.array(_largest_norm(synthesis, signals))
+        return prior
+
     def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+        self,
+        matrix: np.ndarray,
+        y: np.ndarray,
+        sigma: float = 0.0,
+        train: np.ndarray | None = None,
+        *,
+        prior: Prior | None = None,
     ) -> Recovery:
         matrix, y = check_measurements(matrix, y, sigma, train)
         with single_thread():
-            synthesis = Synthesis.of(self, matrix.shape[1], train)
+            synthesis = Synthesis.of(self, matrix.shape[1], train, prior)
             atoms, centred = synthesis.measured_atoms(matrix), y - matrix @ synthesis.mean
             if self.l1_radius is not None:
                 balls = np.full(len(y), float(self.l1_radius))
+            elif prior is not None and synthesis.orthonormal:
+                balls = np.full(len(y), float(stored_array(prior, "l1_radius")))
             elif train is not None and synthesis.orthonormal:
-                known = check_train(train, matrix.shape[1], "MUSE") - synthesis.mean
-                known = known if synthesis.basis is None else known @ synthesis.basis
-                balls = np.full(len(y), np.abs(known).sum(axis=1).max())
+                known = check_train(train, matrix.shape[1], "MUSE")
+                balls = np.full(len(y), _largest_norm(synthesis, known))
             else:
                 smallest = BasisPursuit(backend="fast").decode(atoms, centred, sigma).signals
                 balls = np.abs(smallest).sum(axis=1)
             return finite_recovery(synthesis.signals(_play(atoms, centred, balls, self.rounds)))
+
+
+def _largest_norm(synthesis: Synthesis, signals: np.ndarray) -> float:
+    """The largest ‖c‖₁ of the signals, in an orthonormal basis."""
+    known = signals - synthesis.mean
+    known = known if synthesis.basis is None else known @ synthesis.basis
+    return float(np.abs(known).sum(axis=1).max())
 
 
 def _play(atoms: np.ndarray, y: np.ndarray, balls: np.ndarray, rounds: int) -> np.ndarray:

@@ -8,10 +8,15 @@ import numpy as np
 
 from csbench.core.linalg import RANK_TOLERANCE, single_thread
 from csbench.core.progress import Ticker
-from csbench.core.types import Recovery
+from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, Reduced
-from csbench.decoders.synthesis import Synthesis, check_synthesis
+from csbench.decoders.synthesis import (
+    Synthesis,
+    check_synthesis,
+    learn_synthesis,
+)
+from csbench.priors.stored import Prior
 
 # A residual of this share of ‖y‖ counts as an exact fit.
 EXACT_FIT = 1e-10
@@ -36,13 +41,22 @@ class Omp:
         check_radius(self.radius, self.quantile)
         check_synthesis(self)
 
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        return learn_synthesis(self, train)
+
     def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+        self,
+        matrix: np.ndarray,
+        y: np.ndarray,
+        sigma: float = 0.0,
+        train: np.ndarray | None = None,
+        *,
+        prior: Prior | None = None,
     ) -> Recovery:
         matrix, y = check_measurements(matrix, y, sigma, train)
         radius = noise_radius(self.radius, self.quantile, sigma, len(matrix))
         with single_thread():
-            synthesis = Synthesis.of(self, matrix.shape[1], train)
+            synthesis = Synthesis.of(self, matrix.shape[1], train, prior)
             reduced = Reduced.of(matrix, y, radius, synthesis)
             lengths = np.linalg.norm(reduced.matrix, axis=0)
             # An atom that the matrix cannot see is all rounding, and must not be scaled up.

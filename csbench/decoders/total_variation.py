@@ -8,19 +8,20 @@ import numpy as np
 import scipy
 
 from csbench.core import validate
+from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
-from csbench.core.types import Recovery
+from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import (
     check_measurements,
     check_radius,
-    check_train,
     finite_recovery,
     noise_radius,
 )
 from csbench.decoders.reduction import Reduced
-from csbench.decoders.synthesis import Synthesis
+from csbench.decoders.synthesis import Synthesis, training_mean
 from csbench.priors import bases
+from csbench.priors.stored import Prior
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,17 @@ class TotalVariation:
             validate.flag(name, getattr(self, name))
         bases.check_image_shape(self.image_shape)
 
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        return {"mean": checked_dataset(train).signals.mean(axis=0)} if self.subtract_mean else {}
+
     def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+        self,
+        matrix: np.ndarray,
+        y: np.ndarray,
+        sigma: float = 0.0,
+        train: np.ndarray | None = None,
+        *,
+        prior: Prior | None = None,
     ) -> Recovery:
         from csbench.decoders.conic import ConicSolver
 
@@ -54,9 +64,7 @@ class TotalVariation:
         rows, dimension = matrix.shape
         height, width = bases.grid_shape(dimension, self.image_shape)
         radius = noise_radius(self.radius, self.quantile, sigma, rows)
-        mean = np.zeros(dimension)
-        if self.subtract_mean:
-            mean = check_train(train, dimension, "subtract_mean").mean(axis=0)
+        mean = training_mean(dimension, train, prior) if self.subtract_mean else np.zeros(dimension)
 
         offsets, statuses, ticker = np.empty((len(y), dimension)), [], Ticker("Total variation")
         with single_thread():
