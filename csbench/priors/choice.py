@@ -72,7 +72,7 @@ class _Validation:
 def choose(ensemble: Ensemble, bounds: Sequence[float] = (-np.inf, np.inf)) -> Choice:
     """Tune the whitening on the single Gaussian and the rest on one mixture; then stack them all.
 
-    The expected error is calibrated for estimates that are clipped to `bounds`, in the data's units.
+    The expected error is calibrated for estimates clipped to `bounds`, in the data's units.
     """
     if not ensemble.prior["validates"].any():
         return Choice([Member()], np.ones(1), np.ones(1), 1.0)

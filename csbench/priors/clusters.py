@@ -12,8 +12,9 @@ from csbench.secants.cloud import blocks
 
 # Components are told apart in this many leading principal directions.
 DIRECTIONS = 32
-ROUNDS = 10
+# EM gets a round for each so many signals a component: it hardly moves small ones.
 SIGNALS_A_ROUND = 15
+ROUNDS = 10
 # The variance that EM adds in each direction, as a share of a typical signal's squared length.
 BLUR = 4e-4
 # Responsibilities are raised to this power, so that a signal near a border informs both sides.
@@ -25,7 +26,9 @@ LEAST_SHARE = 0.05
 def memberships(signals: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, np.ndarray]:
     """For a mixture of each size: each signal's likeliest components, and its shares in them.
 
-    Both are (mixtures, signals, COMPONENTS_A_SIGNAL). A signal's shares add up to 1.
+    scikit-learn's k-means starts it, and EM with full covariances goes on from there.
+    Both results are (mixtures, signals, COMPONENTS_A_SIGNAL).
+    A signal's shares add up to 1.
     """
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
@@ -49,7 +52,7 @@ def memberships(signals: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, 
 
 
 def _reassigned(fitted: Clusters) -> tuple[np.ndarray, np.ndarray]:
-    """EM's expectation step. With few components a signal, it is far quicker than scikit-learn's."""
+    """A round of EM. Sparse shares make it several times quicker than scikit-learn's."""
     count, dimension = fitted.signals.shape
     mixture = fitted.measured(np.eye(dimension), fitted.signals)
     whiteners, log_priors = factorise(mixture, BLUR)

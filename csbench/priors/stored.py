@@ -18,7 +18,7 @@ def stored_array(prior: Any, name: str, *shape: int | None, finite: bool = True)
         raise InputError(f"prior must map names to arrays, not be a {type(prior).__name__}.")
     if name not in prior:
         raise InputError(
-            f"The prior has no {name!r}. Pass what learn() returns for this method and its settings."
+            f"The prior has no {name!r}. Pass what learn() returns with these same settings."
         )
     try:
         array = np.asarray(prior[name])
