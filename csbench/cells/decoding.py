@@ -35,7 +35,7 @@ def run_decoder(
         "decode_seconds": seconds,
     }
     arrays = {"status": np.array(recovery.status)}
-    if recovery.expected_mse is not None:
+    if recovery.expected_mse is not None and np.isfinite(recovery.expected_mse.mean()):
         arrays["expected_mse"] = recovery.expected_mse
         values["expected_mse"] = float(recovery.expected_mse.mean())
     return recovery.signals, Outcome(values, arrays)

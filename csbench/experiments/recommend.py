@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from csbench import report
@@ -24,6 +24,12 @@ CODEC = "codec.npz"
 
 class RecommendReport(RecoveryReport):
     title = "Recommendation"
+
+    def warnings(self, study: report.Study) -> list[str]:
+        """A shortlist has its losers. Only the winner's loss is news."""
+        if not study.has("chosen"):
+            return []
+        return super().warnings(replace(study, rows=study.rows[study.rows["chosen"].eq(True)]))
 
     def summary(self, study: report.Study) -> list[report.Table]:
         scores = [*_validation_columns(study), *dict.fromkeys([*study.scores, "mse"])]

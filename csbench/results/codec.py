@@ -22,7 +22,7 @@ class Codec:
     """A matrix, a built-in decoder with all that it learned from `train`, and the noise level.
 
     `sigma` is the standard deviation of the noise on a measurement. `train` is an array of signals
-    or a `Dataset`; the codec keeps what the decoder takes from it, and not the signals.
+    or a `Dataset`; the codec keeps what the decoder's `learn` takes from it.
     """
 
     def __init__(

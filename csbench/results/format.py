@@ -21,6 +21,7 @@ REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 # Keys that came after the first release, with their defaults, by the kind or the class that has
 # them. At its default such a key is as good as absent, so it unpools no folder and moves none.
 LATER_KEYS: dict[str, dict[str, Any]] = {
+    "csbench.decoders.Omp": {"guard": True},
     "decode": {"codec": {"path": None}},
     "ric": {"validation": 0.25},
     "recovery": {"validation": 0.25, "choose_by": "mse"},
