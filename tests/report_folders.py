@@ -61,7 +61,7 @@ def write_run(folder, kind="ric", score=noisy, config=None, data_hash="a", **axe
     table.write(Folder(folder), rows)
     settings = {"seed": 0, "holdout": 0.25, "secants": 100, "test_secants": "all", "energy": 25}
     settings |= {"trials": len(grid["trial"]), "energy_rule": "exact", "test_signals": 2}
-    settings |= {"noise": {"_target_": "csbench.noise.CommonVariance"}}
+    settings |= {"kind": kind, "noise": {"_target_": "csbench.noise.CommonVariance"}}
     for role in {"designer", "decoder"} & set(grid):
         settings[f"{role}s"] = {label: {"_target_": "some.Method"} for label in grid[role]}
     data = {"name": "made_up", "hash": data_hash, "signals": 9, "length": 16, "image_shape": [4, 4]}

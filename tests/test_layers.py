@@ -19,6 +19,7 @@ LAYERS = [
     "cells results",
     "designers decoders data noise theory checks",
     "fitting priors",
+    "constraints",
     "secants files",
     "core",
 ]

@@ -14,6 +14,8 @@ rows: 40
 energy: rows
 energy_rule: exact
 snr_db: [0, 10, 20, 30, 40]  # a number or a list; inf for no noise
+bits: null  # of a converter after the noise: a number or a list; null for none
+design_snr_db: null  # the SNR that designers assume, if not the real one
 test_signals: 50  # signals recovered in each trial, or all
 validation: 0.25  # the share of the training signals on which candidates are chosen
 choose_by: mse  # the score that chooses among candidates

@@ -12,6 +12,7 @@ LATER_CONFIGS = {
     "experiment": ("recommend",),
     "designers": ("least_error", "water_filling"),
     "decoders": ("bpdn_dct", "mixture"),
+    "noise": ("poisson",),
 }
 
 

@@ -32,8 +32,9 @@ def execute(
     snapshot = Snapshot([str(Path.cwd()), str(user_configs.resolve().parent)])
     with contextlib.closing(snapshot), global_generators_kept():
         jobs = [_checked_job(request, command, snapshot) for request in requests]
-        config, view, shelf = jobs[0].config, _checked_view(jobs), Shelf()
+        config, shelf = jobs[0].config, Shelf()
         plans = [Plan(job, shelf) for job in jobs]
+        view = _checked_view(plans)
         if config["dry_run"]:
             for plan in plans:
                 print(f"Job {plan.job.label}: " if plan.job.swept else "", plan.describe(), sep="")
@@ -53,8 +54,8 @@ def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
     check_execution(config)
     snapshot.read(config)
     experiment = experiments.of_kind(config.get("kind", "")).from_config(config, name)
-    data_name, rows = request.chosen.get("data"), experiment.grid()
-    return Job(name, data_name, command, config, request.swept, snapshot, experiment, rows)
+    data_name = request.chosen.get("data")
+    return Job(name, data_name, command, config, request.swept, snapshot, experiment)
 
 
 def _scores(job: Job) -> list[str]:
@@ -62,12 +63,13 @@ def _scores(job: Job) -> list[str]:
     return [*shown.ranked, *shown.other_scores, *job.experiment.facts().get("higher_is_better", ())]
 
 
-def _checked_view(jobs: list[Job]) -> report.View:
+def _checked_view(plans: list[Plan]) -> report.View:
     """The report's options are checked now, so that a typo does not surface after hours of work."""
+    jobs = [plan.job for plan in plans]
     view = report.View.from_config(jobs[0].config)
-    labels = [row.labels for job in jobs for row in job.rows]
+    labels = [row.labels for plan in plans for row in plan.rows]
     view.check(
-        columns=[*jobs[0].swept, *(name for job in jobs for name in job.rows[0].labels)],
+        columns=[*jobs[0].swept, *(name for plan in plans for name in plan.rows[0].labels)],
         methods=[row[name] for row in labels for name in ("designer", "decoder") if name in row],
         scores=[score for job in jobs for score in _scores(job)],
     )

@@ -17,7 +17,7 @@ from csbench.results.claims import claimed, locked
 from csbench.results.codec import Codec
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.results.format import MANIFEST, read_manifest, write_manifest
-from csbench.results.store import load_array
+from csbench.results.store import load_array, load_pattern
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -55,6 +55,11 @@ class Results:
         if matrix is None:
             raise InputError(f"Row {row} has no matrix.")
         return matrix
+
+    def pattern(self, row: int) -> np.ndarray:
+        """That matrix without its gain: exact integers, if it is a multiple of such."""
+        pattern = load_pattern(self._folder, str(self._row(row).get("matrix")))
+        return self.matrix(row) if pattern is None else pattern
 
     def codec(self, row: int | None = None) -> Codec:
         """That row's matrix, decoder and noise level; by default the recommended row's."""

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from csbench import constraints
 from csbench.cells.cell import Cell, Outcome
 from csbench.cells.metrics import Gains, check_scale
 from csbench.cells.parts import Part
@@ -38,6 +39,14 @@ def global_generators_kept() -> Iterator[None]:
         random.setstate(states[1])
 
 
+def constraint_of(designer: Any) -> Any:
+    """The object that its `constraint` is or names. A plug-in may mean something else by that."""
+    constraint = getattr(designer, "constraint", None)
+    if type(designer).__module__.startswith("csbench."):
+        return constraints.resolve(constraint)
+    return constraint if hasattr(constraint, "holds") else None
+
+
 def run_designer(
     designer: Any, secants: Secants, rows: int, energy: float | None, seed: int, **more: Any
 ) -> tuple[Design, dict[str, Any]]:
@@ -47,6 +56,8 @@ def run_designer(
     answer = designer.design(secants, rows, energy, seed, **more)
     seconds = time.perf_counter() - started
     design = contracts.checked_design(answer, rows, secants.dimension)
+    if (constraint := constraint_of(designer)) is not None:
+        contracts.check_constraint(design, constraint)
     status = str(design.info.get("status", "ok"))
     return design, {"designer_status": status, "design_seconds": seconds}
 
@@ -62,7 +73,10 @@ class SearchCell(Cell):
     rows: int
 
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        designer, secants = self.designer.build(data.image_shape), self.trial.training_secants(data)
+        designer, secants = (
+            self.designer.build(self.trial.split(data).train.image_shape),
+            self.trial.training_secants(data),
+        )
         design, _ = run_designer(designer, secants, self.rows, None, self.trial.seed_for("design"))
         return Outcome({"energy": float(design.info.get("energy", energy_of(design.matrix)))})
 
@@ -108,41 +122,73 @@ class DesignCell(Cell):
     # The noise model and its SNR, for a designer that is to be told the noise level.
     noise: Part | None = None
     snr_db: float | None = None
+    # The nested design whose first rows this is.
+    whole: "NestedCell | None" = None
 
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
         budget = _budget(self.energy, inputs)
-        secants = self.trial.training_secants(data)
-        designer = self.designer.build(data.image_shape)
-        seed = self.trial.seed_for("design")
-        more = as_keyword(inputs)
-        if self.noise is not None:
-            train, energy = self.trial.split(data).train.signals, budget or float(self.rows)
-            more["sigma"] = self.noise.build().sigma(self.rows, energy, train, self.snr_db)
-        design, report = run_designer(designer, secants, self.rows, budget, seed, **more)
-        if self.noise is not None and "predicted_mse" in design.info:
-            report["predicted_mse"] = float(design.info["predicted_mse"])
+        made = inputs["whole"] if self.whole else self.designed(data, inputs)
+        values = dict(made.values)
+        gain, most = values.pop("gain", 1.0), values.pop("max_gain", None)
+        given = made.arrays["matrix"][: self.rows]
         if budget is None and self.rule == "common":
             budget = float(self.rows)
-        matrix, gains = self._scaled(design.matrix, secants, budget)
-        values = {"energy": budget, **gains.scores(gains), **report}
+        matrix, gains = self._scaled(
+            given, self.trial.training_secants(data), budget, most and most / gain
+        )
+        values |= {"energy": budget, **gains.scores(gains)}
         values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
         arrays = {"matrix": matrix, "gains": gains.quantiles()}
+        if "pattern" in made.arrays:
+            arrays["pattern"] = made.arrays["pattern"][: self.rows]
+            values["gain"] = float(np.abs(matrix).max() / np.abs(arrays["pattern"]).max())
         if (held_out := self.trial.held_out_secants(data, self.test_secants)) is not None:
             unseen = Gains.of(matrix, held_out)
             values |= unseen.scores(gains, "_test")
             arrays["gains_test"] = unseen.quantiles()
         return Outcome(values, arrays)
 
+    def designed(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        """The designer's own matrix; and its pattern, if it is of integers or has a constraint."""
+        budget, train = _budget(self.energy, inputs), self.trial.split(data).train
+        designer, more = self.designer.build(train.image_shape), as_keyword(inputs)
+        if self.noise is not None:
+            energy = budget or float(self.rows)
+            more["sigma"] = self.noise.build().sigma(self.rows, energy, train.signals, self.snr_db)
+        secants, seed = self.trial.training_secants(data), self.trial.seed_for("design")
+        design, values = run_designer(designer, secants, self.rows, budget, seed, **more)
+        if self.noise is not None and "predicted_mse" in design.info:
+            values["predicted_mse"] = float(design.info["predicted_mse"])
+        arrays, constraint = {"matrix": design.matrix}, constraint_of(designer)
+        if constraint is not None or design.pattern.dtype.kind == "i":
+            arrays["pattern"], values["gain"] = design.pattern, design.gain
+        if (most := contracts.largest_gain(constraint)) < np.inf:
+            values["max_gain"] = most
+        return Outcome(values, arrays)
+
     def _scaled(
-        self, matrix: np.ndarray, secants: Secants, budget: float | None
+        self, given: np.ndarray, secants: Secants, budget: float | None, most: float | None
     ) -> tuple[np.ndarray, Gains]:
-        if self.rule != "untouched":
-            matrix = with_energy(matrix, budget)
+        """`most` is the largest multiple of the given matrix that its constraint allows."""
+        matrix = given if self.rule == "untouched" else with_energy(given, budget)
         if self.rule == "at_most" and budget is None:
-            matrix = normalised(matrix)[0]
+            matrix = normalised(matrix)[0] if most is None else most * matrix
+        if most is not None and np.abs(matrix).max() > most * np.abs(given).max():
+            matrix = most * given
         check_scale("The matrix's entries", matrix, "Set energy, or scale the matrix.")
         gains = Gains.of(matrix, secants)
         if self.rule != "at_most":
             return matrix, gains
-        factor = gains.best_factor() if budget is None else min(1.0, gains.best_factor())
+        is_free = budget is None and most is None
+        factor = gains.best_factor() if is_free else min(1.0, gains.best_factor())
         return matrix * np.sqrt(factor), Gains(gains.values * factor)
+
+
+@dataclass(frozen=True, eq=False)
+class NestedCell(DesignCell):
+    """A nested design, as its designer made it. Each row count takes its first rows."""
+
+    kind = "nested design"
+
+    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+        return self.designed(data, inputs)

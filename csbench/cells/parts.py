@@ -16,7 +16,8 @@ from csbench.core.types import TARGET
 # The one setting of a part that was given as an object.
 OBJECT = "_object_"
 BUILT_IN_HOMES = tuple(
-    f"csbench.{room}" for room in ("designers", "decoders", "data", "noise", "priors.learner")
+    f"csbench.{room}"
+    for room in ("designers", "decoders", "data", "noise", "constraints", "priors.learner")
 )
 # A setting whose value is {CANDIDATES: [...]} is chosen on validation signals.
 CANDIDATES = "candidates"

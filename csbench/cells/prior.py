@@ -25,7 +25,7 @@ class PriorCell(Cell):
 
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
         train = self.trial.split(data).train if self.trial else dataclasses.replace(data, test=None)
-        learner, started = self.learner.build(data.image_shape), time.perf_counter()
+        learner, started = self.learner.build(train.image_shape), time.perf_counter()
         arrays = dict(learner.learn(train))
         return Outcome({"prior_seconds": time.perf_counter() - started}, arrays)
 

@@ -1,6 +1,8 @@
 """Measuring held-out signals with noise, recovering them, and scoring the answers."""
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +14,16 @@ from csbench.cells.parts import Part
 from csbench.cells.prior import PriorCell, as_keyword
 from csbench.core.linalg import norms
 from csbench.core.types import Dataset
-from csbench.noise import Measurement
+from csbench.noise import Converter, Measurement
 
 EXAMPLES = 8
+
+
+def shortfall_db(noise: Any, design: dict[str, Any]) -> float:
+    """A matrix that its constraint keeps below the budget must not get less noise for that."""
+    is_common = hasattr(noise.noise if isinstance(noise, Converter) else noise, "sigma")
+    share = design["energy_used"] / design["energy"]
+    return 10 * math.log10(share) if is_common and share < 1 - 1e-9 else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +53,9 @@ class RecoveryCell(Cell):
         seed = trial.seed_for("noise")
         seed_global_generators(seed)
         noise = self.noise.build(data.image_shape)
-        measured = Measurement(
-            *noise.measure(inputs["design"].arrays["matrix"], signals, train, self.snr_db, seed)
-        )
+        matrix, snr_db = inputs["design"].arrays["matrix"], self.snr_db
+        snr_db += shortfall_db(noise, inputs["design"].values)
+        measured = Measurement(*noise.measure(matrix, signals, train, snr_db, seed))
         clean = signals @ measured.matrix.T
         signal, error = norms(np.stack([clean.ravel(), (measured.y - clean).ravel()]))
         snr = float(metrics.decibels(signal / error)) if measured.sigma and error else None

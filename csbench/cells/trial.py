@@ -1,15 +1,28 @@
 """One trial's split and secants, the same for every method."""
 
 import functools
+import logging
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from csbench.cells.parts import Part
+from csbench.core import contracts
 from csbench.core.seeds import derive_seed
 from csbench.core.types import Dataset
-from csbench.data.split import split
+from csbench.data.split import split, without_duplicates
 from csbench.secants import Secants
+
+log = logging.getLogger("csbench")
+
+
+def load_dataset(source: Part) -> Dataset:
+    data = contracts.checked_dataset(source.build().load())
+    images = " ({} × {} images)".format(*data.image_shape) if data.image_shape else ""
+    test = "" if data.test is None else f", and {len(data.test)} test signals"
+    log.info("%d signals of length %d%s%s", *data.signals.shape, images, test)
+    return without_duplicates(data)
 
 
 class Split(NamedTuple):

@@ -1,25 +1,29 @@
 """`csbench export`: a stored matrix in another format, or a row of a run as a codec."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from csbench.api.config import Composer
 from csbench.cells.parts import Part
 from csbench.cli import overrides
 from csbench.core import contracts
+from csbench.core.atomic import write_atomically
 from csbench.core.errors import InputError
 from csbench.core.types import TARGET, Dataset, Design
 from csbench.data.split import without_duplicates
 from csbench.experiments.common.deploy import codec_of
+from csbench.files.patterns import pattern_images
 from csbench.files.read import read_matrix
 from csbench.report.table import Table, count, number, text
 from csbench.results.folders import Folder
-from csbench.results.format import data_facts, read_manifest
+from csbench.results.format import MANIFEST, data_facts, read_manifest
 from csbench.results.loading import read_trials
-from csbench.results.store import load_array
+from csbench.results.store import load_array, load_pattern
 
 LISTED = 60
 _USAGE = "Write: csbench export RUN_FOLDER [NEW_FILE row=N], or csbench export MATRIX.npy NEW_FILE."
@@ -31,20 +35,50 @@ def export(arguments: list[str]) -> int:
     source, target, settings = arguments[0], None, arguments[1:]
     if settings and ("=" not in settings[0] or not os.path.isdir(source)):
         target, *settings = settings
-    if target and os.path.lexists(target):
-        raise InputError(f"{target} exists already. Choose another name, or remove it.")
+    _require_new([target] if target else [])
     if os.path.isdir(source):
         _from_run(Folder(Path(source)), target, settings)
     elif target and not settings:
-        _save_matrix(read_matrix(source), target)
+        _from_file(Path(source), target)
     else:
         raise InputError(_USAGE)
     return 0
 
 
-def _save_matrix(matrix: Any, target: str) -> None:
-    Design(matrix).save(target)
-    print(f"Wrote a {matrix.shape[0]} × {matrix.shape[1]} matrix to {target}")
+def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, shape: Any) -> None:
+    """With a `gain`, the matrix is a pattern that the run measured with at that gain."""
+    what = "{} × {} ".format(*matrix.shape) + ("matrix" if gain is None else "pattern")
+    note = "" if gain is None else f". The run measured with {gain:.17g} times it."
+    if not target.lower().endswith(".png"):
+        Design(matrix).save(target)
+        print(f"Wrote a {what} to {target}{note}")
+        return
+    images = pattern_images(Design(matrix).pattern, shape and tuple(shape))
+    paths = [
+        Path(f"{target[:-4]}_{row:0{len(str(len(images)))}}.png") for row in range(len(images))
+    ]
+    _require_new(paths)
+    for path, image in zip(paths, images, strict=True):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, image)
+    print(f"Wrote the rows of a {what} to {paths[0]} … {paths[-1].name}{note}")
+
+
+def _require_new(paths: Iterable[Any]) -> None:
+    for path in filter(os.path.lexists, paths):
+        raise InputError(f"{path} exists already. Choose another name, or remove it.")
+
+
+def _from_file(source: Path, target: str) -> None:
+    """The matrix as it is stored. One of a run has its run's image shape."""
+    matrix, shape, run = read_matrix(source), None, Folder(source.resolve().parent.parent)
+    if source.resolve().parent.name == "matrices" and run.read(MANIFEST):
+        shape = (read_manifest(run)["data"] or {}).get("image_shape")
+    _save_matrix(matrix, target, None, shape)
+    if load_pattern(run, f"matrices/{source.name}") is not None and not target.lower().endswith(
+        ".png"
+    ):
+        print(f"It is a multiple of a pattern of integers. For those: csbench export {run}")
 
 
 def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
@@ -62,12 +96,14 @@ def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
             f"There are {choices} to choose from. Add row=N.\n{_listing(folder, rows)}"
         )
     row = rows.iloc[0].to_dict()
+    manifest = read_manifest(folder / row.get("job", ""))
     if not is_codec:
         if (matrix := load_array(folder, row["matrix"])) is None:
             raise InputError(f"{folder / row['matrix']} is gone. Run the command again.")
-        _save_matrix(matrix, target)
+        pattern = load_pattern(folder, row["matrix"])
+        matrix, gain = (matrix, None) if pattern is None else (pattern, row["gain"])
+        _save_matrix(matrix, target, gain, (manifest["data"] or {}).get("image_shape"))
         return
-    manifest = read_manifest(folder / row.get("job", ""))
     codec = codec_of(row, folder, manifest, lambda: _data(manifest, data))
     codec.save(target)
     print(f"Wrote {codec} to {target}")
@@ -96,7 +132,7 @@ def _listing(folder: Folder, rows: pd.DataFrame) -> str:
     shown = [name for name in labels if name in ("designer", "rows") or rows[name].nunique() > 1]
     score = next(name for name in ("mse", "ric_test", "ric") if name in rows and rows[name].count())
     columns = [count("row"), *map(text, shown), number(score)]
-    advice = f"For a matrix: csbench export {folder} phi.mat row=N   (or .npy, .csv)"
+    advice = f"For a matrix: csbench export {folder} phi.mat row=N   (or .npy, .csv, .png)"
     if "sigma" in rows:
         advice += f"\nFor a codec:  csbench export {folder} codec.npz row=N"
     narrow = "To narrow the list, add a column and its value, as in designer=pca."

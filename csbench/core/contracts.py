@@ -19,6 +19,20 @@ def checked_design(design: Any, rows: int, dimension: int) -> Design:
     return Design(matrix, design.info)
 
 
+def check_constraint(design: Design, constraint: Any) -> None:
+    pattern, gain = design.pattern, design.gain
+    slack = 1e-9 * np.abs(design.matrix).max()
+    is_product = pattern.shape == design.matrix.shape and gain > 0
+    if not is_product or not np.allclose(design.matrix, gain * pattern, rtol=0, atol=slack):
+        raise InputError("The design's matrix is not its pattern times a positive gain.")
+    if not constraint.holds(pattern) or gain > largest_gain(constraint) * (1 + 1e-12):
+        raise InputError(f"The designer's matrix breaks its constraint, {constraint!r}.")
+
+
+def largest_gain(constraint: Any) -> float:
+    return float(getattr(constraint, "max_gain", np.inf))
+
+
 def checked_recovery(recovery: Any, count: int, dimension: int) -> Recovery:
     _expect("decode()", recovery, Recovery, "signals, status")
     signals = _shaped("The decoder's signals", recovery.signals, (count, dimension), "(count, n)")

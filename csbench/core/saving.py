@@ -39,8 +39,8 @@ def encoded(suffix: str, matrix: np.ndarray, info: dict[str, Any]) -> bytes:
             np.savez(buffer, matrix=matrix, header=header, **arrays)
         case ".npy":
             np.save(buffer, matrix, allow_pickle=False)
-        case ".mat":
-            scipy.io.savemat(buffer, {"Phi": matrix})
+        case ".mat":  # As doubles, since MATLAB multiplies no matrices of integers.
+            scipy.io.savemat(buffer, {"Phi": np.asarray(matrix) * 1.0})
         case ".csv":
             np.savetxt(buffer, matrix, fmt="%.17g", delimiter=",")
     return buffer.getvalue()

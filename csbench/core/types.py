@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from csbench.core import saving, validate
+from csbench.core.patterns import integer_pattern
 
 # The key under which a config names a part's class.
 TARGET = "_target_"
@@ -26,6 +27,21 @@ class Design:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "matrix", validate.dense(self.matrix))
+
+    @property
+    def pattern(self) -> np.ndarray:
+        """The matrix without its `gain`: as `info` has it, or else as integers if it can be."""
+        return self._parted()[0]
+
+    @property
+    def gain(self) -> float:
+        """The factor by which `matrix` is `pattern`."""
+        return self._parted()[1]
+
+    def _parted(self) -> tuple[np.ndarray, float]:
+        if "pattern" in self.info and "gain" in self.info:
+            return np.asarray(self.info["pattern"]), float(self.info["gain"])
+        return integer_pattern(np.asarray(self.matrix)) or (self.matrix, 1.0)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the whole design (.npz), or the matrix alone (.npy, .mat, .csv)."""

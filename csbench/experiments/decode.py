@@ -158,7 +158,7 @@ class Decode(Experiment):
         config["matrix"] = config["matrix"] | {"path": Live(codec.matrix), "transpose": False}
         return super().from_config(config | {"sigma": config["sigma"] or codec.sigma}, name)
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         y = _one_vector_a_row(*self.measurements, len(self.matrix))
         log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
         seed = derive_seed(self.seed, 0, "decode")

@@ -6,7 +6,7 @@ import functools
 import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -148,7 +148,7 @@ class PhaseTransition(Experiment):
     test_signals: keys.Whole
     trials: keys.Whole
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         outer, inner = (self.undersampling, self.designers), (self.decoders, self.sparsity_ratio)
         trials, table = trial_numbers(self.trials, *outer, *inner), []
         for number, fraction, designer in itertools.product(trials, *outer):

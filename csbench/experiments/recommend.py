@@ -73,8 +73,9 @@ class Recommend(Recovery):
     presentation = RecommendReport()
 
     def __post_init__(self) -> None:
-        for key in ("rows", "energy", "snr_db"):
-            if len(getattr(self, key)) > 1:
+        axes: dict[str, Any] = {"rows": self.rows, "energy": self.energy}
+        for key, values in (axes | {"snr_db, photons and bits": self.conditions()}).items():
+            if len(values) > 1:
                 raise InputError(
                     f"A codec is for one value of {key}. Give one, or sweep them with --multirun."
                 )
@@ -82,7 +83,7 @@ class Recommend(Recovery):
     def validates(self) -> bool:
         return True
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         table = []
         for _, trial in itertools.groupby(self.pairs(), lambda pair: pair[0]["trial"]):
             pairs = list(trial)

@@ -5,24 +5,26 @@ from __future__ import annotations
 import functools
 import itertools
 import logging
+import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Annotated, Any
 
 from csbench import report
 from csbench.cells.cell import Cell, Row
 from csbench.cells.design import DesignCell
-from csbench.cells.parts import Part, declares
-from csbench.cells.prior import prior_for
+from csbench.cells.parts import Part
+from csbench.cells.prior import PriorCell, prior_for
 from csbench.cells.recovery import RecoveryCell
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of, normalised
 from csbench.core.types import Dataset
 from csbench.experiments.common import keys
+from csbench.experiments.common.conditions import Bits, Condition, Noises, conditions
 from csbench.experiments.common.designs import TunableExperiment, candidates_of
-from csbench.experiments.common.protocol import design_protocol, noise_protocol
+from csbench.experiments.common.protocol import EQUAL_LIGHT, design_protocol, noise_protocol
 from csbench.experiments.common.tuning import Candidate, Criterion
 from csbench.report import words
 from csbench.report.presentation import Presentation
@@ -45,15 +47,15 @@ _LINEAR_REFERENCE = (
 _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
-    r"unsolved|matrix|details|prior|codec|tuned|chosen|originals|recovered|job|run|difference|"
+    r"unsolved|matrix|details|prior|codec|tuned|chosen|bits|photons|gain|pattern|originals|recovered|job|run|difference|"
     r"verdict|failed|pending|score|place|count|mean|median|low|high|file|allow_pickle"
 )
 
 
 class RecoveryReport(Presentation):
     title = "Recovery"
-    grid = ("budget", "rows", "snr_db", "decoder", "designer")
-    sharing_a_matrix = ("decoder", "snr_db")
+    grid = ("budget", "bits", "rows", "photons", "snr_db", "decoder", "designer")
+    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits")
     ranked = ("mse",)
     other_scores = ("nmse_db", "psnr_db", "exact_rate")
 
@@ -61,7 +63,9 @@ class RecoveryReport(Presentation):
         return report.losses_to_the_mean(study)
 
     def remarks(self, study: report.Study) -> list[str]:
-        return [*super().remarks(study), *dict.fromkeys(filter(None, map(_unused, study.sources)))]
+        unused = dict.fromkeys(filter(None, map(_unused, study.sources)))
+        light = [EQUAL_LIGHT] if "photons" in study.keys else []
+        return [*light, *super().remarks(study), *unused]
 
     def summary(self, study: report.Study) -> list[report.Table]:
         scores = list(dict.fromkeys([*study.scores, "mse"]))
@@ -74,7 +78,7 @@ class RecoveryReport(Presentation):
         return [*report.design_table(study), *others]
 
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        along = ("snr_db", "rows", "budget")
+        along = [key for key in ("snr_db", "photons", "rows", "budget") if key in study.keys]
         for score in (score for score in study.scores if score != "mse"):
             yield from report.score_curves(study, score, along=along)
         remark = "The dotted line is the error of answering with the training mean, with no "
@@ -90,13 +94,18 @@ class RecoveryReport(Presentation):
             references={"mse_mean_guess": "mean guess", "predicted_mse": "linear reference"},
             remark=remark,
         )
+        for score in study.scores[:1]:
+            yield from report.bit_curves(study, score, log=score == "mse")
         yield from report.recoveries(study)
         yield from report.learned_rows(study)
 
     def protocol(self, source: report.Source) -> dict[str, str]:
         scaling = "Every matrix is scaled to exactly the budget (energy_rule=exact)"
         if_free = ", and its matrix is then scaled to one unit of energy a row"
-        return design_protocol(source, scaling, if_free) | {"Noise": noise_protocol(source.config)}
+        limit = source.config["test_signals"]
+        count = "All" if limit in ("all", None) else f"Up to {limit}"
+        noise = f"{noise_protocol(source.config)} {count} signals are recovered in a trial, with "
+        return design_protocol(source, scaling, if_free) | {"Noise": f"{noise}one seed for all."}
 
 
 def _unused(source: report.Source) -> str:
@@ -107,18 +116,6 @@ def _unused(source: report.Source) -> str:
     return (
         f"Only {limit:,} of {pool:,} test signals were used in a trial; test_signals=all uses all."
     )
-
-
-@functools.lru_cache(maxsize=64)
-def _designs_for_noise(designer: Part, noise: Part) -> bool:
-    if not declares(designer.build().design, "sigma"):
-        return False
-    if not callable(getattr(noise.build(), "sigma", None)):
-        raise InputError(
-            f"{designer.target} designs for a noise level, but under {noise.target} the noise "
-            "depends on the design. Use noise=common, or leave that designer out."
-        )
-    return True
 
 
 def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
@@ -146,13 +143,15 @@ class Recovery(TunableExperiment):
 
     energy_rule: Annotated[str, _exact]
     decoders: keys.TunableDecoders
-    noise: Annotated[Part, keys.part("measure")]
+    noise: Noises
     snr_db: keys.NoiseLevels
+    bits: Bits = (math.inf,)
+    design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
     test_signals: keys.CountOrAll
     scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
     choose_by: Annotated[str, lambda key, value: value] = "mse"
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         criterion = self.criterion()
         return [criterion.row(labels, candidates) for labels, candidates in self.pairs()]
 
@@ -165,28 +164,38 @@ class Recovery(TunableExperiment):
 
     def pairs(self) -> Iterator[tuple[dict[str, Any], list[Candidate]]]:
         """Each row's labels, and every combination of its designer's and decoder's candidates."""
-        for labels, design in self.designs("common", self.decoders, self.snr_db):
+        conditions = self.conditions()
+        for labels, design in self.designs("common", self.decoders, conditions):
             variants = list(self.variants(design))
-            for label, snr_db in itertools.product(self.decoders, self.snr_db):
+            for label, condition in itertools.product(self.decoders, conditions):
+                cells = functools.partial(self._cells, labels["budget"], condition)
                 decoders = candidates_of(self.decoders[label]).items()
                 candidates = [
                     Candidate(
                         " + ".join(filter(None, (design_text, text))),
-                        self._cells(rehearsal, decoder, snr_db)[-1],
-                        self._cells(own, decoder, snr_db),
+                        cells(rehearsal, decoder)[-1],
+                        cells(own, decoder),
                     )
-                    for (design_text, rehearsal, own), (text, decoder) in itertools.product(
-                        variants, decoders
-                    )
+                    for design_text, rehearsal, own in variants
+                    for text, decoder in decoders
                 ]
-                yield labels | {"decoder": label, "snr_db": snr_db}, candidates
+                yield labels | {"decoder": label} | condition.labels, candidates
 
-    def _cells(self, design: DesignCell, decoder: Part, snr_db: float) -> tuple[Cell, ...]:
-        if _designs_for_noise(design.designer, self.noise):
-            design = replace(design, noise=self.noise, snr_db=snr_db)
+    def conditions(self) -> list[Condition]:
+        return conditions(self.noise, self.snr_db, self.bits, self.design_snr_db)
+
+    def _cells(
+        self, budget: str, condition: Condition, design: DesignCell, decoder: Part
+    ) -> tuple[Cell, ...]:
+        design = self.nested(condition.told_to(design), budget)
         prior = prior_for(decoder, design.trial)
-        settings = (self.noise, snr_db, self.test_signals, self.scores, prior)
-        return *filter(None, [prior]), design, RecoveryCell(design, decoder, *settings)
+        return *filter(None, [prior]), design, self.decoding(design, decoder, condition, prior)
+
+    def decoding(
+        self, design: DesignCell, decoder: Part, condition: Condition, prior: PriorCell | None
+    ) -> Cell:
+        noise = (condition.model, condition.snr_db)
+        return RecoveryCell(design, decoder, *noise, self.test_signals, self.scores, prior)
 
     def tunable(self) -> list[Part]:
         return [*self.designers.values(), *self.decoders.values()]

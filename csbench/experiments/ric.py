@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 from csbench import report
 from csbench.cells.cell import Cell, Row
@@ -66,14 +66,15 @@ class Ric(TunableExperiment):
     energy_rule: Annotated[str, keys.one_of(*_RULES)]
     floor_trials: keys.Count
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         table, criterion = [], Criterion("ric_test", "ric_validation")
         for labels, design in self.designs(self.energy_rule):
             floor: tuple[Cell, ...] = ()
             if design.energy is not None and design.trial.number < self.floor_trials:
                 floor = (FloorCell(design.trial, design.energy),)
+            budget = labels["budget"]
             candidates = [
-                Candidate(text, rehearsal, (own, *floor))
+                Candidate(text, self.nested(rehearsal, budget), (self.nested(own, budget), *floor))
                 for text, rehearsal, own in self.variants(design)
             ]
             table.append(criterion.row(labels, candidates))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -134,7 +134,7 @@ class Theory(DesignExperiment):
 
     epsilon: Annotated[list[float], keys.axis(keys.number(minimum=0, below=1))]
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         table = []
         for labels, design in self.designs("untouched", self.epsilon):
             if design.energy is None:

@@ -7,6 +7,7 @@ from .caveats import low_ranks as low_ranks
 from .caveats import picking_on_test_data as picking_on_test_data
 from .comparisons import rankings as rankings
 from .comparisons import target_table as target_table
+from .figures.bits import bit_curves as bit_curves
 from .figures.bounds import perturbations as perturbations
 from .figures.bounds import ric_bounds as ric_bounds
 from .figures.gains import gain_distributions as gain_distributions

@@ -1,6 +1,7 @@
 """Folders of runs and multiruns, read into one study for each kind of experiment."""
 
 import json
+import math
 import os
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -99,8 +100,12 @@ def _study(
     view: View,
     several_folders: bool,
 ) -> Study:
-    sources, grid = [source for source, _ in parts], presentation.grid
-    swept = [key for source in sources for key in source.swept if not _in_grid(key, grid)]
+    sources = [source for source, _ in parts]
+    # Some keys, such as a converter's bits, are in the grid only of the runs that set them.
+    grid = tuple(key for key in presentation.grid if any(key in part for _, part in parts))
+    swept = [
+        key for source in sources for key in source.swept if not _in_grid(key, presentation.grid)
+    ]
     outer = [*(["run"] if several_folders else []), *dict.fromkeys(swept)]
     rows = pd.concat(
         [part.dropna(axis=1, how="all").assign(_source=i) for i, (_, part) in enumerate(parts)],
@@ -110,6 +115,15 @@ def _study(
     for key in outer:
         values = [runs[s.name] if key == "run" else _swept_value(s, key) for s in sources]
         rows[key] = pd.Series(values).to_numpy()[rows["_source"]]
+    for key in set(grid) - {*METHODS, "budget"}:
+        numbers = pd.to_numeric(rows[key], errors="coerce")  # A swept list or null makes it text.
+        if numbers.isna().any():
+            numbers = (
+                numbers.fillna(math.inf)
+                if key == "bits"
+                else numbers.astype(object).fillna(NOT_SWEPT)
+            )
+        rows[key] = numbers
     if "budget" in grid:
         rows["budget"] = rows["budget"].map({b: _budget(b) for b in rows["budget"].unique()})
     if "trial" not in rows:

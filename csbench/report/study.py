@@ -18,6 +18,7 @@ METHODS = ("designer", "decoder", "pair")
 # Other names under which a user may know a key, and the key that stands for them here.
 ALIASES = {
     "energy": "budget",
+    "noise.photons": "photons",
     "designers": "designer",
     "decoders": "decoder",
     "rows": "undersampling",

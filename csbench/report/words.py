@@ -22,6 +22,7 @@ NAMES = {
     "nmse_db": "NMSE (dB)",
     "psnr_db": "mean of signals' PSNRs (dB)",
     "exact_rate": "rate of exact recovery",
+    "total_bits": "Bits for a signal",
     "pair": "designer + decoder",
 }
 HIGHER_IS_BETTER = {"psnr_db", "exact_rate"}
@@ -62,6 +63,10 @@ def _phrase(key: str, value: Any) -> str:
         return counted(int(value), "row")
     if key == "snr_db":
         return "no noise" if value == math.inf else f"SNR {level(value)} dB"
+    if key == "bits":
+        return "no converter" if value == math.inf else counted(int(value), "bit")
+    if key == "photons":
+        return f"{level(value)} photons"
     if key == "budget":
         return {"free": "free energy", "rows": "energy = rows", "search": "searched energy"}.get(
             value, f"energy {level(value)}"

@@ -24,7 +24,7 @@ LATER_KEYS: dict[str, dict[str, Any]] = {
     "csbench.decoders.Omp": {"guard": True},
     "decode": {"codec": {"path": None}},
     "ric": {"validation": 0.25},
-    "recovery": {"validation": 0.25, "choose_by": "mse"},
+    "recovery": {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None},
 }
 
 

@@ -50,6 +50,12 @@ def load_array(folder: Folder, path: Any, name: str | None = None) -> np.ndarray
         return None
 
 
+def load_pattern(folder: Folder, matrix_path: str) -> np.ndarray | None:
+    """The pattern behind a row's `matrix`, if it has one. It lies in the same cell's details."""
+    details = re.sub(r"matrices/(\w+)\.npy$", r"details/\1.npz", matrix_path)
+    return None if details == matrix_path else load_array(folder, details, "pattern")
+
+
 class Record(NamedTuple):
     """A line of the journal in `folder`. `files` and `reads` hold hashes."""
 

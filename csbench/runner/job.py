@@ -1,4 +1,4 @@
-"""A checked config with its rows, before any data is read or any cell computed."""
+"""A checked config, before any data is read or any cell computed."""
 
 import hashlib
 import json
@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from csbench.cells.cell import Row
-from csbench.cells.parts import Part
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.files.spreadsheet import file_stem
@@ -20,9 +19,11 @@ MAX_TIME_LIMIT = 1e6
 
 
 class Work(Protocol):
-    """What the runner asks of an experiment, beside its rows."""
+    """What the runner asks of an experiment."""
 
-    def source(self) -> Part | None: ...
+    def load(self) -> Any: ...
+    def loading(self) -> Any: ...
+    def grid(self, data: Any) -> list[Row]: ...
     def facts(self) -> dict[str, Any]: ...
     def check(self, data: Any) -> None: ...
     def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None: ...
@@ -39,7 +40,6 @@ class Job:
     swept: dict[str, Any]
     snapshot: Snapshot
     experiment: Work
-    rows: list[Row]
 
     @property
     def label(self) -> str:

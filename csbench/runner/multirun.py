@@ -67,7 +67,7 @@ class Multirun:
             "command": first.command,
             "config": {key: first.config[key] for key in REPORT_KEYS},
             "jobs": [{"folder": name, "swept": swept} for name, swept in jobs.items()],
-            "table_rows": sum(len(plan.job.rows) for plan in self._plans.values()),
+            "table_rows": sum(len(plan.rows) for plan in self._plans.values()),
             "text_keys": sorted(text_keys),
         }
         write_manifest(self.folder, facts | provenance())

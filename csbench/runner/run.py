@@ -95,7 +95,7 @@ class Run:
     def _decide(self) -> None:
         """Make each choice whose cells have all ended, and plan what follows from it."""
         self._obtain_planned()
-        for row in self._plan.job.rows:
+        for row in self._plan.rows:
             if row.choice and row not in self._decided:
                 keys = list(map(self._plan.key, row.choice.awaits))
                 if all(key in self._done or key in self._failed for key in keys):
@@ -127,7 +127,7 @@ class Run:
         job = self._plan.job
         facts = {"kind": job.config["kind"], "experiment": job.name, "command": job.command}
         facts |= {"config": job.config, "data": self._plan.data_facts}
-        facts |= {"table_rows": len(job.rows), **job.experiment.facts(), **provenance()}
+        facts |= {"table_rows": len(self._plan.rows), **job.experiment.facts(), **provenance()}
         write_manifest(self.folder, facts)
         plain = json.loads(json.dumps(job.config, default=repr))
         self.folder.write("config.yaml", yaml.safe_dump(plain, sort_keys=False, allow_unicode=True))
@@ -194,7 +194,7 @@ class Run:
         started = time.monotonic()
         # Cells run trial by trial; the table reads better with each setting's trials together.
         places: dict[tuple[Any, ...], list[Row]] = {}
-        for row in self._plan.job.rows:
+        for row in self._plan.rows:
             place = tuple(value for name, value in row.labels.items() if name != "trial")
             places.setdefault(place, []).append(row)
         self.rows = [self._filled(row) for trials in places.values() for row in trials]

@@ -60,9 +60,8 @@ def _decoder(row: dict[str, Any], config: dict[str, Any]) -> Part:
 
 
 def _as_decoded(matrix: np.ndarray, node: dict[str, Any]) -> np.ndarray:
-    """The matrix under which the noise is white. A noise model may have changed the design's."""
+    """The matrix under which the noise is white. Noise before sensing changes the design's."""
     noise, ones = Part.from_config("noise", node), np.ones((1, matrix.shape[1]))
-    if not all(member.is_built_in for member in noise.family()):
+    if noise.target != "csbench.noise.BeforeSensing":
         return matrix
-    seen = noise.build().measure(matrix, ones, ones, math.inf, 0).matrix
-    return matrix if np.array_equal(seen, matrix[matrix.any(axis=1)]) else seen
+    return noise.build().measure(matrix, ones, ones, math.inf, 0).matrix

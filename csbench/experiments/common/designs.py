@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from csbench.cells.design import DesignCell, SearchCell
+from csbench.cells.design import DesignCell, NestedCell, SearchCell
 from csbench.cells.parts import Part
 from csbench.cells.prior import prior_for
 from csbench.cells.trial import Trial
@@ -58,6 +58,16 @@ class DesignExperiment(Experiment):
             designer = self.designers[label]
             yield labels, DesignCell(trial, designer, rows, source, rule, self.test_secants)
 
+    def nested(self, design: DesignCell, budget: str) -> DesignCell:
+        """For a designer with `prefixes`: the first rows of one design that serves every count."""
+        if not (prefixes := _prefixes(design.designer)):
+            return design
+        rows, energy = max(*prefixes, *self.rows), design.energy
+        if isinstance(energy, SearchCell):
+            energy = replace(energy, rows=rows)
+        whole = replace(design, rows=rows, energy=float(rows) if budget == "rows" else energy)
+        return replace(design, whole=NestedCell(**vars(whole)), prior=None, noise=None)
+
     def check(self, data: Dataset | None) -> None:
         if data is None:
             raise InputError("This experiment needs signals. Set data, as in data=squares.")
@@ -104,6 +114,12 @@ class TunableExperiment(DesignExperiment):
         super().check(data)
         if data is not None and self.validates():
             replace(self.trial(0), validation=self.validation).split(data)
+
+
+@functools.lru_cache(maxsize=64)
+def _prefixes(designer: Part) -> tuple[int, ...]:
+    prefixes = getattr(designer.build(), "prefixes", None)
+    return tuple(prefixes) if isinstance(prefixes, list | tuple) else ()
 
 
 # The same objects each time, so that each is built and hashed only once.

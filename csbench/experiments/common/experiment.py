@@ -7,7 +7,7 @@ from collections.abc import Sized
 from typing import Any, ClassVar, Self, get_type_hints
 
 from csbench.cells.cell import Row
-from csbench.cells.parts import Part
+from csbench.cells.trial import load_dataset
 from csbench.core.errors import InputError
 from csbench.experiments.common import keys
 from csbench.report.presentation import Presentation
@@ -44,12 +44,17 @@ class Experiment:
             raise InputError(f"experiment={name} has no key {unknown[0]!r}.")
         return cls(**values)
 
-    def source(self) -> Part | None:
-        """The part that loads the signals."""
-        return getattr(self, "data", None)
+    def load(self) -> Any:
+        """What its cells compute on; None if it has no key `data`, or that is not set."""
+        source = getattr(self, "data", None)
+        return source and load_dataset(source)
 
-    def grid(self) -> list[Row]:
-        """The table's rows, each with the cells behind it. No data is read yet."""
+    def loading(self) -> Any:
+        """What `load` depends on beside the key `data`."""
+        return None
+
+    def grid(self, data: Any) -> list[Row]:
+        """The table's rows, each with the cells behind it."""
         raise NotImplementedError
 
     def check(self, data: Any) -> None:

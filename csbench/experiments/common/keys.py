@@ -30,6 +30,10 @@ def axis(read: Reader) -> Reader:
     return read_each
 
 
+def optional(read: Reader) -> Reader:
+    return lambda key, value: None if value is None else read(key, value)
+
+
 def number(**limits: Any) -> Reader:
     return partial(validate.number, **limits)
 
@@ -99,7 +103,7 @@ def _energy(key: str, value: Any) -> float | str | None:
     return validate.number(f"{key}, unless it is null (no limit), rows or search,", value, above=0)
 
 
-def _snr(key: str, value: Any) -> float:
+def snr(key: str, value: Any) -> float:
     if value in (math.inf, "inf"):
         return math.inf
     return validate.number(f"{key}, unless it is inf (no noise),", value, minimum=-100, maximum=300)
@@ -111,7 +115,7 @@ Count = Annotated[int, partial(validate.whole_number, minimum=0)]
 CountOrAll = Annotated[int | None, _count_or_all]
 Wholes = Annotated[list[int], axis(validate.whole_number)]
 Energies = Annotated[list[float | str | None], axis(_energy)]
-NoiseLevels = Annotated[list[float], axis(_snr)]
+NoiseLevels = Annotated[list[float], axis(snr)]
 Data = Annotated[Part | None, part("load")]
 Designers = Annotated[dict[str, Part], labelled(part("design"))]
 Decoders = Annotated[dict[str, Part], labelled(part("decode"))]

@@ -9,11 +9,17 @@ from csbench.report.words import PAPER_PROTOCOL
 if TYPE_CHECKING:
     from csbench.report import Source
 
+EQUAL_LIGHT = (
+    "Designs are compared at equal light: the same photons reach each one's patterns, whatever its "
+    "energy and its number of rows."
+)
 _NOISE = {
     "CommonVariance": "is added after sensing, with one variance for all designs: the one that "
     "gives a Gaussian matrix of the same energy the stated SNR",
     "OwnSnr": "is added after sensing, with the variance that gives each design the stated SNR",
     "BeforeSensing": "is added to the signal before sensing, and whitened for the decoder",
+    "Poisson": "is that of counting photons. The same light reaches every design, each row gets an "
+    "equal time, and a row with both signs takes two exposures of half that time",
 }
 
 
@@ -73,8 +79,12 @@ def _energy(config: dict[str, Any], scaling: str, if_free: str) -> str:
 def noise_protocol(config: dict[str, Any]) -> str:
     target = config["noise"]["_target_"]
     rule = _NOISE.get(target.removeprefix("csbench.noise."), f"comes from {target}")
-    count = "All" if config["test_signals"] in ("all", None) else f"Up to {config['test_signals']}"
-    return f"Noise {rule}. {count} signals are recovered in a trial, with the same draws for all."
+    text = f"Noise {rule}."
+    if config["bits"] is not None:
+        text += " A converter then rounds all rows over one range, set from the training signals."
+    if config["design_snr_db"] is not None:
+        text += f" Designers that ask for the noise level assume {config['design_snr_db']} dB."
+    return text
 
 
 def _trials(source: Source) -> str:

@@ -43,8 +43,9 @@ def draw(
     y_label: str,
     log: bool,
     columns: int | None = None,
+    gaps: bool = True,
 ) -> Sheet:
-    """`panels` are headings with their curves."""
+    """`panels` are headings with their curves. With `gaps`, a line breaks where it has no point."""
     curves = [curve for _, found in panels for curve in found if len(curve.points)]
     shown = {level for curve in curves for level in curve.points.index}
     axis = scales.XAxis.of([level for level in study.levels[x] if level in shown])
@@ -76,7 +77,7 @@ def draw(
             shift = (methods.index(curve.label) - (len(methods) - 1) / 2) if dodged else 0
             # Many bands of the usual strength would hide the curves.
             alpha = min(0.16, 0.8 / len(found))
-            _draw_curve(axes, axis, curve, limits[0], shift * spacing, alpha)
+            _draw_curve(axes, axis, curve, limits[0], shift * spacing, alpha, gaps)
         axis.mark(axes, sheet.panel_width, slanted=slant > 0)
     x_label = _AXIS_NAMES.get(x, words.name(x))
     if x == "rows" and sheet.panel_width < 1.9:
@@ -86,13 +87,19 @@ def draw(
 
 
 def _draw_curve(
-    axes: Axes, axis: scales.XAxis, curve: Curve, bottom: float, shift: float, alpha: float
+    axes: Axes,
+    axis: scales.XAxis,
+    curve: Curve,
+    bottom: float,
+    shift: float,
+    alpha: float,
+    gaps: bool,
 ) -> None:
     points, style = curve.points.clip(lower=bottom), curve.style
     if axis.joined:
-        # A level with no result leaves a gap in the line.
-        line = points.reindex(pd.Index(axis.joined, dtype=points.index.dtype))
-        places = [axis.places[level] for level in axis.joined]
+        levels = [level for level in axis.joined if gaps or level in points.index]
+        line = points.reindex(pd.Index(levels, dtype=points.index.dtype))
+        places = [axis.places[level] for level in levels]
         every = -(-len(places) // MAX_MARKERS)
         axes.plot(places, line["mean"], **style.line(), markevery=every, clip_on=False, zorder=3)
         if not curve.is_reference:

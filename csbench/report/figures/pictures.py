@@ -19,6 +19,7 @@ IMAGES, CURVES = 8, 4
 MAX_LINES = 16
 MAX_DATA_SETS = 4
 MAX_CURVE_POINTS = 1000
+_LEVELS = ("snr_db", "photons", "bits")
 _GAP = 0.08  # between tiles, as a share of their width
 
 
@@ -34,7 +35,12 @@ def _examples(study: Study, column: str, ignored: list[str]) -> Iterator[Page]:
     if not study.has(column):
         return
     rows = study.rows.dropna(subset=column)
-    for key, pick in (("trial", "min"), ("budget", "first"), ("rows", "max"), ("snr_db", "max")):
+    for key, pick in (
+        ("trial", "min"),
+        ("budget", "first"),
+        ("rows", "max"),
+        *((key, "max") for key in _LEVELS),
+    ):
         if key in (*study.keys, "trial"):
             apart = [rows[name] for name in study.outer] or np.zeros(len(rows))
             rows = rows[rows[key] == rows[key].groupby(apart, sort=False).transform(pick)]
@@ -44,7 +50,7 @@ def _examples(study: Study, column: str, ignored: list[str]) -> Iterator[Page]:
 
 def learned_rows(study: Study) -> Iterator[Picture]:
     look = styles(study, "designer")
-    for page in _examples(study, "matrix", ["snr_db"]):
+    for page in _examples(study, "matrix", list(_LEVELS)):
         rows, strips = page.panels[0].rows.drop_duplicates("designer"), []
         for row in first_methods(rows, "designer")[0].to_dict("records"):
             if (matrix := study.array(row, "matrix")) is not None:

@@ -102,7 +102,11 @@ def score_curves(
     about = about or words.capitalised(words.name(score))
     caption = joined(f"{about}{', on a log scale' if log else ''}.", BANDS, remark, by=" ")
     for x in axes:
-        name = re.sub(r"\W", "_", score) + {"snr_db": "_snr", "rows": "_rows"}.get(x, "")
+        name = re.sub(r"\W", "_", score) + {
+            "snr_db": "_snr",
+            "rows": "_rows",
+            "photons": "_photons",
+        }.get(x, "")
         for page in pages(study, rows, _facet_keys(study, x)):
             panels = [
                 (

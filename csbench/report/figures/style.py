@@ -1,5 +1,6 @@
 """One colour, marker and line style for each method. Markers tell them apart in greyscale."""
 
+import itertools
 import zlib
 from typing import Any, NamedTuple
 
@@ -46,6 +47,8 @@ BUILT_IN = {
         "orthonormal": Style("#332288", ">", DASH_DOT_DOT),
         "elad": Style("#999933", "p", DASH_DOT),
         "duarte_sapiro": Style("#44AA99", "X", DASHED),
+        "least_error": Style("#117733", "h", SOLID),
+        "water_filling": Style("#0099BB", "d", DASHED),
         "qr_sensors": Style("#AA4499", "*", DASH_DOT),
     },
     "decoder": {
@@ -55,6 +58,7 @@ BUILT_IN = {
         "least_squares": Style("#555555", "+", DASH_DOT),
         "omp": Style("#009E73", "^", LONG, hollow=True),
         "tv": Style("#CC79A7", "h", DASH_DOT_DOT),
+        "mixture": Style("#117733", "o", SOLID),
         "muse": Style("#E69F00", "*", DASH_DOT, hollow=True),
     },
 }
@@ -82,6 +86,12 @@ def styles(study: Study, role: str) -> dict[str, Style]:
         fitting = [Style(colours[label], markers[label], option, True) for option in dashes]
         chosen[label] = next((s for s in fitting if s not in chosen.values()), fitting[0])
     return chosen
+
+
+def in_order(levels: list[Any]) -> dict[Any, Style]:
+    """Styles for the values of a key that is no method."""
+    looks = zip(*map(itertools.cycle, (_SPARE_COLOURS, "os^vDP", _SPARE_DASHES)), strict=False)
+    return {level: Style(*look) for level, look in zip(levels, looks, strict=False)}
 
 
 def _from_hash(label: str, options: tuple[Any, ...]) -> tuple[Any, ...]:

@@ -1,26 +1,11 @@
-"""Noise conventions: `measure(matrix, signals, train, snr_db, seed)` returns a `Measurement`.
-
-Every level comes from the training signals, and every draw from the seed alone, so that all
-designs meet the same noise.
-"""
+"""White Gaussian noise, under three conventions for what an SNR means."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from csbench.core import validate
 from csbench.core.linalg import energy_of
-
-__all__ = ["BeforeSensing", "CommonVariance", "Measurement", "OwnSnr"]
-
-
-class Measurement(NamedTuple):
-    """What a decoder gets: y = signals @ matrix.T + white noise of standard deviation sigma."""
-
-    matrix: np.ndarray
-    y: np.ndarray
-    sigma: float
+from csbench.noise.measurement import Measurement, checked
 
 
 @dataclass(frozen=True)
@@ -33,7 +18,7 @@ class CommonVariance:
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
-        matrix, signals, train = _checked(matrix, signals, train)
+        matrix, signals, train = checked(matrix, signals, train)
         sigma = self.sigma(len(matrix), energy_of(matrix), train, snr_db)
         return _after_sensing(matrix, signals, sigma, seed)
 
@@ -50,7 +35,7 @@ class OwnSnr:
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
-        matrix, signals, train = _checked(matrix, signals, train)
+        matrix, signals, train = checked(matrix, signals, train)
         power = _power(train @ matrix[matrix.any(axis=1)].T)
         return _after_sensing(matrix, signals, _sigma(power, snr_db), seed)
 
@@ -66,17 +51,11 @@ class BeforeSensing:
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
-        matrix, signals, train = _checked(matrix, signals, train)
+        matrix, signals, train = checked(matrix, signals, train)
         sigma = _sigma(_power(train), snr_db)
         noisy = signals + sigma * np.random.default_rng(seed).standard_normal(signals.shape)
         whitened = np.linalg.svd(matrix, full_matrices=False)[2][: np.linalg.matrix_rank(matrix)]
         return Measurement(whitened, noisy @ whitened.T, sigma)
-
-
-def _checked(matrix: Any, signals: Any, train: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    matrix = validate.real_matrix("matrix", matrix)
-    signals = validate.real_matrix("signals", signals, matrix.shape[1])
-    return matrix, signals, validate.real_matrix("train", train, matrix.shape[1])
 
 
 def _after_sensing(matrix: np.ndarray, signals: np.ndarray, sigma: float, seed: int) -> Measurement:
