@@ -74,6 +74,8 @@ def test_configs_hold_every_field_with_its_default(name):
         {"label_column": 1.5},
         {"header": "yes"},
         {"decimal": ","},
+        {"header": 0},
+        {"gaps": "fill"},
         {"window": 0},
         {"window": 2, "patch": 2},
         {"patch": [1, 2, 3]},
@@ -178,3 +180,45 @@ def test_pieces_count_against_the_limit(saved):
 def test_too_few_signals(saved, array, options, message):
     with pytest.raises(InputError, match=message):
         load_signals(saved(array), **options)
+
+
+def with_gaps(array, *places):
+    array = np.array(array, dtype=float)
+    for at in places:
+        array[at] = np.nan
+    return array
+
+
+def test_gaps_are_refused_or_left_out(saved):
+    path = saved(with_gaps(ROWS, (1, 2), (4, 2), (4, 5)))
+    with pytest.raises(InputError, match=r"\[1, 2\].*3 in all.*data.gaps=drop_signals"):
+        load_signals(path)
+    data = File(path, gaps="drop_signals", image_shape=[2, 3], offset=1, count=3).load()
+    assert (data.signals.tolist(), data.image_shape) == (ROWS[[2, 3, 5]].tolist(), (2, 3))
+    data = File(path, gaps="drop_positions", image_shape=[2, 3]).load()
+    assert (data.signals.tolist(), data.image_shape) == (ROWS[:, [0, 1, 3, 4]].tolist(), None)
+    for gaps in ("drop_signals", "drop_positions"):
+        with pytest.raises(InputError, match="Every"):
+            load_signals(saved(with_gaps(ROWS, 0, (slice(None), 0))), gaps=gaps)
+
+
+def test_test_signals_lose_the_same_positions(saved):
+    paths = {"path": saved(with_gaps(ROWS, (0, 1))), "test_path": saved(with_gaps(-ROWS, (2, 4)))}
+    data = File(**paths, gaps="drop_positions").load()
+    np.testing.assert_array_equal(data.signals, ROWS[:, [0, 2, 3, 5]])
+    np.testing.assert_array_equal(data.test, -ROWS[:, [0, 2, 3, 5]])
+    data = File(**paths, gaps="drop_signals").load()
+    np.testing.assert_array_equal(data.test, np.delete(-ROWS, 2, axis=0))
+
+
+@given(st.sampled_from([{"window": 5}, {"patch": [2, 3]}]), st.integers(1, 3), st.integers(0, 99))
+def test_only_the_pieces_with_gaps_are_left_out(saved, piece, stride, seed):
+    rng = np.random.default_rng(seed)
+    array = rng.random((2, 40) if "window" in piece else (2, 9, 11))
+    array.flat[rng.choice(array.size, 3)] = -1
+    options = {"sample_axis": 0, "stride": stride, **piece}
+    every = File(saved(array), **options).load()
+    data = File(saved(np.where(array < 0, np.nan, array)), gaps="drop_signals", **options).load()
+    is_whole = (every.signals >= 0).all(axis=1)
+    np.testing.assert_array_equal(data.signals, every.signals[is_whole])
+    np.testing.assert_array_equal(data.regions, every.regions[is_whole])

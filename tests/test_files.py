@@ -4,6 +4,8 @@ import gzip
 import io
 import pickle
 import struct
+import subprocess
+import sys
 import tracemalloc
 import zipfile
 
@@ -17,6 +19,8 @@ from PIL import Image
 from csbench import InputError, load_signals
 from csbench.data import File
 from csbench.files.read import read_matrix
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*Took the variable")
 
 IMAGES = np.random.default_rng(0).integers(0, 256, (7, 5, 5), dtype=np.uint8)
 FLAT = IMAGES.reshape(7, 25).astype(float)
@@ -91,6 +95,12 @@ FORMATS = {
     "v7.3, cells": hdf5(v73_cells, matlab=True),
     "v7.3, sparse": hdf5(v73_sparse, matlab=True),
     "hdf5": hdf5(lambda root: root.create_dataset("group/x", data=IMAGES)),
+    **{
+        f"sparse {kind}": written(
+            scipy.sparse.save_npz, scipy.sparse.coo_array(FLAT).asformat(kind)
+        )
+        for kind in ("csr", "csc", "coo", "bsr", "dia")
+    },
     "tiff pages": written(tiff),
 }
 
@@ -170,8 +180,8 @@ def zipped(name):
         (written(np.save, cells_of(IMAGES)), "pickled"),
         (written(np.savez, x=cells_of(IMAGES)), "pickled"),
         (zipped("model/data.pkl"), "pickle"),
-        (zipped("xl/workbook.xml"), "Save the sheet as CSV"),
-        (written(scipy.sparse.save_npz, scipy.sparse.csr_array(FLAT)), "toarray"),
+        (zipped("content.xml"), "Save it as .xlsx or CSV"),
+        (b"\x0e\x03\x13\x01" + bytes(99), "HDF4"),
         (written(np.save, FLAT) * 2, "More follows"),
         (written(np.save, FLAT[:0]), "empty"),
         (FLAT.tobytes(), "none of the formats"),
@@ -190,6 +200,7 @@ def test_declared_sizes_are_refused(put):
         written(np.lib.format.write_array_header_1_0, header),
         struct.pack(">4B3I", 0, 0, 8, 3, *[2**32 - 1] * 3),
         hdf5(lambda root: root.create_dataset("x", (10**6, 10**6), "u1", chunks=(9, 9))),
+        written(scipy.sparse.save_npz, empty),
         written(scipy.io.savemat, {"x": empty}),
         written(scipy.io.savemat, {"s": {"x": empty}}),
     ):
@@ -257,3 +268,55 @@ def test_faults_in_a_folder_name_the_image(tmp_path):
     (tmp_path / "c.png").write_bytes((tmp_path / "a.png").read_bytes()[:50])
     with pytest.raises(InputError, match=r"c.png is truncated"):
         load_signals(tmp_path)
+
+
+def test_choosing_among_arrays_is_a_warning(put):
+    with pytest.warns(UserWarning, match="Took the variable x .*not y"):
+        load_signals(put(FORMATS["npz"]))
+
+
+@pytest.mark.parametrize("size", [512, 4096, 1 << 16])
+def test_hdf5_behind_any_user_block(tmp_path, size):
+    with h5py.File(tmp_path / "x", "w", userblock_size=size) as root:
+        root["x"] = FLAT
+    with open(tmp_path / "x", "r+b") as file:
+        file.write(b"<?xml version='1.0'?>")
+    np.testing.assert_array_equal(load_signals(tmp_path / "x"), FLAT)
+
+
+def test_hdf5_links(put):
+    def fill(root):
+        root["raw/x"] = FLAT
+        root.update(entry=h5py.SoftLink("/raw"), loop=h5py.SoftLink("/loop"))
+        root.update(gone=h5py.SoftLink("/nothing"), far=h5py.ExternalLink("other.h5", "/x"))
+
+    path = put(hdf5(fill))
+    for variable in (None, "entry/x"):
+        np.testing.assert_array_equal(load_signals(path, variable=variable), FLAT)
+    with pytest.raises(InputError, match="far holds values that are stored in other files"):
+        load_signals(path, variable="far")
+
+
+def test_hdf5_filters_come_from_an_extra(tmp_path):
+    import hdf5plugin
+
+    with h5py.File(tmp_path / "x", "w") as root:
+        root.create_dataset("x", data=FLAT, **hdf5plugin.Zstd())
+        options = {"chunks": FLAT.shape, "compression": 511, "allow_unknown_filter": True}
+        root.create_dataset("odd", FLAT.shape, float, **options).id.write_direct_chunk((0, 0), b"1")
+    with pytest.raises(InputError, match="no plug-in for its filter 511"):
+        load_signals(tmp_path / "x", variable="odd")
+    # Only a new process is without the filters that the import above registered.
+    script = """
+import os, sys, csbench
+os.environ.pop("HDF5_PLUGIN_PATH", None)
+sys.modules["hdf5plugin"] = None
+try:
+    csbench.load_signals(sys.argv[1], variable="x")
+except csbench.InputError as error:
+    print(error)
+del sys.modules["hdf5plugin"]
+print(csbench.load_signals(sys.argv[1], variable="x").sum())
+"""
+    output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "x"], text=True)
+    assert output.endswith(f"pip install '.[hdf5]'\n{FLAT.sum()}\n")

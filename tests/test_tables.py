@@ -1,15 +1,20 @@
 """A table gives the clean file's values or a message that names the cause."""
 
-import logging
+import re
+import warnings
 
 import numpy as np
 import pandas as pd
 import pytest
+import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from table_layouts import DIALECTS, table_of
 
 from csbench import InputError, load_signals
 from csbench.files.read import read_matrix
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 ROWS = ["1.5,-2.25,1234.5", "0.125,3,4.75", "7.5,8.5,-9", "-0.75,6.5,2.1"]
 CLEAN = np.array([row.split(",") for row in ROWS], dtype=float)
@@ -181,11 +186,10 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(load, content, optio
 
 
 @pytest.mark.parametrize("edge", [0, 9])
-def test_numeric_labels_are_dropped_and_said(load, tmp_path, caplog, edge):
+def test_numeric_labels_are_dropped_and_said(load, tmp_path, edge):
     table = np.insert(REALS, edge, np.arange(12) % 3 - 1, axis=1)
-    with caplog.at_level(logging.INFO, "csbench"):
+    with pytest.warns(UserWarning, match=f"table: Dropped column {edge + 1}.*labels"):
         np.testing.assert_array_equal(load(text_of(table)), REALS)
-    assert f"Dropped column {edge + 1} as labels" in caplog.text
     np.testing.assert_array_equal(load(text_of(table), label_column="none"), table)
     np.testing.assert_array_equal(read_matrix(tmp_path / "table"), table)
 
@@ -252,3 +256,149 @@ def test_a_falling_or_uneven_axis_is_never_silently_a_signal(tmp_path, axis):
 def test_names_survive_each_encoding(load, encoding):
     content = ("Größe in €,a,b,c\n" + each("0.{1},{0}")).encode(encoding)
     np.testing.assert_array_equal(load(content, label_column="Größe in €"), CLEAN)
+
+
+SPECTRUM = 0.1 + 0.05 * np.random.default_rng(1).standard_normal((12, 30))
+BANDS = [f"band{at}" for at in range(30)]
+NANOMETRES = 900 + 27.59 * np.arange(30)
+CLOCK = (np.arange(30) / 360).round(3)
+SUGAR = np.random.default_rng(2).uniform(10, 20, 12).round(1)
+
+
+def frame_of(above=None, before=None, after=None):
+    frame = pd.DataFrame(SPECTRUM, [f"blend {at}" for at in range(12)], BANDS)
+    frame = pd.DataFrame(before or {}, frame.index).join(frame).assign(**after or {})
+    return pd.concat([pd.DataFrame(above, BANDS).T, frame]) if above else frame
+
+
+def settled(load, content, **options):
+    """Do as each question says, to leave out what it names."""
+    for _ in range(4):
+        try:
+            return load(content, **options)
+        except InputError as error:
+            advice = re.search(r"Set (\w+) to (\S+) to drop it", str(error))
+            if not advice or advice[1] in options:
+                raise
+            options[advice[1]] = yaml.safe_load(advice[2])
+
+
+DOUBTFUL = {
+    "an axis": (frame_of(above={"nm": NANOMETRES}), "nm"),
+    "a rounded clock": (frame_of(above={"elapsed": CLOCK}), "elapsed"),
+    "two axes": (frame_of(above={"nm": NANOMETRES, "cm": 1e7 / NANOMETRES}), "nm.*cm"),
+    "a reference value": (frame_of(before={"Sugar": SUGAR}), "Sugar"),
+    "one on the same scale": (frame_of(after={"Sugar": SUGAR / 99}), "Sugar"),
+    "two of them": (frame_of(after={"Oil": SUGAR, "Fat": SUGAR[::-1]}), "Fat.*Oil"),
+    "one at each edge": (frame_of(before={"Oil": SUGAR}, after={"Fat": SUGAR}), "Oil"),
+    "one beside labels": (frame_of(before={"id": SUGAR // 1, "Oil": SUGAR}), "Oil"),
+}
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize("name", DOUBTFUL)
+def test_an_odd_edge_is_asked_about_whichever_way_the_signals_run(load, name, axis):
+    frame, named = DOUBTFUL[name]
+    content = (frame.T if axis else frame).to_csv()
+    with pytest.raises(InputError, match=f"{named}.*to keep it") as question:
+        load(content, sample_axis=axis)
+    np.testing.assert_array_equal(settled(load, content, sample_axis=axis), SPECTRUM)
+    option, keep = re.search(r"Set (\w+) to .* or (\S+) to keep", str(question.value)).groups()
+    if name != "one at each edge":
+        kept = load(content, sample_axis=axis, **{option: yaml.safe_load(keep)})
+        np.testing.assert_array_equal(kept, frame.drop(columns="id", errors="ignore"))
+
+
+def test_header_true_does_not_let_a_second_axis_through(load):
+    content = text_of(np.vstack([NANOMETRES, 1e7 / NANOMETRES, SPECTRUM]))
+    with pytest.raises(InputError, match=r"line 2.*Set header to 2"):
+        load(content, header=True)
+    np.testing.assert_array_equal(load(content, header=2), SPECTRUM)
+
+
+def test_an_axis_behind_an_index_or_beside_each_signal(load):
+    frame = pd.DataFrame(SPECTRUM[:3].T)
+    frame.insert(0, "Wavelength (nm)", NANOMETRES)
+    repeated = text_of(np.insert(SPECTRUM[:3], [0, 1, 2], NANOMETRES, axis=0).T)
+    for content in (frame.to_csv(), repeated):
+        np.testing.assert_array_equal(settled(load, content, sample_axis=1), SPECTRUM[:3])
+
+
+@pytest.mark.parametrize("ones", [[4], [2, 9]])
+def test_a_mostly_zero_column_is_not_dropped_as_labels(load, ones):
+    table = np.column_stack([np.isin(np.arange(12), ones), SPECTRUM[:, :4]])
+    with pytest.raises(InputError, match=r"column 1.*label_column"):
+        load(text_of(table))
+    np.testing.assert_array_equal(load(text_of(table), label_column="none"), table)
+
+
+@pytest.mark.parametrize("last", ["Max", "Min", "Std", "Median"])
+@pytest.mark.parametrize("second", ["#7 oak", "% fat", "//b"])
+def test_rows_with_names_like_comments_or_summaries_are_kept(load, second, last):
+    frame = frame_of().rename({"blend 1": second, "blend 11": last})
+    with pytest.warns(UserWarning, match="Kept line"):
+        np.testing.assert_array_equal(load(frame.to_csv()), SPECTRUM)
+
+
+@pytest.mark.parametrize("axis", [0, 1])
+def test_true_summaries_are_dropped(load, axis):
+    frame = frame_of()
+    frame = pd.concat([frame, frame.agg(["sum", "mean", "std", "max"]).round(3)])
+    with pytest.warns(UserWarning, match="summarises") as caught:
+        signals = load((frame.T if axis else frame).to_csv(), sample_axis=axis)
+    np.testing.assert_array_equal(signals, SPECTRUM)
+    assert len(caught) == 4
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (BODY.replace("7.5", ",,\n7.5"), "empty row.*line 3"),
+        (BODY.replace(",", ",,"), "empty column"),
+        (SAME["pandas header"], "Dropped line 1"),
+        (SAME["pandas index"], "Dropped column 1"),
+        (SAME["notes"], "line 1, 2"),
+        (SAME["footer"], "line 6 for a footer"),
+        ("#1.5,2,3\n" + BODY, "Skipped line 1"),
+    ],
+    ids=range(7),
+)
+def test_a_guess_is_a_warning(load, content, message):
+    with pytest.warns(UserWarning, match=message):
+        np.testing.assert_array_equal(load(content), CLEAN)
+
+
+def test_a_clean_table_gives_no_warning(load, squares):
+    decays = np.exp(-np.outer(np.arange(1, 4), np.linspace(0, 1, 50)))
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        for content in (BODY, GERMAN, frame_of().to_csv(), text_of(squares), text_of(WHOLE)):
+            load(content)
+        np.testing.assert_array_equal(load(text_of(decays.T), sample_axis=1), decays)
+        load(SAME["pandas header and index"], header=True, label_column=0)
+
+
+@pytest.mark.parametrize("gap", ["", "NaN", "#N/A"])
+def test_gaps_can_be_left_out(load, gap):
+    content = "a,b,c\n" + BODY.replace("-2.25", gap)
+    with pytest.raises(InputError, match=r"Line 2, column 2.*Set gaps"):
+        load(content)
+    np.testing.assert_array_equal(load(content, gaps="drop_signals"), CLEAN[1:])
+    np.testing.assert_array_equal(load(content, gaps="drop_positions"), CLEAN[:, [0, 2]])
+    with pytest.raises(InputError, match="'oops'"):
+        load(content.replace("8.5", "oops"), gaps="drop_signals")
+
+
+def test_no_ordinary_layout_is_misread(load):
+    """Each table gives its signals, at once or once its questions are answered."""
+    for seed in range(400):
+        table = table_of(seed)
+        content = table.text(*DIALECTS[seed % len(DIALECTS)])
+        signals = settled(load, content, **table.options)
+        assert np.array_equal(signals, table.signals), (seed, table.features)
+
+
+def test_labels_beside_a_large_image_are_asked_about(load):
+    images = np.pad(np.random.default_rng(0).integers(0, 256, (30, 20, 20)), [(0,), (4,), (4,)])
+    with pytest.raises(InputError, match=r"column 1.*label_column"):
+        load(text_of(np.column_stack([np.arange(30) % 10, images.reshape(30, -1)])))

@@ -12,7 +12,7 @@ from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.types import Dataset
 from csbench.data.axes import samples_first
-from csbench.data.labels import without_labels
+from csbench.data.leaving_out import complete, without_gap_positions, without_labels
 from csbench.data.pieces import Pieces
 from csbench.files.read import blamed_on, read_stored
 from csbench.files.reading import MAX_GIGABYTES, Options, as_path, is_list, say, shape_text
@@ -27,22 +27,24 @@ def load_signals(path: str | PathLike[str], **options: Any) -> np.ndarray:
 
 @dataclass(frozen=True)
 class File:
-    """Signals from .npy, .npz, .mat, HDF5, IDX, a text table, gzip of these, or images.
+    """Signals from a file of arrays, recordings or images, a table, or a folder of images.
 
-    Values keep their stored scale. What the reader decides goes to the "csbench" logger, at
-    level INFO; what it cannot decide raises an `InputError` that names the option to set.
+    Values keep their stored scale. Numbers that are dropped or kept on a guess give a
+    `UserWarning`; what cannot be decided raises an `InputError` that names the option to set.
 
     test_path, test_variable: test signals in another file or variable, read alike.
-    variable: the array to read, where a file has several.
+    variable: the array, sheet or channel to read, where a file has several.
     sample_axis: the axis that counts the signals.
     label_column: columns to leave out, by name or position from 0; "none" keeps every number.
-    header, footer: whether a table's first or last row is not a signal.
+    header, footer: whether a table's first or last row is not data, or how many are not.
     decimal: a table's decimal mark, "point" or "comma".
     window, patch, stride: cut signals or images into pieces, by default without overlap.
     image_shape: (height, width) of signals that are stored flat, row by row.
     offset, count, shuffle_seed: pass over `offset` signals and keep `count`, in the file's order
         or in a seeded random one. Of the test signals, at most `count` are kept.
     max_gigabytes: the limit on the file, unpacked, and on its values as float64.
+    gaps: "refuse" NaN, fill values and empty cells, "drop_signals" that have them, or
+        "drop_positions" at which any signal has one. Windows and patches count as signals.
     """
 
     path: str | PathLike[str]
@@ -52,8 +54,8 @@ class File:
     test_variable: str | None = None
     sample_axis: int | None = None
     label_column: int | str | list[int | str] | None = "auto"
-    header: bool | str = "auto"
-    footer: bool | str = "auto"
+    header: bool | int | str = "auto"
+    footer: bool | int | str = "auto"
     decimal: str = "auto"
     window: int | None = None
     patch: int | list[int] | tuple[int, int] | None = None
@@ -63,6 +65,7 @@ class File:
     count: int | None = None
     shuffle_seed: int | None = None
     max_gigabytes: float = MAX_GIGABYTES
+    gaps: str = "refuse"
 
     def __post_init__(self) -> None:
         as_path("path", self.path)
@@ -84,8 +87,17 @@ class File:
 
     def load(self) -> Dataset:
         data = self._load(self.path, for_test=False)
-        if self.test_path is None and self.test_variable is None:
-            return data
+        if self.test_path is not None or self.test_variable is not None:
+            data = self._with_test(data)
+        with blamed_on(as_path("path", self.path), self._options(for_test=False)):
+            data = without_gap_positions(data) if self.gaps == "drop_positions" else data
+            if (data.signals == data.signals[0]).all():
+                count = len(data.signals)
+                found = "one signal" if count == 1 else f"{count:,} signals, all equal"
+                raise InputError(f"It gives {found}. At least two distinct signals are needed.")
+        return data
+
+    def _with_test(self, data: Dataset) -> Dataset:
         test = self._load(self.path if self.test_path is None else self.test_path, for_test=True)
         shapes = [each.image_shape or each.signals.shape[1:] for each in (data, test)]
         both_are_images = data.image_shape and test.image_shape
@@ -108,11 +120,13 @@ class File:
             max_gigabytes=self.max_gigabytes,
             config_key="data",
             variable_option="test_variable" if for_test else "variable",
+            sample_axis=self.sample_axis,
+            gaps=self.gaps,
         )
 
     def _load(self, path: str | PathLike[str], for_test: bool) -> Dataset:
         path, options = as_path("path", path), self._options(for_test)
-        with blamed_on(path):
+        with blamed_on(path, options):
             stored = read_stored(path, options)
             sources = without_labels(stored, options)
             if isinstance(sources, np.ndarray):
@@ -120,14 +134,8 @@ class File:
             elif self.patch is None:
                 sources = _stacked(sources, list(stored.image_names), options)
             if self.window is None and self.patch is None:
-                data = self._whole(np.asarray(sources), options, for_test)
-            else:
-                data = self._cut(sources, options, for_test)
-            if not for_test and (data.signals == data.signals[0]).all():
-                count = len(data.signals)
-                found = "one signal" if count == 1 else f"{count:,} signals, all equal"
-                raise InputError(f"It gives {found}. At least two distinct signals are needed.")
-        return data
+                return self._whole(np.asarray(sources), options, for_test)
+            return self._cut(sources, options, for_test)
 
     def _arranged(self, array: np.ndarray, known_axis: int | None, options: Options) -> np.ndarray:
         """The array as (count, ...)."""
@@ -162,6 +170,8 @@ class File:
             )
         if len(shape) > 2:
             say(f"Flattened each {shape_text(shape)} signal; it is not treated as an image.")
+        if self.gaps == "drop_signals":
+            sources = sources[complete(~np.isfinite(sources).reshape(len(sources), -1).all(axis=1))]
         numbers = self._subset(len(sources), for_test)
         chosen = sources if len(numbers) == len(sources) else sources[numbers]
         signals = np.ascontiguousarray(chosen.reshape(len(numbers), -1))
@@ -183,13 +193,15 @@ class File:
                     + ("." if patch else ", or set sample_axis to 1 for columns.")
                 )
         pieces = Pieces(sources, size, (self.stride,) * len(size) if self.stride else size)
-        total = pieces.count()
+        usable = complete(pieces.have_gaps()) if self.gaps == "drop_signals" else None
+        total = pieces.count() if usable is None else len(usable)
         kept = min(total - (0 if for_test else self.offset), self.count or total)
         options.check_bytes(
             8 * kept * math.prod(size),
             f"Unless stride is raised or count is set, {kept:,} pieces would take",
         )
-        signals, regions = pieces.cut(self._subset(total, for_test))
+        numbers = self._subset(total, for_test)
+        signals, regions = pieces.cut(numbers if usable is None else usable[numbers])
         return Dataset(signals, patch, regions=regions)
 
     def _subset(self, total: int, for_test: bool) -> np.ndarray:

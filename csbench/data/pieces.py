@@ -22,6 +22,17 @@ class Pieces:
     def count(self) -> int:
         return sum(math.prod(self._grid(source)) for source in self.sources)
 
+    def have_gaps(self) -> np.ndarray:
+        """For each piece, whether it holds a value that is not finite."""
+        found = []
+        for source in self.sources:
+            counts = ~np.isfinite(source)
+            for size, stride in zip(self.size, self.stride, strict=True):  # An axis at a time.
+                sums = np.insert(counts.cumsum(axis=0), 0, 0, axis=0)
+                counts = (sums[size:] - sums[:-size])[::stride].T
+            found.append(counts.ravel() > 0)
+        return np.concatenate(found)
+
     def cut(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The pieces with these ascending numbers, flattened, and their `Dataset.regions`."""
         signals = np.empty((len(numbers), math.prod(self.size)))

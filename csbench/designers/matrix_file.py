@@ -26,7 +26,7 @@ class MatrixFile:
     _: KW_ONLY
     transpose: bool = False
     leading_rows: bool = False
-    header: bool | str = "auto"
+    header: bool | int | str = "auto"
     decimal: str = "auto"
     max_gigabytes: float = MAX_GIGABYTES
 

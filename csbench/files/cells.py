@@ -1,10 +1,18 @@
 """The cells of a table: which are numbers, under which decimal mark."""
 
+import math
 import re
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
+from itertools import repeat
 
 from csbench.core.errors import InputError
 from csbench.files.reading import Options, quoted
+
+Row = tuple[int, Sequence[str]]  # A line's number, from 1, and its cells.
+
+# What a cell holds. A spoilt one is a number with a unit or stray marks, and not a label.
+NUMBER, MISSING, SPOILT, EMPTY, TEXT = range(5)
 
 
 def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
@@ -19,75 +27,67 @@ _MISSING = re.compile(
 )
 _PART = r"[\d.,]+(e[-+]?\d+)?"
 _COMPLEX = re.compile(rf"\(?[-+]?({_PART}\s*[-+]\s*-?)?{_PART}\s*\*?(i|j|im)\)?", re.I)
-# A number with a unit, a currency, brackets or stray marks: a spoilt value rather than a label.
 _DECORATED = re.compile(
+    r"(?!\d{1,4}\.\d\d?\.\d{2,4}$)"  # A date is a label.
     r"[-+−–(\[{<>~≈$€£¥'=\s]*[.,]?\d([\d.,'\s]*\d)?(e[-+]?\d+)?"
     r"(\s*[^\W\d_]{1,3}|[-%°$€£)\]};.,*\s]*)",
     re.I,
 )
-_DATE = re.compile(r"\d{1,4}\.\d\d?\.\d{2,4}")
 
 
 def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
 
 
-def is_complex(cell: str) -> bool:
-    return len(cell) <= 80 and bool(_COMPLEX.fullmatch(cell))
+def parse(cell: str, decimal: str) -> tuple[float, int]:
+    """A stripped cell's value, or NaN, and its kind."""
+    if not cell or _MISSING.fullmatch(cell):
+        return math.nan, MISSING if cell else EMPTY
+    if cell[0].isalpha() or len(cell) > 80:
+        return math.nan, TEXT
+    if _NUMBER[decimal].fullmatch(cell):
+        digits = re.sub(rf"[^\d{'.' if decimal == 'point' else ','}eEdD+−-]", "", cell)
+        value = float(digits.translate(str.maketrans("−,dD", "-.ee")))
+        return (value, NUMBER) if math.isfinite(value) else (math.nan, SPOILT)
+    return math.nan, SPOILT if _COMPLEX.fullmatch(cell) or _DECORATED.fullmatch(cell) else TEXT
 
 
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell))
-
-
-def is_value(cell: str) -> bool:
-    """Whether a cell is a number, or stands where one was meant."""
-    if is_number(cell) or is_missing(cell):
-        return True
-    if len(cell) > 80 or _DATE.fullmatch(cell):
-        return False
-    return is_complex(cell) or bool(_DECORATED.fullmatch(cell))
-
-
-def parse(cell: str, decimal: str) -> float | None:
-    if not _NUMBER[decimal].fullmatch(cell):
-        return None
-    mark = "." if decimal == "point" else ","
-    plain = re.sub(rf"[^\d{mark}eEdD+-]", "", cell.replace("−", "-"))
-    return float(plain.replace(",", ".").lower().replace("d", "e"))
-
-
-def parse_either(cell: str) -> float | None:
-    value = parse(cell, "point")
-    return parse(cell, "comma") if value is None else value
+def plain_numbers(cells: list[str], decimal: str) -> array:
+    """The quick way to the cells' values. It gives NaN for whatever needs `parse`."""
+    texts = map(str.replace, cells, repeat("_"), repeat("?"))  # To Python, 1_0 is ten.
+    for old, new in [(".", "?"), (",", ".")] if decimal == "comma" else []:
+        texts = map(str.replace, texts, repeat(old), repeat(new))
+    values = array("d")
+    while len(values) < len(cells):
+        try:
+            values.extend(map(float, texts))  # After an error, it goes on with the next cell.
+        except ValueError:
+            values.append(math.nan)
+    return values
 
 
 def fault(cell: str, decimal: str) -> str:
-    """Why a cell is not a finite number, and what to do."""
-    if not cell:
-        return "is empty. Fill it in or remove the row."
-    if is_complex(cell):
+    """Why a cell is not a finite number."""
+    if _COMPLEX.fullmatch(cell):
         return f"is complex, {quoted(cell)}. Save real values."
-    if is_number(cell) and parse(cell, decimal) is None:
+    if is_number(cell) and not _NUMBER[decimal].fullmatch(cell):
         return f"is {quoted(cell)}, but the decimal mark is a {decimal}. Use one mark throughout."
-    return f"is {quoted(cell)}, not a finite number. Correct it or remove the row."
+    return f"is {quoted(cell)}, not a finite number." if cell else "is empty."
 
 
-def decimal_mark(rows: Iterable[tuple[int, list[str]]], delimiter: str, options: Options) -> str:
-    """The mark that the first telling number uses. 1.234 and 1,234 tell nothing."""
-    doubtful = None
-    # Where semicolons part the cells, a point may well part thousands.
-    marks = ",." if delimiter == ";" else ","
+def decimal_mark(rows: Iterable[Row], doubtful_marks: str, options: Options) -> str:
+    """The mark of most telling numbers, of the first hundred. 1.234 and 1,234 tell nothing."""
+    if options.decimal != "auto":
+        return options.decimal
+    votes, doubt = [], None
     for line, cells in rows:
-        joined = "".join(cells)
-        if "," not in joined and "." not in joined:
-            continue
-        for cell in map(str.strip, cells):
+        for cell in (cell.strip() for cell in cells if "," in cell or "." in cell):
             fits = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
-            if len(fits) == 1:
-                return fits[0]
-            if fits and not doubtful and any(mark in cell for mark in marks):
-                doubtful = f"On line {line}, {cell} may have a decimal or a thousands mark. "
-    if doubtful:
-        raise InputError(doubtful + options.advice("decimal", "point or comma", "comma"))
-    return "point"
+            votes += fits if len(fits) == 1 else []
+            if len(votes) == 100:
+                return max(_NUMBER, key=votes.count)
+            if fits and not doubt and any(mark in cell for mark in doubtful_marks):
+                doubt = f"On line {line}, {cell} may have a decimal or a thousands mark. "
+    if doubt and not votes:
+        raise InputError(doubt + options.advice("decimal", "point or comma", "comma"))
+    return max(_NUMBER, key=votes.count)

@@ -14,16 +14,28 @@ from csbench.files.text import decode
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")
+_TS = re.compile(r"(?im)^@(problemname|timestamps|univariate|classlabel|targetlabel) ")
 _PICKLE = "It is a pickle, which can run code and is never opened. Save the array with numpy.save."
-_SPREADSHEET = "It is a spreadsheet. Save the sheet as CSV."
+_SPREADSHEET = "It is a spreadsheet of a kind that csbench does not read. Save it as .xlsx or CSV."
 _ARCHIVE = "It is an archive of a kind that csbench does not open. Unpack it first."
+_OCTAVE = "It is in Octave's text format. Write it with `save -v7`."
 _CONVERT = "which csbench does not read. Save the array as .npy, .mat or CSV."
+_SIGNATURES = {
+    rb"\x93NUMPY": "npy",
+    rb"(?s:.{124})(\0\x01IM|\x01\0MI)": "mat",
+    rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]": "idx",
+    rb"CDF[\x01\x02\x05]": "netcdf",
+    rb"(RIFF|RIFX|RF64)(?s:....)WAVE": "wav",
+    rb"PAR1\x15": "parquet",
+}
 _REFUSED = {
     rb"\x80[\x02-\x05]|cnumpy[\w.]*\n|\([dl]p\d+\n": _PICKLE,
     rb"\xd0\xcf\x11\xe0": _SPREADSHEET,
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd|\x1f\x8b|(?s:.{257})ustar": _ARCHIVE,
-    rb"PAR1\x15|ARROW1": f"It is a Parquet or Arrow file, {_CONVERT}",
-    rb"RIFF(?s:....)WAVE": f"It is a WAV file, {_CONVERT}",
+    rb"ARROW1|FEA1": f"It is an Arrow file, {_CONVERT}",
+    rb"\x0e\x03\x13\x01": f"It is an HDF4 file, {_CONVERT}",
+    rb"fLaC|OggS\0|ID3[\x02-\x04]": "It is compressed sound. Save it as WAV.",
+    rb"# Created by Octave(?s:.*?)(# type: (?!matrix)|# ndims|# type(?s:.*)# type)": _OCTAVE,
     rb"%%MatrixMarket": f"It is a Matrix Market file, {_CONVERT}",
     rb'\s*(\{\s*"|\[\s*[\[{])': f"It is JSON or a printed list, {_CONVERT}",
     rb"(?i)\s*<(!doctype|html|\?xml)": "It is a web page or XML, not data. Download it again.",
@@ -51,7 +63,7 @@ def open_unpacked(path: Path, options: Options) -> BinaryIO:
 
 
 def detect(file: BinaryIO, name: str) -> str:
-    """One of npy, npz, hdf5, mat, idx, image and table. Anything else is refused."""
+    """The name of a reader. Any other file is refused."""
     start = file.read(4096)
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     try:
@@ -63,18 +75,13 @@ def detect(file: BinaryIO, name: str) -> str:
 def _detect(file: BinaryIO, start: bytes, suffix: str) -> str:
     if not start:
         raise InputError("It is empty. Save or download it again.")
-    if start.startswith(b"\x93NUMPY"):
-        return "npy"
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        _require_arrays(file)
-        return "npz"
-    # MATLAB v7.3 is HDF5 behind a header whose text may name another version.
-    if any(start.startswith(_HDF5, offset) for offset in (0, 512, 1024, 2048)):
+        return _zipped(file)
+    if _is_hdf5(file):
         return "hdf5"
-    if start[124:128] in (b"\x00\x01IM", b"\x01\x00MI"):
-        return "mat"
-    if re.match(rb"\0\0[\x08\x09\x0b-\x0e][\x01-\x08]", start):
-        return "idx"
+    for pattern, kind in _SIGNATURES.items():
+        if re.match(pattern, start):
+            return kind
     for pattern, reason in _REFUSED.items():
         if re.match(pattern, start):
             raise InputError(reason)
@@ -84,19 +91,33 @@ def _detect(file: BinaryIO, start: bytes, suffix: str) -> str:
         raise EOFError("it ends within its header")
     if suffix == ".mat" and b"\0" in start[:4]:  # Version 4 has no signature.
         return "mat"
-    if len(_CONTROL.findall(decode(start))) <= 1 + len(start) / 50:
-        return "table"
+    text = decode(start)
+    if len(_CONTROL.findall(text)) <= 1 + len(start) / 50 and re.search("[ -~]{2}|\n", text):
+        return (
+            "ts"
+            if _TS.search(text) or (suffix == ".ts" and text.startswith(("#", "%")))
+            else "text"
+        )
     raise InputError(
-        "It is damaged, or none of the formats that csbench reads: .npy, .npz, .mat, HDF5, IDX, "
-        "a table as text, an image, or gzip of these."
+        "It is in none of the formats that csbench reads: .npy, .npz, .mat, HDF5, NetCDF, IDX, "
+        "WAV, WFDB (with its .hea), .ts, a table, an image, or gzip of these."
     )
 
 
-def _require_arrays(file: BinaryIO) -> None:
+def _is_hdf5(file: BinaryIO) -> bool:
+    """The signature may follow a user's block, such as MATLAB's header, of 512 × 2ⁿ bytes."""
+    size = file.seek(0, io.SEEK_END)
+    offsets = [0, *(1 << power for power in range(9, size.bit_length()))]
+    return any(file.seek(offset) == offset and file.read(8) == _HDF5 for offset in offsets)
+
+
+def _zipped(file: BinaryIO) -> str:
     with zipfile.ZipFile(file) as archive:
         names = archive.namelist()
     if any(name.endswith(".npy") for name in names):
-        return
+        return "npz"
+    if "xl/workbook.xml" in names:
+        return "xlsx"
     if any(name.startswith("xl/") or name == "content.xml" for name in names):
         raise InputError(_SPREADSHEET)
     if any(name.endswith(".pkl") for name in names):

@@ -1,16 +1,21 @@
 """HDF5, and MATLAB v7.3, which is HDF5 with the axes reversed."""
 
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
 import scipy
 
+from csbench.core.errors import InputError
+from csbench.files import netcdf
 from csbench.files.matlab import NOT_NUMBERS, with_stack
-from csbench.files.reading import Options, Stored, Variable
+from csbench.files.reading import Options, Stored, Variable, import_extra
 from csbench.files.variables import load_chosen
 
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
+_ELSEWHERE = "values that are stored in other files"
 
 
 def read_hdf5(file: BinaryIO, options: Options) -> Stored:
@@ -18,7 +23,13 @@ def read_hdf5(file: BinaryIO, options: Options) -> Stored:
 
     is_matlab = file.read(128)[124:] in (b"\x00\x02IM", b"\x02\x00MI")
     with h5py.File(file, "r") as root:
-        return load_chosen(_within("", root, is_matlab, options, ()), options)
+
+        def is_marked(_: str, node: Any) -> bool | None:
+            return bool(netcdf.ATTRIBUTES.intersection(node.attrs)) or None
+
+        if is_matlab or not (is_marked("", root) or root.visititems(is_marked)):
+            return load_chosen(_within("", root, is_matlab, options, ()), options)
+    return netcdf.read_netcdf(file, options)
 
 
 def _within(
@@ -33,14 +44,19 @@ def _within(
         shape = (int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1)
         return [Variable(name, shape, partial(_load_sparse, node, shape))]
     if isinstance(node, h5py.Group):
-        # Links to elsewhere are not followed, and MATLAB keeps its own records under "#...#".
-        return [
-            variable
-            for key in node
-            if isinstance(node.get(key, getlink=True), h5py.HardLink)
-            and not (is_matlab and key.startswith("#"))
-            for variable in descend(f"{name}/{key}".lstrip("/"), node[key])
-        ]
+        variables = []
+        for key in node:
+            path, link = f"{name}/{key}".lstrip("/"), node.get(key, getlink=True)
+            if isinstance(link, h5py.ExternalLink):
+                variables.append(Variable(path, (), partial(np.empty, 0), _ELSEWHERE))
+            elif isinstance(link, h5py.SoftLink):
+                # A link may lead nowhere or to itself. A second name makes no second array.
+                with suppress(KeyError, RuntimeError):
+                    if node[key].file == node.file:
+                        variables += [replace(x, part=True) for x in descend(path, node[key])]
+            elif not (is_matlab and key.startswith("#")):  # MATLAB's own records.
+                variables += descend(path, node[key])
+        return variables
     if node.shape is None or node.attrs.get("MATLAB_empty"):
         return [Variable(name, (0,), partial(np.empty, 0))]
     if is_matlab and h5py.check_ref_dtype(node.dtype):
@@ -48,7 +64,9 @@ def _within(
         cells = enumerate(node[()].ravel(), start=1)
         return with_stack(name, [descend(f"{name}/{at}", node.file[cell]) for at, cell in cells])
     shape = node.shape[::-1] if is_matlab else node.shape
-    return [Variable(name, shape, partial(_load, node, is_matlab), _unusable(node))]
+    return [
+        Variable(name, shape, partial(_load, node, is_matlab), _unusable(node), part=node.is_scale)
+    ]
 
 
 def _unusable(dataset: Any) -> str | None:
@@ -56,16 +74,31 @@ def _unusable(dataset: Any) -> str | None:
     if not (kind.decode() if isinstance(kind, bytes) else kind).startswith(_MATLAB_NUMBERS):
         return NOT_NUMBERS
     if dataset.external or dataset.is_virtual:
-        return "values that are stored in other files"
+        return _ELSEWHERE
     is_numeric = dataset.dtype.kind in "biufc" or dataset.dtype.names == ("real", "imag")
     return None if is_numeric else "text or records"
 
 
 def _load(dataset: Any, is_matlab: bool) -> np.ndarray:
-    values = np.asarray(dataset[()])
+    try:
+        values = np.asarray(dataset[()])
+    except OSError:
+        _require_filters(dataset)
+        values = np.asarray(dataset[()])
     if values.dtype.names:
         values = values["real"] + 1j * values["imag"]
     return values.T if is_matlab else values
+
+
+def _require_filters(dataset: Any) -> None:
+    """Compression such as Blosc or Zstandard comes from plug-ins, which an import registers."""
+    import h5py
+
+    for code in dataset.filter_ids:
+        if not h5py.h5z.filter_avail(code):
+            import_extra("hdf5plugin", "hdf5", f"HDF5's filter {code}")
+        if not h5py.h5z.filter_avail(code):
+            raise InputError(f"csbench has no plug-in for its filter {code}. Repack it with gzip.")
 
 
 def _load_sparse(group: Any, shape: tuple[int, int]) -> np.ndarray:

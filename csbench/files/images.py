@@ -2,21 +2,18 @@
 
 import os
 import re
-import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from csbench.core.errors import InputError
+from csbench.files.pictures import Pages, grey, picture_pages, pillow_image
 from csbench.files.reading import Options, Stored, listing, say
+from csbench.files.tiff import tiff_pages
 
-_FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP")
 _SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|p[bgpn]m|webp)", re.IGNORECASE)
 _SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP", re.S)
-_LUMA = np.array([299.0, 587.0, 114.0])  # ITU-R BT.601, in thousandths so that grey stays exact.
 
 
 def is_image(file: BinaryIO) -> bool:
@@ -26,7 +23,7 @@ def is_image(file: BinaryIO) -> bool:
         return bool(_SIGNATURE.match(start))
     # These two signatures can also begin a table's header.
     try:
-        with _opened(file):
+        with pillow_image(file):
             return True
     except InputError:
         raise
@@ -57,69 +54,50 @@ def read_folder(folder: Path, options: Options) -> Stored:
 
 
 def _read(sources: dict[str, Any], options: Options) -> Stored:
-    from PIL import ImageSequence
-
     pixels = 0
     depths: dict[str, str] = {}
     for name, source in sources.items():
-        with _opened(source, name) as image:
-            pixels += image.width * image.height * _frame_count(image)
-            options.check_bytes(8 * pixels, "The pixels would take at least")
-            depths.setdefault({"I": "16-bit", "F": "floating"}.get(image.mode[0], "8-bit"), name)
+        with _opened(source, name) as parts:
+            for number, part in enumerate(parts, start=1):
+                pixels += part.pixels
+                depths.setdefault(part.depth, _page_name(name, number, len(parts)))
+        options.check_bytes(8 * pixels, "The pixels would take at least")
     if len(depths) > 1:
         found = ", ".join(f"{name} is {depth}" for depth, name in depths.items())
         raise InputError(f"The images are on different scales: {found}. Save them alike.")
     images, names = [], []
     notes: set[str] = set()
     for name, source in sources.items():
-        with _opened(source, name) as image:
-            for page in range(_frame_count(image)):
-                images.append(_grey(ImageSequence.Iterator(image)[page], notes))
-                names.append(name or f"page {page + 1}")
+        with _opened(source, name) as parts:
+            pages = [page for part in parts for page in grey(part.load(), notes)]
+        images += pages
+        names += [_page_name(name, at + 1, len(pages)) for at in range(len(pages))]
     for note in sorted(notes):
         say(note)
     return Stored(images, sample_axis=0, image_names=names)
 
 
-def _frame_count(image: Any) -> int:
-    # A camera's JPEG may carry a preview as a second frame.
-    return 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-
-
-def _grey(image: Any, notes: set[str]) -> np.ndarray:
-    from PIL import ImageOps
-
-    is_deep = image.mode[0] in "IF"
-    if not is_deep and any(";16" in str(tile[3]) for tile in image.tile):
-        notes.add("Read 16-bit colour at 8 bits.")
-    image = ImageOps.exif_transpose(image)
-    if is_deep or image.mode == "L":
-        return np.asarray(image, dtype=float)
-    channels = np.asarray(image.convert("RGBA"))
-    if (channels[..., :2] != channels[..., 1:3]).any():
-        notes.add("Turned colour into grey.")
-    if (channels[..., 3] != 255).any():
-        notes.add("Ignored transparency.")
-    return channels[..., :3] @ _LUMA / 1000
+def _page_name(name: str, number: int, count: int) -> str:
+    return name if name and count == 1 else f"{name} page {number}".lstrip()
 
 
 @contextmanager
-def _opened(source: Any, name: str = "") -> Iterator[Any]:
-    from PIL import Image
-
+def _opened(source: Path | BinaryIO, name: str) -> Iterator[list[Pages]]:
+    """In a folder, a message names the image."""
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(source, formats=_FORMATS) as image:
-                yield image
-    except Image.DecompressionBombError:
-        raise InputError(
-            f"{name or 'The image'} has more pixels than Pillow's limit. Crop or shrink it."
-        ) from None
-    except (OSError, SyntaxError, ValueError) as error:
-        if not name or isinstance(error, InputError):
+        with ExitStack() as stack:
+            file = stack.enter_context(open(source, "rb")) if isinstance(source, Path) else source
+            file.seek(0)
+            is_tiff = file.read(2) in (b"II", b"MM")
+            yield stack.enter_context(tiff_pages(file)) if is_tiff else picture_pages(file)
+    except (MemoryError, PermissionError):
+        raise
+    except Exception as error:
+        if not name:
             raise
-        raise InputError(f"{name} is truncated or damaged. Replace or remove it.") from None
+        if isinstance(error, InputError):
+            raise InputError(f"{name}: {error}") from None
+        raise InputError(f"{name} is truncated or unreadable. Replace or remove it.") from None
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

@@ -31,7 +31,7 @@ def read_matlab(file: BinaryIO, options: Options) -> Stored:
         if kind in ("char", "object", "function", "opaque", "unknown"):
             variables.append(Variable(name, shape, partial(load, name), NOT_NUMBERS))
         elif kind not in ("cell", "struct"):
-            variables.append(Variable(name, shape, partial(lambda at: _dense(load(at)), name)))
+            variables.append(Variable(name, shape, partial(lambda at: dense(load(at)), name)))
         elif options.variable is None or str(options.variable).startswith(name):
             # What a container holds is known only once it is loaded.
             options.check_shape(shape)
@@ -72,13 +72,13 @@ def _within(name: str, value: Any) -> Iterator[Variable]:
         yield from with_stack(name, [list(_within(f"{name}/{at}", cell)) for at, cell in cells])
     else:
         unusable = None if value.dtype.kind in "biufc" else NOT_NUMBERS
-        yield Variable(name, value.shape, partial(_dense, value), unusable)
+        yield Variable(name, value.shape, partial(dense, value), unusable)
 
 
-def _dense(value: Any) -> np.ndarray:
+def dense(value: Any) -> np.ndarray:
     if scipy.sparse.issparse(value):
-        value = value.tocsc()
-        value.check_format()
+        if hasattr(value, "check_format"):  # An index out of range would write past the array.
+            value.check_format()
         return value.toarray()
     return value
 

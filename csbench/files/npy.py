@@ -8,10 +8,15 @@ from functools import partial
 from typing import IO, BinaryIO
 
 import numpy as np
+import scipy
 
 from csbench.core.errors import InputError
+from csbench.files.matlab import dense
 from csbench.files.reading import Options, Stored, Variable
 from csbench.files.variables import load_chosen
+
+# Each of SciPy's sparse formats has one of these beside its format, shape and data.
+_SPARSE_INDICES = {"indptr.npy", "row.npy", "coords.npy", "offsets.npy"}
 
 
 def read_npy(file: BinaryIO, options: Options) -> Stored:
@@ -31,8 +36,6 @@ def read_npz(file: BinaryIO, options: Options) -> Stored:
 
         variables = []
         names = set(archive.namelist())
-        if {"indptr.npy", "format.npy"} <= names or {"row.npy", "format.npy"} <= names:
-            raise InputError("It is a SciPy sparse matrix. Save its toarray() with numpy.save.")
         is_design = {"matrix.npy", "header.npy"} <= names
         for member in archive.infolist():
             if member.filename.endswith(".npy"):
@@ -43,6 +46,12 @@ def read_npz(file: BinaryIO, options: Options) -> Stored:
                 variables.append(
                     Variable(name, shape, partial(load, member), _unusable(dtype), part=part)
                 )
+        if {"format.npy", "shape.npy", "data.npy"} <= names and names & _SPARSE_INDICES:
+            for variable in variables:
+                options.check_shape(variable.shape)
+            options.check_shape(load(archive.getinfo("shape.npy")).tolist())
+            file.seek(0)
+            return Stored(dense(scipy.sparse.load_npz(file)))
         return load_chosen(variables, options)
 
 

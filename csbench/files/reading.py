@@ -1,12 +1,16 @@
 """What every reader takes and returns."""
 
+import importlib
 import logging
 import math
 import os
+import shlex
+import warnings
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -25,25 +29,31 @@ class Options:
 
     `plain` asks for a matrix as stored, in which no row of numbers is a total or an axis.
     `config_key` is where the options stand on the command line, for messages.
+    `guesses` collects what was dropped or kept on a guess, to be told once the file is read.
     """
 
     variable: str | None = None
     label_column: Any = None
-    header: bool | str = "auto"
-    footer: bool | str = "auto"
+    header: bool | int | str = "auto"
+    footer: bool | int | str = "auto"
     decimal: str = "auto"
     max_gigabytes: float = MAX_GIGABYTES
     plain: bool = False
     config_key: str | None = None
     variable_option: str = "variable"
+    sample_axis: int | None = None
+    gaps: str = "refuse"
+    guesses: list[str] = field(default_factory=list, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.variable, str | int | None):
             raise InputError(f"{self.variable_option} must be a name, not {self.variable!r}.")
         for name in ("header", "footer"):
             value = getattr(self, name)
-            if not isinstance(value, bool) and value != "auto":
-                raise InputError(f"{name} must be auto, true or false, not {value!r}.")
+            is_count = isinstance(value, Integral) and int(value) > 0
+            if not (is_count or isinstance(value, bool) or value == "auto"):
+                raise InputError(f"{name} must be auto, true, false or a count, not {value!r}.")
+        validate.choice("gaps", self.gaps, ("refuse", "drop_signals", "drop_positions"))
         validate.choice("decimal", self.decimal, ("auto", "point", "comma"))
         validate.number("max_gigabytes", self.max_gigabytes, above=0)
         for column in self.label_columns:
@@ -61,10 +71,25 @@ class Options:
             return []
         return list(given) if is_list(given) else [given]
 
+    @property
+    def by_column(self) -> bool:
+        """Whether a table's signals are its columns."""
+        return self.sample_axis in (1, -1)
+
     def advice(self, option: str, choices: str, example: object) -> str:
         """A sentence that serves both Python and the command line."""
-        spelled = f" ({self.config_key}.{option}={example} on the command line)"
+        argument = shlex.quote(f"{self.config_key}.{option}={example}")
+        spelled = f" ({argument} on the command line)"
         return f"Set {option} to {choices}{spelled if self.config_key else ''}."
+
+    def guess(self, text: str) -> None:
+        self.guesses.append(text)
+
+    def gap_advice(self) -> str:
+        if self.plain:
+            return "Fill in or remove such values."
+        choices = "drop_signals or drop_positions to leave out those with gaps"
+        return self.advice("gaps", choices, "drop_signals")
 
     def check_bytes(self, size: int, what: str) -> None:
         if size > self.max_gigabytes * 1e9:
@@ -83,13 +108,13 @@ class Options:
 class Stored:
     """What a file holds: one array, or a list of grey images whose sizes may differ.
 
-    `sample_axis` is set where the format fixes it. `columns` gives, for a table, each kept
-    column's position in the file and its name, if it has one.
+    `sample_axis` is set where the format fixes it. A table comes without its labels.
+    Gaps are NaN.
     """
 
     values: np.ndarray | list[np.ndarray]
     sample_axis: int | None = None
-    columns: list[tuple[int, str]] | None = None
+    is_table: bool = False
     image_names: Sequence[str] = ()
 
 
@@ -107,6 +132,18 @@ class Variable:
     unusable: str | None = None
     sample_axis: int | None = None
     part: bool = False
+
+
+def import_extra(module: str, extra: str, what: str) -> ModuleType:
+    """A library that only some users need, or a message that says how to get it."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Its deprecations are not the user's.
+            return importlib.import_module(module)
+    except ImportError:
+        raise InputError(
+            f"Reading {what} needs {module.partition('.')[0]}, from csbench's extra '{extra}'. "
+            f"In a clone of csbench, run: pip install '.[{extra}]'"
+        ) from None
 
 
 def is_list(value: Any) -> bool:
@@ -127,13 +164,18 @@ def shape_text(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape)) or "1"
 
 
-def listing(items: Sequence[str], most: int = 12) -> str:
+def listing(items: Sequence[Any] | np.ndarray, most: int = 12) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+    return ", ".join(map(str, items[:most])) + more
 
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 40 else text[:37] + "...")
+
+
+def place(kind: str, number: int, name: str) -> str:
+    """A line or a column as a spreadsheet's user counts it, from 1."""
+    return f"{kind} {number}" + (f" ({quoted(name)})" if name else "")
 
 
 def column_positions(options: Options, names: Sequence[str]) -> set[int]:

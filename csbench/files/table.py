@@ -1,221 +1,183 @@
-"""Tables as text: CSV, TSV and columns parted by white space."""
+"""From rows of cells, of text, a sheet or Parquet, to the values that are data.
 
-import csv
-import math
-import re
-from array import array
-from collections.abc import Iterator
-from itertools import dropwhile
-from typing import BinaryIO
+Text is left out freely. Numbers are left out only on strong evidence, and with a warning.
+"""
+
+from collections.abc import Callable
 
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.cells import decimal_mark, fault, is_missing, is_number, is_value, parse
-from csbench.files.reading import Options, Stored, column_positions, listing, quoted, say
-from csbench.files.table_layout import LABEL_NAME, Layout, find_layout
-from csbench.files.text import Row, Text, split_text
-
-_SUMMARY = re.compile(
-    r"((grand|sub) ?)?(totals?|sum|summe|gesamt|mean|average|avg|median|std|min|max):?", re.I
-)
+from csbench.files.cells import EMPTY, MISSING, NUMBER, SPOILT, TEXT, Row, fault
+from csbench.files.edges import INDEX, LABEL_NAME, Verdict, verdicts
+from csbench.files.reading import Options, Stored, column_positions, listing, place, say
+from csbench.files.table_layout import Layout
 
 
-def read_table(file: BinaryIO, options: Options) -> Stored:
-    try:
-        return _read(split_text(file.read(), options), options)
-    except csv.Error:
-        raise InputError(
-            "It has a cell too long for a table. Check its delimiters and quotation marks."
-        ) from None
+def read_rows(rows: list[Row], decimal: str, options: Options, is_spaced: bool = False) -> Stored:
+    table = _Table(rows, decimal, options)
+    table.check_cells(decimal)
+    # Between spaces, a title may have a word for each column by chance.
+    is_unnamed = is_spaced or not any(table.names)
+    # The signals are judged first, since an axis among them would spoil every position.
+    if options.by_column:
+        table.trim_columns()
+    table.trim_rows("header", may_count=is_unnamed and options.header == "auto")
+    table.trim_rows("footer", may_count=False)
+    if not options.by_column:
+        table.trim_columns()
+    return Stored(table.values[np.ix_(table.body, table.kept)], is_table=True)
 
 
-def column_text(position: int, name: str) -> str:
-    """A column as a spreadsheet's user counts it, from 1."""
-    return f"column {position + 1}" + (f" ({quoted(name)})" if name else "")
+def _without(columns: np.ndarray, others: list[int]) -> np.ndarray:
+    return columns[~np.isin(columns, others)]
 
 
-def _read(text: Text, options: Options) -> Stored:
-    layout = find_layout(_first_rows(text), text.delimiter, options)
-    names = layout.names
-    dropped = column_positions(options, names)
-    if 0 in layout.numeric and not names[0] and any(names) and 0 not in dropped:
-        say("Dropped column 1, which has no name, as the index.")
-        dropped.add(0)
-    if options.label_column == "auto":
-        dropped |= _named_labels(layout, dropped)
-    kept = [column for column in layout.numeric if column not in dropped]
-    if not kept:
-        raise InputError("It has no column of numbers beside its labels.")
-    options.check_shape((sum(map(bool, text.lines[layout.first_line - 1 :])), len(kept)))
+class _Table(Layout):
+    """`body` and `kept` number the rows and columns that are still taken for data.
 
-    decimal = options.decimal
-    if decimal == "auto":
-        rows = dropwhile(lambda row: row[0] < layout.first_line, text.rows())
-        numbers = ((line, [cells[at] for at in kept if at < len(cells)]) for line, cells in rows)
-        decimal = decimal_mark(numbers, text.delimiter, options)
-        if decimal == "comma":
-            say("Took the comma as the decimal mark.")
-    others = sorted(set(range(len(names))) - set(kept) - dropped)
-    values, last_line = _parse(_body(text, layout, kept, options), layout, kept, others, decimal)
-    if options.footer == "auto" and not options.plain and _ends_in_sums(values):
-        raise InputError(
-            f"Line {last_line} is the sum of the rows above it, so it may be a total. "
-            + options.advice("footer", "true to skip it, or false to keep it", "true")
-        )
-    return Stored(values, columns=[(column, names[column]) for column in kept])
-
-
-def _first_rows(text: Text) -> list[Row]:
-    rows: list[Row] = []
-    cells_seen = rows_with_numbers = 0
-    for line, cells in text.rows():
-        rows.append((line, [cell.strip() for cell in cells]))
-        cells_seen += len(cells)
-        rows_with_numbers += any(map(is_number, rows[-1][1]))
-        if (rows_with_numbers >= 12 and cells_seen > 10_000) or len(rows) > 100_000:
-            break
-    return rows
-
-
-def _named_labels(layout: Layout, dropped: set[int]) -> set[int]:
-    labels = {at for at in layout.numeric if LABEL_NAME.fullmatch(layout.names[at])} - dropped
-    for column in sorted(labels):
-        say(f"Dropped {column_text(column, layout.names[column])} as labels, by its name.")
-    return labels
-
-
-def _body(text: Text, layout: Layout, kept: list[int], options: Options) -> Iterator[Row]:
-    """The rows of data: neither what is above them nor the footer."""
-    held: list[Row] = []  # Rows that are a footer if no data follow.
-    classes = set()  # A word such as "mean" that comes twice is a label.
-    for row in dropwhile(lambda row: row[0] < layout.first_line, text.rows()):
-        if options.footer is True:
-            yield from held
-            held = [row]
-        elif options.footer == "auto" and _is_footer(row[1], kept) and row[1][0] not in classes:
-            classes.add(row[1][0])
-            held.append(row)
-        else:
-            if held:
-                yield from held
-                held = []
-            yield row
-    for line, cells in held:
-        say(f"Skipped line {line}, {quoted(' '.join(filter(None, cells)))}, as a footer.")
-
-
-def _is_footer(cells: list[str], kept: list[int]) -> bool:
-    first = cells[0].strip()
-    if not first[:1].isalpha() and not first.startswith(("*", "(", "©")):
-        return False
-    if _SUMMARY.fullmatch(first):
-        return True
-    # A note is text alone. In a single column, or after a label, it could be a spoilt row.
-    is_alone = not any(map(str.strip, cells[1:])) and not is_value(first)
-    return is_alone and len(kept) > 1 and (kept[0] == 0 or " " in first)
-
-
-def _parse(
-    rows: Iterator[Row], layout: Layout, kept: list[int], others: list[int], decimal: str
-) -> tuple[np.ndarray, int]:
-    """The kept columns' values, and the number of the last line."""
-    width = len(layout.names)
-    values = array("d")
-    texts: dict[int, dict[str, int]] = {column: {} for column in others}
-    line = 0
-    for line, cells in rows:
-        if len(cells) <= kept[-1] or (len(cells) > width and any(map(str.strip, cells[width:]))):
-            raise InputError(_ragged(line, len(cells), width))
-        chosen = cells if len(cells) == len(kept) else [cells[column] for column in kept]
-        values.extend(_plain(chosen, decimal) or _careful(line, chosen, layout, kept, decimal))
-        for column in others:
-            texts[column].setdefault(cells[column].strip() if column < len(cells) else "", line)
-    if not values:
-        raise InputError("It has no rows of numbers.")
-    _check_text_columns(texts, layout, decimal)
-    return np.array(values).reshape(-1, len(kept)), line
-
-
-def _ragged(line: int, count: int, width: int) -> str:
-    return (
-        f"Line {line} has {count} cell{'s' * (count > 1)}, where other rows have {width}. "
-        "Correct the ragged or truncated row, or start the line with '# ' to skip it."
-    )
-
-
-def _plain(cells: list[str], decimal: str) -> list[float] | None:
-    """The quick way, for a row that holds nothing unusual."""
-    joined = "".join(cells)
-    if "_" in joined or (decimal == "comma" and "." in joined):  # To Python, 1_0 is ten.
-        return None
-    if decimal == "comma":
-        cells = [cell.replace(",", ".") for cell in cells]
-    try:
-        numbers = list(map(float, cells))
-    except ValueError:
-        return None
-    return numbers if math.isfinite(sum(numbers)) else None
-
-
-def _careful(
-    line: int, cells: list[str], layout: Layout, kept: list[int], decimal: str
-) -> list[float]:
-    numbers = []
-    for column, cell in zip(kept, map(str.strip, cells), strict=True):
-        number = parse(cell, decimal)
-        if number is None or not math.isfinite(number):
-            message = _cell_fault(line, column, cell, layout, decimal)
-            if line == layout.first_line and not any(layout.names) and not is_value(cell):
-                message += " If the line names the columns, set header to true."
-            raise InputError(message)
-        numbers.append(number)
-    return numbers
-
-
-def _cell_fault(line: int, column: int, cell: str, layout: Layout, decimal: str) -> str:
-    is_edge = column in (0, len(layout.names) - 1)
-    message = f"Line {line}, {column_text(column, layout.names[column])}, {fault(cell, decimal)}"
-    if cell and not is_number(cell) and not is_missing(cell) and is_edge:
-        message += f" If the column holds labels, set label_column to {column}."
-    return message
-
-
-def _check_text_columns(texts: dict[int, dict[str, int]], layout: Layout, decimal: str) -> None:
-    """A column that is dropped must hold text or nothing, never values that went wrong.
-
-    `texts` gives, for each column, its distinct cells and the first line of each.
+    `names` has "" for a column without one. `labels` are the columns of text, and `dropped` the
+    other columns that are left out.
     """
-    labels = []
-    for column, lines in texts.items():
-        name = layout.names[column]
-        if not LABEL_NAME.fullmatch(name):
-            is_gap = bool(name) or layout.numeric[0] < column < layout.numeric[-1]
-            if any(map(is_number, lines)) or (is_gap and all(not x or is_value(x) for x in lines)):
-                cell = next((x for x in lines if not is_number(x)), "")
-                if not cell and not is_gap:
-                    line = min(line for text, line in lines.items() if text)
-                    raise InputError(
-                        f"Line {line}, column {column + 1}, has a value where most rows have "
-                        "none. Make the rows equally long."
-                    )
-                raise InputError(
-                    _cell_fault(lines.get(cell, layout.first_line), column, cell, layout, decimal)
-                )
-        if any(lines):
-            labels.append(column_text(column, name))
-        elif column < layout.numeric[0]:
-            say(f"Dropped {column_text(column, name)}, which is empty.")
-    if labels:
-        say(f"Dropped text as labels: {listing(labels, 4)}.")
 
+    def __init__(self, rows: list[Row], decimal: str, options: Options) -> None:
+        super().__init__(rows, decimal, options)
+        self.options = options
+        start, self.names = self._header()
+        self.body = self._body(start)
+        self._choose_columns()
 
-def _ends_in_sums(values: np.ndarray) -> bool:
-    if len(values) < 4 or values.shape[1] < 2:
-        return False
-    with np.errstate(over="ignore", invalid="ignore"):
-        sums = values[:-1].sum(axis=0)
-        matches = np.isclose(values[-1], sums, rtol=1e-4, atol=0)
-    # Only sums of several terms count: a column with one entry matches by chance.
-    is_telling = np.count_nonzero(values[:-1], axis=0) > 1
-    return bool(matches.all() and is_telling.sum() > 1)
+    def _column(self, at: int) -> str:
+        return place("column", at + 1, self.names[at])
+
+    def _header(self) -> tuple[int, list[str]]:
+        """The first row below the header, and the columns' names."""
+        given, start = self.options.header, self.first_data_row()
+        names = self.names_above(start)
+        if given is not False and (self.is_numeric_header(start) or (given is True and not names)):
+            start, names = start + 1, self.as_names(start)
+        if not isinstance(given, bool | str):
+            start = int(np.searchsorted(self.lines, given, "right"))
+        skipped = self.lines[:start][np.isin(self.kinds[:start], (NUMBER, SPOILT)).any(axis=1)]
+        if len(skipped) and given in ("auto", False):
+            self.options.guess(f"Took line {listing(skipped, 4)}, with its numbers, for a header.")
+        return start, names or [""] * self.width
+
+    def _body(self, start: int) -> np.ndarray:
+        """The rows from `start` on, less empty ones and a footer that cannot be data."""
+        given, body = self.options.footer, self.filled[self.filled >= start]
+        body = body if given in ("auto", False) else body[: -int(given)]
+        while given == "auto" and len(body) and self.is_footer(body[-1]):
+            self.options.guess(f"Took line {self.lines[body[-1]]} for a footer.")
+            body = body[:-1]
+        if not len(body):
+            raise InputError("It has no rows of numbers between its header and its footer.")
+        lines = self.lines[body]  # In a single column, a blank line is an empty cell too.
+        if len(empty := lines[:-1][np.diff(lines if self.width == 1 else body) > 1] + 1):
+            self.options.guess(f"Skipped an empty row in the values, at line {listing(empty, 4)}.")
+        return body
+
+    def _choose_columns(self) -> None:
+        kinds, names, options = self.kinds[self.body], self.names, self.options
+        is_used = (kinds != EMPTY).any(axis=0) | np.array(names, object).astype(bool)
+        is_text = (kinds == TEXT).any(axis=0) & (kinds != NUMBER).all(axis=0)
+        self.labels = np.flatnonzero(is_text).tolist()
+        if self.labels:
+            say(f"Dropped text as labels: {listing([*map(self._column, self.labels)], 4)}.")
+        named = column_positions(options, names)
+        guessed = {0} if any(names) and not names[0] and is_used[0] else set()
+        if options.label_column == "auto":
+            guessed |= {at for at, name in enumerate(names) if name and LABEL_NAME.fullmatch(name)}
+        for at in sorted(guessed.difference(named, self.labels)):
+            options.guess(f"Dropped {self._column(at)}: it is named like labels or an index.")
+        self.dropped = sorted((named | guessed).difference(self.labels))
+        self.kept = kept = _without(np.flatnonzero(is_used & ~is_text), self.dropped)
+        if not len(kept):
+            raise InputError("It has no column of numbers beside its labels.")
+        if len(empty := kept[0] + 1 + np.flatnonzero(~is_used[kept[0] : kept[-1]])):
+            options.guess(f"Skipped an empty column in the values: {listing(empty, 4)}.")
+
+    def check_cells(self, decimal: str) -> None:
+        body, kinds = self.body, self.kinds[np.ix_(self.body, self.kept)]
+        if len(ragged := body[(self.lengths[body] <= self.kept[-1]) | self.is_long[body]]):
+            raise InputError(
+                f"Line {self.lines[ragged[0]]} has {self.lengths[ragged[0]]} cells, where other "
+                f"rows have {self.width}. Correct it, or start the line with '# ' to skip it."
+            )
+        is_gap = (kinds == MISSING) | (kinds == EMPTY)
+        is_bad = (kinds != NUMBER) & (~is_gap | (self.options.gaps == "refuse"))
+        if not is_bad.any():
+            return
+        at = np.unravel_index(is_bad.argmax(), is_bad.shape)
+        row, column = body[at[0]], int(self.kept[at[1]])
+        if kinds[at] == EMPTY and column > self.numeric[-1] and not self.names[column]:
+            line = self.lines[body[(kinds[:, at[1]] != EMPTY).argmax()]]
+            raise InputError(f"Line {line}, column {column + 1}, is past the end of most rows.")
+        fix = self.options.gap_advice() if is_gap[at] else "Correct it."
+        if at[0] == 0 and not any(self.names):
+            fix += " If the line names the columns, set header to true."
+        if not self.options.plain:
+            fix += f" If the column is not data, add {column} to label_column."
+        problem = fault(self.cells[row, column], decimal)
+        raise InputError(f"Line {self.lines[row]}, {self._column(column)}, {problem} {fix}")
+
+    def trim_rows(self, option: str, may_count: bool) -> None:
+        """Judge the rows at the top or the bottom: `option` is header or footer."""
+        given, step = getattr(self.options, option), 1 if option == "header" else -1
+        if given is not True and given != "auto":
+            return
+        rows = self.body[::step]
+
+        def value(dropped: list[int]) -> object:
+            edge = rows[len(dropped)]
+            return (self.lines[edge] - 1 if step == 1 else (self.filled > edge).sum()) or "false"
+
+        names = self.cells[rows, self.labels[0]].tolist() if self.labels else [""] * len(rows)
+        may_count &= self.cells[rows[0], self.kept[-1]].strip().isdigit()  # As 2, and not 2.0.
+        lines, is_signal = self.values[np.ix_(rows, self.kept)], not self.options.by_column
+        judged = enumerate(verdicts(lines, names, is_signal, may_count, self.options.plain))
+        found = [(at, place("line", self.lines[rows[at]], names[at]), each) for at, each in judged]
+        self.body = rows[len(self._settle(found, option, value)) :][::step]
+
+    def trim_columns(self) -> None:
+        options, columns = self.options, self.values[self.body].T
+        if options.label_column != "auto" and not options.label_columns:
+            return
+
+        def value(more: list[int]) -> str:
+            listed = ",".join(map(str, sorted(self.dropped + more)))
+            return f"[{listed}]" if "," in listed else listed or "none"
+
+        found: list[tuple[int, str, Verdict]] = []
+        for step in (1, -1):
+            rest = _without(self.kept, [at for at, _, _ in found])[::step].tolist()
+            names, may_count = [self.names[at] for at in rest], step == 1 and len(self.body) > 1
+            judged = verdicts(columns[rest], names, options.by_column, may_count, plain=False)
+            for at, (action, reason) in zip(rest, judged, strict=False):
+                # Once the user has named the labels, only an index is still dropped unasked.
+                if options.label_columns and reason != INDEX:
+                    action = "mention"
+                # Some instruments repeat the axis beside each signal.
+                twins = np.flatnonzero((columns == columns[at]).all(axis=1)).tolist()
+                for each in twins if action == "ask" and twins else [at]:
+                    found.append((each, self._column(each), (action, reason)))
+        self.kept = _without(self.kept, self._settle(found, "label_column", value))
+
+    def _settle(self, found: list[tuple[int, str, Verdict]], option: str, value: Callable) -> list:
+        """The lines to drop, unless one is in doubt. `value` spells the option that drops some."""
+        dropped, doubts = [], dict[int, str]()
+        for line, where, (action, reason) in found:
+            if action == "ask" or (doubts and action == "drop"):
+                doubts[line] = f"{where}, for {reason}"
+            elif action == "drop":
+                dropped.append(line)
+                self.options.guess(f"Dropped {where}: {reason}. To keep it, set {option}.")
+            else:
+                self.options.guess(f"Kept {where}, though {reason}. To drop it, set {option}.")
+        if doubts:
+            drop, keep = value([*dropped, *doubts]), value(dropped)
+            raise InputError(
+                f"This may not be data: {'; '.join([*doubts.values()][:4])}. "
+                + self.options.advice(option, f"{drop} to drop it, or {keep} to keep it", drop)
+            )
+        return dropped

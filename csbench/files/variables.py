@@ -2,6 +2,7 @@
 
 import math
 import re
+from dataclasses import replace
 
 from csbench.core.errors import InputError
 from csbench.files.reading import Options, Stored, Variable, listing, say, shape_text
@@ -20,7 +21,8 @@ def load_chosen(variables: list[Variable], options: Options) -> Stored:
 
 
 def _evident(variables: list[Variable], options: Options) -> Variable:
-    usable = _usable(variables)
+    # A coordinate is data after all if the file has nothing else.
+    usable = _usable(variables) or _usable([replace(each, part=False) for each in variables])
     if not usable:
         found = [f"{each.name} holds {each.unusable or 'nothing'}" for each in variables]
         raise InputError(f"It has no array of numbers{': ' if found else ''}{listing(found)}.")
@@ -31,8 +33,13 @@ def _evident(variables: list[Variable], options: Options) -> Variable:
     candidates = candidates or usable
     if len(candidates) > 1:
         raise InputError(f"It holds several arrays. {_choices(candidates, options)}")
-    if len(variables) > 1:
-        say(f"Took the variable {candidates[0].name} ({shape_text(candidates[0].shape)}).")
+    took = f"Took the variable {candidates[0].name} ({shape_text(candidates[0].shape)})"
+    if others := [x.name for x in usable if x not in candidates and math.prod(x.shape) > 1]:
+        options.guess(
+            f"{took}, not {listing(others, 4)}. If that is wrong, set {options.variable_option}."
+        )
+    elif len(variables) > 1:
+        say(f"{took}.")
     return candidates[0]
 
 
