@@ -207,6 +207,11 @@ def test_label_columns_by_name_or_position(load):
         load(content, label_column="d")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le"])
+def test_a_minus_sign_in_a_few_bytes(load, encoding):
+    assert load("−10,1.5\n0.4,10.45\n".encode(encoding)).tolist() == [[-10, 1.5], [0.4, 10.45]]
+
+
 def test_one_column_with_decimal_commas(load):
     signals = load("ecg\n1,5\n2,25\n3\n4,5\n", decimal="comma", window=2)
     assert signals.tolist() == [[1.5, 2.25], [3, 4.5]]

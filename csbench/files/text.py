@@ -22,7 +22,9 @@ def decode(content: bytes) -> str:
     from charset_normalizer import from_bytes
 
     # Columns of numbers look like noise to a detector of prose, so no reading is too noisy.
-    return str(from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf).best())
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
+    # They come best first, but in a few lines the library mistakes "−" for three letters.
+    return str(max(readings, key=lambda reading: "−" in str(reading)))
 
 
 def read_text(file: BinaryIO, options: Options) -> Stored:
