@@ -1,5 +1,6 @@
 """The fast backend: hard matrices, its proofs, its fallback and its compilation."""
 
+import errno
 import subprocess
 import sys
 
@@ -142,7 +143,21 @@ fast = decoders.BasisPursuit(backend="fast", basis="wavelet")
 assert not {"numba", "cvxpy", "sklearn", "pywt", "scipy.linalg"} & set(sys.modules)
 fast.decode([[1, 0], [0, 1]], [1, 2])
 from csbench.decoders.homotopy import follow_path
-assert follow_path.stats.cache_hits and not follow_path.stats.cache_misses
+stats = follow_path.__wrapped__.stats
+assert stats.cache_hits and not stats.cache_misses
 assert "cvxpy" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("step", ["load_overload", "save_overload"])
+def test_a_cache_on_a_full_or_forbidden_disk_is_done_without(monkeypatch, tmp_path, step):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def plus_one(value):
+        return value + 1
+
+    monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(f"numba.core.caching.Cache.{step}", fail)
+    assert homotopy._cached(plus_one)(1) == 2

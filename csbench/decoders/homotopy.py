@@ -14,6 +14,7 @@ orthogonalises explicitly, which does not square the condition number. Nothing h
 the caller checks every answer.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -29,10 +30,21 @@ _helper = numba.njit(**_NO_WRAPPERS, **_OPTIONS)
 
 
 def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The compiled function, kept on disk if that works, and else compiled in each process."""
+    uncached = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
-        return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
+        cached = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
     except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        return numba.njit(nogil=True, **_OPTIONS)(function)
+        return uncached
+
+    @functools.wraps(cached, updated=())
+    def call(*arguments: Any) -> Any:
+        try:
+            return cached(*arguments)
+        except OSError:  # After a failed write the code is compiled; after a failed read it is not.
+            return (cached if cached.signatures else uncached)(*arguments)
+
+    return call
 
 
 def workspace(rank: int, atoms: int) -> np.ndarray:
