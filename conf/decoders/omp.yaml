@@ -5,4 +5,4 @@ omp:
   subtract_mean: false  # recover the difference from the training mean
   basis: pixels  # pixels | dct | wavelet | haar, db4, ... | dictionary
   image_shape: null  # [height, width]; null: the data's
-  guard: true  # also pursue without normalising the atoms, and keep the answer of less ℓ1 norm
+  guard: true  # also pursue without normalising the atoms, and keep the more modest answer

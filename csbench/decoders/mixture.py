@@ -10,6 +10,7 @@ from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
 from csbench.priors import known
 from csbench.priors.choice import choose
+from csbench.priors.clipping import Clipping
 from csbench.priors.ensemble import Ensemble
 from csbench.priors.learner import MixtureLearner, checked_prior, remembered_prior
 from csbench.priors.mixture import Measured
@@ -18,9 +19,6 @@ from csbench.priors.stored import Memo, Prior
 
 # Signals are decoded this many at a time, which bounds the memory.
 BATCH = 500
-# Clipping a signal that lies within the bounds removes only a part of its error. One that would
-# move by more than this share of its expected squared error probably lies outside them.
-CLIP_LIMIT = 0.25
 
 
 @dataclass(frozen=True)
@@ -96,15 +94,15 @@ class _Estimator:
         deviations = np.maximum(sigma / gains, 1e-15 * norms(mean[None])) / scale
         noise = np.minimum(deviations, 1e12) ** 2
 
-        self._bounds = (-np.inf, np.inf)
+        self._clipping = Clipping()
         if known.is_known(prior):
             means = (prior["means"] - mean) / scale
             mixture = Measured.of(directions, prior["weights"], means, np.array(factors) / scale)
             self._terms = [(Posterior(mixture, noise), Weighing(), 1.0, 1.0)]
         else:
-            self._bounds = tuple(prior["bounds"]) if clip else self._bounds
             ensemble = Ensemble(prior, directions, noise)
-            choice = choose(ensemble, self._bounds)
+            choice = choose(ensemble, clip)
+            self._clipping = choice.clipping
             terms = zip(choice.members, choice.weights, choice.calibrations, strict=True)
             self._terms = [
                 (ensemble.posterior(member, 0), member.weighing, weight, calibration)
@@ -121,11 +119,7 @@ class _Estimator:
             estimates, variances = posterior.estimate(seen, weighing, multiply_each)
             offsets += weight * estimates
             expected += calibration * variances
-        signals = self._mean + self._scale * offsets
-        clipped = np.clip(signals, *self._bounds)
-        moves = (clipped - signals) / self._scale
-        within = np.vecdot(moves, moves) <= CLIP_LIMIT * expected
-        signals[within] = clipped[within]
+        signals = self._clipping.apply(self._mean + self._scale * offsets, expected)
         return signals, expected / len(self._mean) * self._scale * self._scale
 
 

@@ -23,8 +23,8 @@ from csbench.priors.stored import Prior
 EXACT_FIT = 1e-10
 # scikit-learn gives up on correlations below a fixed 1.5e-8; at this length of y they are rounding.
 TARGET_LENGTH = 1e6
-# The second answer wins only below this share of the first one's ‖c‖₁, so never by rounding.
-CLEARLY = 0.9
+# The second answer wins only below this share of the first one's size, so never by rounding.
+CLEARLY = 0.99
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Omp:
 
     x = μ + Ψc and ε are as in `BasisPursuit`. Atoms compete at unit length after measurement, so
     one that the matrix hardly sees can win, and then needs a huge coefficient. With `guard`, they
-    also compete at their measured lengths, and of the two answers that of less ‖c‖₁ is kept.
+    also compete at their measured lengths, and of the two answers that of less Σ √|c| is kept.
     """
 
     radius: float | None = None
@@ -79,15 +79,17 @@ class Omp:
                 found = found / lengths
                 if self.guard and not _is_exact_and_sparse(measured, found, target):
                     other, other_fits = _pursue(measured, target, limit)
-                    if (not other_fits, np.abs(other).sum()) < (
-                        not fits,
-                        CLEARLY * np.abs(found).sum(),
-                    ):
+                    if other_fits >= fits and _size(other) < CLEARLY * _size(found):
                         found, fits = other, other_fits
                 coefficients[i] = found
                 statuses.append("ok" if fits else "inaccurate")
             signals = synthesis.signals(coefficients * reduced.units[:, None])
         return finite_recovery(signals, reduced.statuses(statuses))
+
+
+def _size(coefficients: np.ndarray) -> float:
+    """Σ √|c|, which counts against both many coefficients and huge ones."""
+    return float(np.sqrt(np.abs(coefficients)).sum())
 
 
 def _is_exact_and_sparse(atoms: np.ndarray, coefficients: np.ndarray, target: np.ndarray) -> bool:

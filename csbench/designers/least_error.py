@@ -18,8 +18,8 @@ from csbench.priors.stored import Prior
 from csbench.secants import Secants, checked_request
 
 # Rows are sought among this many leading principal directions, or four for each row if more.
-DIRECTIONS = 192
-RATE = 0.07
+DIRECTIONS = 128
+RATE = 0.08
 STEPS = 200
 # Where those steps would take more multiplications than this, there are fewer.
 MAX_WORK = 4e11

@@ -1,13 +1,13 @@
 """Which of a prior's mixtures to trust, and how far, judged on its validation signals."""
 
 import itertools
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import scipy
 
+from csbench.priors.clipping import Clipping
 from csbench.priors.ensemble import Ensemble, Member
 from csbench.priors.posterior import Weighing
 
@@ -18,6 +18,8 @@ FREEDOM = 4.0
 NEGLIGIBLE = 0.04
 # A later candidate must do better than an earlier one by this share of the error.
 MARGIN = 0.003
+# Blending regularises too, so a blend wants less shrinkage than the one mixture that is tuned.
+SHRINKAGE_MARGIN = 0.04
 # This penalty on the squared weights spreads them over members that do about equally well.
 RIDGE = 0.02
 LEAST_WEIGHT = 0.05
@@ -28,14 +30,15 @@ TINY = 1e-30
 @dataclass(frozen=True, eq=False)
 class Choice:
     """The estimate is Σ weight · a member's estimate, and its expected squared error is
-    Σ calibration · that member's own. `error_ratio` is the validation error, unclipped, over that
-    of the best single Gaussian.
+    Σ calibration · a member's own.
+    `error_ratio` is the validation error, unclipped, over that of the best single Gaussian.
     """
 
     members: list[Member]
     weights: np.ndarray
     calibrations: np.ndarray
     error_ratio: float
+    clipping: Clipping
 
 
 class _Trial(NamedTuple):
@@ -69,29 +72,27 @@ class _Validation:
         return _Trial(member, errors, expected)
 
 
-def choose(ensemble: Ensemble, bounds: Sequence[float] = (-np.inf, np.inf)) -> Choice:
-    """Tune the whitening on the single Gaussian and the rest on one mixture; then stack them all.
-
-    The expected error is calibrated for estimates clipped to `bounds`, in the data's units.
-    """
+def choose(ensemble: Ensemble, clip: bool = False) -> Choice:
+    """Tune the whitening on the single Gaussian and the rest on one mixture; then blend them."""
     if not ensemble.prior["validates"].any():
-        return Choice([Member()], np.ones(1), np.ones(1), 1.0)
+        return Choice([Member()], np.ones(1), np.ones(1), 1.0, Clipping())
     validation, weighing = _Validation(ensemble), Weighing(FREEDOM, SHARPNESSES[0], NEGLIGIBLE)
     singles = [validation.trial(Member(0, share, 0, weighing)) for share in WHITENINGS]
     # No outlier may decide alone: a signal that linear MMSE recovers very badly counts for less.
     linear = singles[0].squared_errors
     care = 1 / np.maximum(linear, 3 * np.quantile(linear, 0.8) + TINY)
 
-    def best(trials: list[_Trial]) -> _Trial:
+    def best(trials: list[_Trial], margin: float = MARGIN) -> _Trial:
         scores = np.array([care @ trial.squared_errors for trial in trials])
-        return trials[np.argmax(scores <= (1 + MARGIN) * scores.min())]
+        return trials[np.argmax(scores <= (1 + margin) * scores.min())]
 
     single = best(singles)
     trials = [singles[0], single] if single.member.whitening else [single]
     del singles
     if indices := ensemble.affordable():
         pilot = replace(single.member, index=indices.pop(len(indices) // 2))
-        tuned = best([validation.trial(replace(pilot, shrinkage=share)) for share in SHRINKAGES])
+        shrunk = [validation.trial(replace(pilot, shrinkage=share)) for share in SHRINKAGES]
+        tuned = best(shrunk, SHRINKAGE_MARGIN)
         for sharpness in SHARPNESSES[1:]:
             other = replace(tuned.member, weighing=replace(weighing, sharpness=sharpness))
             tuned = best([tuned, validation.trial(other)])
@@ -101,11 +102,17 @@ def choose(ensemble: Ensemble, bounds: Sequence[float] = (-np.inf, np.inf)) -> C
     trials, weights = list(itertools.compress(trials, weights)), weights[weights > 0]
     errors = sum(weight * trial.errors for weight, trial in zip(weights, trials, strict=True))
     ratio = care @ np.vecdot(errors, errors) / max(care @ single.squared_errors, TINY)
-    mean, scale = ensemble.prior["mean"], ensemble.prior["scale"]
-    errors = np.clip(errors, *((bound - mean) / scale - validation.signals for bound in bounds))
-    claimed = np.maximum([care @ trial.expected for trial in trials], TINY)
-    calibrations = weights * (care @ np.vecdot(errors, errors)) / claimed
-    return Choice([trial.member for trial in trials], weights, calibrations, float(ratio))
+    scale, clipping = float(ensemble.prior["scale"]), Clipping()
+    signals = ensemble.prior["mean"] + scale * validation.signals
+    estimates = signals + scale * errors
+    if clip and np.isfinite(ensemble.prior["bounds"]).any():
+        low, high = ensemble.prior["bounds"]
+        clipping = Clipping(low, high, scale).fitted(estimates, signals, care)
+        errors = (clipping.map(estimates) - signals) / scale
+    claimed = np.array([trial.expected for trial in trials])
+    calibrations = weights * (care @ np.vecdot(errors, errors)) / np.maximum(claimed @ care, TINY)
+    clipping = clipping.guarded(estimates, calibrations @ claimed)
+    return Choice([trial.member for trial in trials], weights, calibrations, ratio, clipping)
 
 
 def _stack(trials: list[_Trial], care: np.ndarray) -> np.ndarray:

@@ -18,7 +18,7 @@ ROUNDS = 10
 # The variance that EM adds in each direction, as a share of a typical signal's squared length.
 BLUR = 4e-4
 # Responsibilities are raised to this power, so that a signal near a border informs both sides.
-SOFTNESS = 0.3
+SOFTNESS = 0.2
 COMPONENTS_A_SIGNAL = 3
 LEAST_SHARE = 0.05
 

@@ -8,6 +8,7 @@ from csbench.core import contracts, validate
 from csbench.core.errors import InputError
 from csbench.core.progress import Ticker
 from csbench.core.types import Dataset
+from csbench.priors.clipping import piled_bounds
 from csbench.priors.clusters import memberships
 from csbench.priors.folds import folds
 from csbench.priors.gaussian import learn_gaussian
@@ -16,10 +17,8 @@ from csbench.priors.stored import Memo, Prior, stored_array
 # The components are fitted to a sample of at most this many values (40 MB), within these counts.
 MAX_VALUES = 10_000_000
 SAMPLE_LIMITS = (1000, 20_000)
-MOST_COMPONENTS = 128
+MOST_COMPONENTS = 160
 SIZE_RATIO = 2.0
-# An extreme is a bound of the signals if this share of all their values equals it.
-PILE = 0.05
 
 _priors: Memo[Prior] = Memo(2)
 
@@ -63,7 +62,7 @@ class MixtureLearner:
             "components": components,
             "shares": shares,
             "validates": validates,
-            "bounds": _bounds(train.signals),
+            "bounds": piled_bounds(train.signals),
         }
 
     def _sizes(self, count: int) -> list[int]:
@@ -99,10 +98,3 @@ def checked_prior(prior: Prior, dimension: int) -> dict[str, np.ndarray]:
 def _sample(count: int, dimension: int) -> np.ndarray:
     most = np.clip(MAX_VALUES // dimension, *SAMPLE_LIMITS)
     return np.sort(np.random.default_rng(0).permutation(count)[:most])
-
-
-def _bounds(signals: np.ndarray) -> np.ndarray:
-    """The least and the greatest value where values pile up at them, and otherwise ∓∞."""
-    extremes = np.array([signals.min(), signals.max()])
-    piles = np.array([np.count_nonzero(signals == extreme) for extreme in extremes])
-    return np.where(piles >= max(PILE * signals.size, 10), extremes, [-np.inf, np.inf])
