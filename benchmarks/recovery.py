@@ -20,9 +20,10 @@ from common import record
 import csbench
 from csbench import Dataset, Secants
 from csbench.core.linalg import single_thread, with_energy
+from csbench.core.split import split_indices
 from csbench.data import Digits, File, Sparse, Squares
 from csbench.data.pieces import Pieces
-from csbench.data.split import split, split_indices
+from csbench.data.split import split, without_duplicates
 from csbench.decoders import LinearMmse, Mixture, Omp
 from csbench.designers import Amuse, Gaussian, LeastError, Minimax, Pca, WaterFilling
 from csbench.noise import CommonVariance
@@ -57,6 +58,7 @@ def load(name, data, seed=0):
         return windows(recordings(data / "mitdb/train"), 256, 1300), test
     if name == "image patches":
         patches = File(data / "T91", patch=16, stride=8, count=5000, shuffle_seed=0).load()
+        patches = without_duplicates(patches)
         train, test = split_indices(len(patches.signals), patches.regions, 0.2, seed)
         return Dataset(patches.signals[train], regions=patches.regions[train]), patches.signals[
             test

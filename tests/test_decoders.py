@@ -12,8 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
-from csbench import InputError
-from csbench.decoders import BasisPursuit, LeastSquares, LinearMmse, Muse, Omp, TotalVariation
+from csbench import Dataset, InputError, Secants
+from csbench.data import Digits
+from csbench.decoders import (
+    BasisPursuit,
+    LeastSquares,
+    LinearMmse,
+    Mixture,
+    Muse,
+    Omp,
+    TotalVariation,
+)
+from csbench.designers import Pca
 from csbench.priors.bases import basis_matrix
 
 DECODERS = {
@@ -24,6 +34,7 @@ DECODERS = {
     "muse": Muse(),
     "least_squares": LeastSquares(),
     "lmmse": LinearMmse(),
+    "mixture": Mixture(),
 }
 WITH_OPTIONS = {
     "bpdn_options": BasisPursuit(nonnegative=True, subtract_mean=True, basis="dct"),
@@ -102,10 +113,36 @@ def test_bad_measurements_are_refused(decoder, problem, y, sigma, message):
         decoder.decode(problem[0], y, sigma, problem[2])
 
 
-@pytest.mark.parametrize("decoder", [LinearMmse(), *WITH_OPTIONS.values()])
+@pytest.mark.parametrize("decoder", [LinearMmse(), Mixture(), *WITH_OPTIONS.values()])
 def test_missing_training_signals_are_named(decoder, problem):
     with pytest.raises(InputError, match="pass train"):
         decoder.decode(*problem[:2])
+
+
+LEARNERS = {name: d for name, d in (DECODERS | WITH_OPTIONS).items() if hasattr(d, "learn")}
+LEARNERS["muse_centred"] = Muse(rounds=50, subtract_mean=True, basis="dct")
+LEARNERS["omp_dictionary"] = Omp(subtract_mean=True, basis="dictionary")
+
+
+@pytest.mark.parametrize("decoder", LEARNERS.values(), ids=list(LEARNERS))
+def test_a_stored_prior_stands_in_for_the_training_signals(decoder, problem, tmp_path):
+    matrix, y, train = problem
+    np.savez(tmp_path / "prior.npz", **decoder.learn(Dataset(train)))
+    with np.load(tmp_path / "prior.npz", allow_pickle=False) as prior:
+        found = decoder.decode(matrix, y, 0.1, prior=prior)
+    expected = decoder.decode(matrix, y, 0.1, train)
+    np.testing.assert_allclose(found.signals, expected.signals, rtol=0, atol=1e-12)
+    assert (found.expected_mse is None) != isinstance(decoder, Mixture)
+
+
+@pytest.mark.parametrize("decoder", [LinearMmse(), Mixture(), Muse(), *WITH_OPTIONS.values()])
+def test_a_prior_of_other_signals_or_settings_is_refused(decoder, problem):
+    matrix, y, train = problem
+    with pytest.raises(InputError, match="prior has no"):
+        decoder.decode(matrix, y, prior={})
+    if decoder != Muse():
+        with pytest.raises(InputError, match="must have shape"):
+            decoder.decode(matrix, y, prior=decoder.learn(Dataset(train[:, :7])))
 
 
 @pytest.mark.parametrize("decoder", DECODERS.values(), ids=list(DECODERS))
@@ -189,6 +226,32 @@ def test_omp_recovers_sparse_coefficients_of_very_different_sizes():
 def test_omp_stops_as_soon_as_the_residual_is_within_the_radius(radius, expected):
     recovery = Omp(radius).decode(np.diag([1, 10, 1]), [3, 1, -2])
     np.testing.assert_allclose(recovery.signals[0], expected, atol=1e-12)
+
+
+def test_omp_does_not_blow_up_on_a_learned_matrix():
+    digits = Digits().load().signals
+    matrix, test = Pca().design(Secants(digits, 2000), 24).matrix, digits[:50]
+    guarded, unguarded = (
+        np.mean((Omp(guard=guard).decode(matrix, test @ matrix.T).signals - test) ** 2)
+        for guard in (True, False)
+    )
+    assert guarded < 0.5 < 10 < unguarded
+
+
+@pytest.mark.parametrize(("guard", "expected"), [(True, [1, 1, 0]), (False, [0, 0, 1e4])])
+def test_omp_passes_over_an_atom_that_the_matrix_hardly_sees(guard, expected):
+    matrix = np.array([[1, 0, 1e-4], [0, 1, 1e-4]])
+    np.testing.assert_allclose(
+        Omp(0.1, guard=guard).decode(matrix, [1, 1.01]).signals[0], expected, rtol=0.02
+    )
+
+
+@given(st.integers(0, 1000))
+def test_omp_finds_exactly_sparse_signals_whatever_the_columns_lengths(seed):
+    rng = np.random.default_rng(seed)
+    matrix = rng.normal(size=(40, 60)) * 10 ** rng.uniform(-2, 0, 60)
+    signal = rng.permutation(np.pad(rng.normal(size=3), (0, 57)))
+    np.testing.assert_allclose(Omp().decode(matrix, matrix @ signal).signals[0], signal, atol=1e-8)
 
 
 def test_total_variation_in_one_dimension_matches_cvxpys_own(problem):

@@ -52,7 +52,10 @@ def checked_sigma(sigma: float | None) -> float:
 
 def fill(deviations: np.ndarray, energy: float, sigma: float) -> np.ndarray:
     """The positive energies, for directions of these falling standard deviations."""
-    floors = (sigma / deviations) ** 2 / energy
+    floors = (
+        np.minimum(sigma / np.sqrt(energy) / deviations[0], 1e12) ** 2
+        * (deviations[0] / deviations) ** 2
+    )
     # Measured from the first, so that a vast noise does not round the budget away.
     floors -= floors[0]
     levels = (1 + np.cumsum(floors)) / np.arange(1, len(floors) + 1)

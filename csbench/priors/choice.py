@@ -23,6 +23,7 @@ SHRINKAGE_MARGIN = 0.04
 # This penalty on the squared weights spreads them over members that do about equally well.
 RIDGE = 0.02
 LEAST_WEIGHT = 0.05
+USUAL = 0.995
 # A squared error below this is rounding.
 TINY = 1e-30
 
@@ -31,7 +32,8 @@ TINY = 1e-30
 class Choice:
     """The estimate is Σ weight · a member's estimate, and its expected squared error is
     Σ calibration · a member's own.
-    `error_ratio` is the validation error, unclipped, over that of the best single Gaussian.
+    `error_ratio` is the validation error, unclipped, over that of the best `single` Gaussian.
+    Under that one, hardly any validation signal has more than the `usual_spread`.
     """
 
     members: list[Member]
@@ -39,6 +41,8 @@ class Choice:
     calibrations: np.ndarray
     error_ratio: float
     clipping: Clipping
+    single: Member = Member()  # noqa: RUF009 (it is frozen)
+    usual_spread: float = np.inf
 
 
 class _Trial(NamedTuple):
@@ -70,6 +74,15 @@ class _Validation:
             estimates, expected[own] = posterior.estimate(self._y[own], member.weighing)
             errors[own] += estimates
         return _Trial(member, errors, expected)
+
+    def usual_spread(self, single: Member) -> float:
+        spreads = [
+            self._ensemble.posterior(single, fit).weigh(
+                self._y[self._fits == fit], single.weighing
+            )[2]
+            for fit in np.unique(self._fits)
+        ]
+        return float(np.quantile(np.hstack(spreads), USUAL))
 
 
 def choose(ensemble: Ensemble, clip: bool = False) -> Choice:
@@ -112,7 +125,8 @@ def choose(ensemble: Ensemble, clip: bool = False) -> Choice:
     claimed = np.array([trial.expected for trial in trials])
     calibrations = weights * (care @ np.vecdot(errors, errors)) / np.maximum(claimed @ care, TINY)
     clipping = clipping.guarded(estimates, calibrations @ claimed)
-    return Choice([trial.member for trial in trials], weights, calibrations, ratio, clipping)
+    members, usual = [trial.member for trial in trials], validation.usual_spread(single.member)
+    return Choice(members, weights, calibrations, ratio, clipping, single.member, usual)
 
 
 def _stack(trials: list[_Trial], care: np.ndarray) -> np.ndarray:

@@ -8,9 +8,9 @@ import numpy as np
 from csbench.priors.mixture import BLOCK, Clusters, Measured
 from csbench.priors.posterior import Posterior, Weighing
 
-# A mixture is left out if its set-up takes more multiplications than this, or holds more values.
+# A mixture is left out if it takes more multiplications than this, or its fits hold more values.
 MAX_WORK = 2e9
-MAX_VALUES = 2e7
+MAX_VALUES = 5e7
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,8 @@ class Ensemble:
         """The mixtures, past the single Gaussian, that this many rows leave time and room for."""
         rows, dimension = self.matrix.shape
         sizes = self.prior["components"][0].max(axis=(1, 2)) + 1.0
-        work, values = sizes * rows**2 * (rows + dimension), sizes * rows * dimension
+        work = sizes * rows**2 * (rows + dimension)
+        values = sizes * rows * dimension * len(self.prior["components"])
         return np.flatnonzero((sizes > 1) & (work <= MAX_WORK) & (values <= MAX_VALUES)).tolist()
 
     def posterior(self, member: Member, fit: int) -> Posterior:

@@ -9,8 +9,7 @@ from csbench.core.split import overlapping
 FOLDS = 5
 # Few signals get twice the folds: a fit without a fifth of them is too unlike the full one.
 FEW_SIGNALS = 100
-# Folds are added until they hold out this many signals, and this many sources if there are any.
-ENOUGH_SIGNALS = 500
+# Folds are added until they hold out enough signals, and this many sources if there are any.
 ENOUGH_SOURCES = 4
 RUNS = 40
 
@@ -20,8 +19,8 @@ class Fold(NamedTuple):
     held_out: np.ndarray
 
 
-def folds(count: int, regions: np.ndarray | None) -> list[Fold]:
-    """Disjoint sets of validation signals, each with the signals that may be fitted for it."""
+def folds(count: int, regions: np.ndarray | None, enough: int) -> list[Fold]:
+    """Up to `enough` validation signals, in sets, each with the signals that may be fitted."""
     sources = np.zeros(count, int)
     if regions is not None:
         sources = np.unique(regions[:, 0, 0], return_inverse=True)[1]
@@ -36,9 +35,9 @@ def folds(count: int, regions: np.ndarray | None) -> list[Fold]:
             found.append(Fold(kept, held_out))
             used = np.concatenate([fold.held_out for fold in found])
             wanted = min(ENOUGH_SOURCES, sources.max() + 1)
-            if len(used) >= ENOUGH_SIGNALS and len(set(sources[used])) >= wanted:
+            if len(used) >= enough and len(set(sources[used])) >= wanted:
                 break
-    rng, most = np.random.default_rng(0), ENOUGH_SIGNALS // max(len(found), 1)
+    rng, most = np.random.default_rng(0), enough // max(len(found), 1)
     return [Fold(kept, np.sort(rng.permutation(held_out)[:most])) for kept, held_out in found]
 
 

@@ -5,6 +5,9 @@ import numpy as np
 from csbench.core.errors import InputError
 from csbench.core.linalg import fix_signs, single_thread, truncated_svd
 
+# A direction below this share of the largest deviation may be the rounding of a large mean.
+FAINTEST = 1e-7
+
 
 def mean_and_factor(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean, and a factor F of the sample covariance FᵀF, whose condition is F's squared."""
@@ -15,9 +18,11 @@ def mean_and_factor(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def learn_gaussian(signals: np.ndarray) -> dict[str, np.ndarray]:
     """The "mean", and a "factor" of at most n rows."""
     mean, factor = mean_and_factor(signals)
+    if (signals == signals[0]).all():  # The mean's rounding would pass for variance.
+        mean, factor = signals[0].copy(), np.zeros((1, len(mean)))
     if len(factor) > len(mean):
         with single_thread():
-            factor = np.linalg.qr(factor, mode="r")
+            factor = np.asarray(np.linalg.qr(factor, mode="r"))
     return {"mean": mean, "factor": factor}
 
 
@@ -26,4 +31,5 @@ def principal_axes(factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     _, deviations, axes = truncated_svd(factor)
     if not len(axes):
         raise InputError("The prior's signals do not vary. Learn it from distinct signals.")
-    return deviations, fix_signs(axes)
+    kept = deviations > FAINTEST * deviations[0]
+    return deviations[kept], fix_signs(axes[kept])

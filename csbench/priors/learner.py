@@ -17,6 +17,9 @@ from csbench.priors.stored import Memo, Prior, stored_array
 # The components are fitted to a sample of at most this many values (40 MB), within these counts.
 MAX_VALUES = 10_000_000
 SAMPLE_LIMITS = (1000, 20_000)
+# Likewise the validation signals, which every set-up decodes about twenty times.
+VALIDATION_VALUES = 2_000_000
+VALIDATION_LIMITS = (50, 500)
 MOST_COMPONENTS = 160
 SIZE_RATIO = 2.0
 
@@ -45,7 +48,9 @@ class MixtureLearner:
         signals = train.signals[sample] - gaussian["mean"]
         scale = np.abs(signals).max() or 1.0
         signals /= scale
-        splits = folds(len(sample), None if train.regions is None else train.regions[sample])
+        regions = None if train.regions is None else train.regions[sample]
+        enough = np.clip(VALIDATION_VALUES // signals.shape[1], *VALIDATION_LIMITS)
+        splits = folds(len(sample), regions, enough)
 
         sizes, ticker = self._sizes(len(sample)), Ticker("Mixture")
         components, shares = (part[None] for part in memberships(signals, sizes))

@@ -109,7 +109,7 @@ class Clusters:
             weighted = np.vstack([shares, weighted], dtype=precision)
             for start in range(0, len(members), BLOCK):
                 block = slice(start, start + BLOCK)
-                points = self.signals[members[block]].astype(precision, copy=False)
+                points: np.ndarray = np.asarray(self.signals[members[block]], precision)
                 sums[k] += weighted[:, block] @ points
                 squares[k] += shares[block] @ np.vecdot(points, points)
         means, crosses = sums[:, 0], sums[:, 1:]
