@@ -11,11 +11,7 @@ from csbench.core.progress import Ticker
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import Reduced
-from csbench.decoders.synthesis import (
-    Synthesis,
-    check_synthesis,
-    learn_synthesis,
-)
+from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
 from csbench.priors.stored import Prior
 
 

@@ -12,11 +12,7 @@ from csbench.core.progress import Ticker
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.basis_pursuit import BasisPursuit
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
-from csbench.decoders.synthesis import (
-    Synthesis,
-    check_synthesis,
-    learn_synthesis,
-)
+from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
 from csbench.priors.stored import Prior, stored_array
 
 

@@ -12,11 +12,7 @@ from csbench.core.progress import Ticker
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, Reduced
-from csbench.decoders.synthesis import (
-    Synthesis,
-    check_synthesis,
-    learn_synthesis,
-)
+from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
 from csbench.priors.stored import Prior
 
 # A residual of this share of ‖y‖ counts as an exact fit.
@@ -69,7 +65,6 @@ class Omp:
             # An atom that the matrix cannot see is all rounding, and must not be scaled up.
             lengths[lengths <= RANK_TOLERANCE] = np.inf
             atoms = np.asfortranarray(reduced.matrix / lengths)
-
             measured = np.asfortranarray(reduced.matrix)
 
             coefficients, statuses, ticker = np.empty((len(y), len(lengths))), [], Ticker("OMP")

@@ -12,12 +12,7 @@ from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
 from csbench.core.types import Dataset, Recovery
-from csbench.decoders.batch import (
-    check_measurements,
-    check_radius,
-    finite_recovery,
-    noise_radius,
-)
+from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis, training_mean
 from csbench.priors import bases

@@ -11,6 +11,7 @@ from csbench.priors.clipping import Clipping
 from csbench.priors.ensemble import Ensemble, Member
 from csbench.priors.posterior import Weighing
 
+# The candidates, in order of preference. `Member` and `Weighing` say what they mean.
 WHITENINGS = (0.0, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.6)
 SHRINKAGES = (0.002, 0.01, 0.04, 0.15, 0.5)
 SHARPNESSES = (0.5, 1.0, 0.25)
@@ -23,6 +24,7 @@ SHRINKAGE_MARGIN = 0.04
 # This penalty on the squared weights spreads them over members that do about equally well.
 RIDGE = 0.02
 LEAST_WEIGHT = 0.05
+# This quantile of the validation signals counts as usual.
 USUAL = 0.995
 # A squared error below this is rounding.
 TINY = 1e-30
@@ -32,6 +34,7 @@ TINY = 1e-30
 class Choice:
     """The estimate is Σ weight · a member's estimate, and its expected squared error is
     Σ calibration · a member's own.
+
     `error_ratio` is the validation error, unclipped, over that of the best `single` Gaussian.
     Under that one, hardly any validation signal has more than the `usual_spread`.
     """
@@ -59,7 +62,8 @@ class _Validation:
     """The validation signals, measured with seeded noise."""
 
     def __init__(self, ensemble: Ensemble) -> None:
-        self._ensemble, validates = ensemble, ensemble.prior["validates"]
+        self._ensemble, self.prior = ensemble, ensemble.prior
+        validates = self.prior["validates"]
         rng = np.random.default_rng(0)
         y = ensemble.images[validates > 0]
         self._y = y + np.sqrt(ensemble.noise) * rng.standard_normal(y.shape)
@@ -76,12 +80,10 @@ class _Validation:
         return _Trial(member, errors, expected)
 
     def usual_spread(self, single: Member) -> float:
-        spreads = [
-            self._ensemble.posterior(single, fit).weigh(
-                self._y[self._fits == fit], single.weighing
-            )[2]
-            for fit in np.unique(self._fits)
-        ]
+        spreads = []
+        for fit in np.unique(self._fits):
+            posterior = self._ensemble.posterior(single, fit)
+            spreads.append(posterior.weigh(self._y[self._fits == fit], single.weighing)[2])
         return float(np.quantile(np.hstack(spreads), USUAL))
 
 
@@ -110,16 +112,21 @@ def choose(ensemble: Ensemble, clip: bool = False) -> Choice:
             other = replace(tuned.member, weighing=replace(weighing, sharpness=sharpness))
             tuned = best([tuned, validation.trial(other)])
         trials += [tuned, *(validation.trial(replace(tuned.member, index=i)) for i in indices)]
+    return _blend(trials, single, care, validation, clip)
 
-    weights = _stack(trials, care)
+
+def _blend(
+    trials: list[_Trial], single: _Trial, care: np.ndarray, validation: _Validation, clip: bool
+) -> Choice:
+    prior, weights = validation.prior, _stack(trials, care)
     trials, weights = list(itertools.compress(trials, weights)), weights[weights > 0]
     errors = sum(weight * trial.errors for weight, trial in zip(weights, trials, strict=True))
     ratio = care @ np.vecdot(errors, errors) / max(care @ single.squared_errors, TINY)
-    scale, clipping = float(ensemble.prior["scale"]), Clipping()
-    signals = ensemble.prior["mean"] + scale * validation.signals
+    scale, clipping = float(prior["scale"]), Clipping()
+    signals = prior["mean"] + scale * validation.signals
     estimates = signals + scale * errors
-    if clip and np.isfinite(ensemble.prior["bounds"]).any():
-        low, high = ensemble.prior["bounds"]
+    if clip and np.isfinite(prior["bounds"]).any():
+        low, high = prior["bounds"]
         clipping = Clipping(low, high, scale).fitted(estimates, signals, care)
         errors = (clipping.map(estimates) - signals) / scale
     claimed = np.array([trial.expected for trial in trials])

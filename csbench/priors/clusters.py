@@ -27,8 +27,7 @@ def memberships(signals: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, 
     """For a mixture of each size: each signal's likeliest components, and its shares in them.
 
     scikit-learn's k-means starts it, and EM with full covariances goes on from there.
-    Both results are (mixtures, signals, COMPONENTS_A_SIGNAL).
-    A signal's shares add up to 1.
+    Both results are (mixtures, signals, COMPONENTS_A_SIGNAL), and a signal's shares add up to 1.
     """
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
