@@ -18,7 +18,7 @@ ROUNDS = 10
 # The variance that EM adds in each direction, as a share of a typical signal's squared length.
 BLUR = 4e-4
 # Responsibilities are raised to this power, so that a signal near a border informs both sides.
-SOFTNESS = 0.3
+SOFTNESS = 0.2
 COMPONENTS_A_SIGNAL = 3
 LEAST_SHARE = 0.05
 
@@ -27,8 +27,7 @@ def memberships(signals: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, 
     """For a mixture of each size: each signal's likeliest components, and its shares in them.
 
     scikit-learn's k-means starts it, and EM with full covariances goes on from there.
-    Both results are (mixtures, signals, COMPONENTS_A_SIGNAL).
-    A signal's shares add up to 1.
+    Both results are (mixtures, signals, COMPONENTS_A_SIGNAL), and a signal's shares add up to 1.
     """
     from sklearn.cluster import KMeans
     from sklearn.exceptions import ConvergenceWarning
