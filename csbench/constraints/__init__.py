@@ -1,8 +1,11 @@
-"""Constraints on a matrix's entries."""
+"""Constraints on a matrix's entries: what a piece of hardware can realise.
 
-from typing import Any
+A constrained matrix is a pattern times one positive gain. A constraint is any object with
+`project(matrix)`, the nearest allowed pattern, and `holds(pattern)`. It may have a `max_gain`.
+"""
 
+from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign
+from csbench.constraints.names import resolve as resolve
+from csbench.constraints.sparse import PerColumn, PerRow
 
-def resolve(constraint: Any) -> Any:
-    """The object that a designer's `constraint` is, or names; None for none."""
-    return constraint
+__all__ = ["Binary", "Bits", "Bounded", "Nonnegative", "PerColumn", "PerRow", "Sign"]

@@ -1,7 +1,7 @@
 """Checks of arguments and config values, with messages that say what is allowed."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
 
@@ -16,6 +16,13 @@ def whole_number(name: str, value: Any, minimum: int = 1, maximum: int | None = 
         span = f"of at least {minimum}" if maximum is None else f"from {minimum} to {maximum:,}"
         raise InputError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)
+
+
+def whole_numbers(name: str, values: Any, minimum: int = 1) -> tuple[int, ...]:
+    """A list's distinct values, rising."""
+    if isinstance(values, str | Mapping) or not np.iterable(values):
+        raise InputError(f"{name} must be a list of whole numbers, not {values!r}.")
+    return tuple(sorted({whole_number(f"Each of {name}", value, minimum) for value in values}))
 
 
 def number(

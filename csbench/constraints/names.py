@@ -1,0 +1,63 @@
+"""The short names by which a config or a call gives a constraint."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, Protocol
+
+import numpy as np
+
+from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign
+from csbench.constraints.sparse import PerColumn, PerRow
+from csbench.core import validate
+from csbench.core.errors import InputError
+
+
+class Constraint(Protocol):
+    def project(self, matrix: np.ndarray) -> np.ndarray: ...
+
+    def holds(self, pattern: np.ndarray) -> bool: ...
+
+
+# N stands for a number, which is the first argument.
+NAMES: dict[str, Callable[..., Constraint]] = {
+    "sign": Sign,
+    "binary": Binary,
+    "nonnegative": Nonnegative,
+    "bounded:N": Bounded,
+    "bits:N": Bits,
+    "per_column:N": PerColumn,
+    "ones_per_column:N": functools.partial(PerColumn, values="ones"),
+    "per_row:N": PerRow,
+    "ones_per_row:N": functools.partial(PerRow, values="ones"),
+    "sensors": functools.partial(PerRow, 1, "ones"),
+}
+
+
+def resolve(constraint: Any) -> Constraint | None:
+    """The object that a designer's `constraint` is, or names; None for none."""
+    if constraint is None:
+        return None
+    if isinstance(constraint, str):
+        return _named(constraint)
+    if isinstance(constraint, type):
+        raise InputError(f"constraint takes an object, not its class: {constraint.__name__}().")
+    if not all(callable(getattr(constraint, name, None)) for name in ("project", "holds")):
+        raise InputError(
+            "constraint must be a name such as sign, or an object with project(matrix) and "
+            f"holds(pattern), not {constraint!r}."
+        )
+    if (most := getattr(constraint, "max_gain", np.inf)) != np.inf:
+        validate.number("A constraint's max_gain", most, above=0)
+    return constraint
+
+
+def _named(text: str) -> Constraint:
+    name, colon, argument = text.partition(":")
+    try:
+        make = NAMES[f"{name}:N" if colon else name]
+        arguments = [int(argument) if argument.isdigit() else float(argument)] if colon else []
+    except (KeyError, ValueError):
+        raise InputError(
+            f"constraint must be one of {', '.join(NAMES)}, with a number for N; not {text!r}."
+        ) from None
+    return make(*arguments)
