@@ -71,6 +71,10 @@ paper() {
 beyond() {
     local all='designers=[minimax,minimax_regularised,numax,amuse,pca,adagio,gaussian,bernoulli,orthonormal,elad,duarte_sapiro,qr_sensors]'
     local some='designers=[minimax,amuse,pca,gaussian]'
+    local learned=(
+        'designers=[least_error,water_filling,amuse,pca,gaussian]'
+        'decoders=[mixture,lmmse,bpdn_fast]' rows=40 trials=3
+    )
     local fast='_target_:csbench.decoders.BasisPursuit,backend:fast'
     local decoders=(
         'decoders=[bpdn_fast,tv,lmmse]'
@@ -84,6 +88,8 @@ beyond() {
     run fair_ric_digits experiment=ric data=digits 'rows=[8,16,24,32,48]' energy=25 secants=5000
     run fair_recovery_squares experiment=recovery data=subpixel_squares rows=100 energy=search secants=5000
     run fair_recovery_digits experiment=recovery data=digits rows=32 energy=search secants=5000
+    run learned_squares experiment=recovery data=squares "${learned[@]}"
+    run learned_subpixel experiment=recovery data=subpixel_squares "${learned[@]}" secants=5000
     run designers_squares experiment=ric data=squares "$all" 'rows=[5,10,20,40]' energy=25 trials=3
     run designers_digits experiment=ric data=digits "$all" 'rows=[8,16,32]' energy=40 secants=5000 trials=3
     run trade_off experiment=ric 'designers=[minimax]' 'rows=[5,10,20,40]' 'energy=[15,20,25,35,60]' \

@@ -39,6 +39,8 @@ _BEYOND: dict[str, tuple[str, Callable[[pd.DataFrame], str]]] = {
     "fair_ric_digits": ("Figure 1 on held-out digits", beyond.fair_ric),
     "fair_recovery_squares": ("Figure 2 on held-out sub-pixel squares", beyond.fair_recovery),
     "fair_recovery_digits": ("Figure 2 on held-out digits", beyond.fair_recovery),
+    "learned_squares": ("Figure 2 with a learned prior, on held-out squares", beyond.decoders),
+    "learned_subpixel": ("The same on held-out sub-pixel squares", beyond.decoders),
     "designers_squares": ("All designers on the squares", beyond.designers),
     "designers_digits": ("All designers on the digits", beyond.designers),
     "trade_off": ("Rows, energy and RIC on the squares", beyond.trade_off),

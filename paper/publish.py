@@ -23,6 +23,7 @@ FIGURES = {
     "fountain": (),
     "fair_ric": ("ric",),
     "fair_recovery": ("mse_snr",),
+    "learned": ("mse_snr",),
     "designers": ("ric",),
     "trade_off": ("ric_map",),
     "decoders": ("mse_snr",),

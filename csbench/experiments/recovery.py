@@ -41,7 +41,8 @@ _OTHER_SCORES = {
 }
 _LINEAR_REFERENCE = (
     " The linear reference is the error that water-filling predicts from the training covariance: "
-    "the least of any matrix under a linear decoder. A nonlinear decoder can get below it."
+    "the least of any matrix under a linear decoder. A nonlinear decoder can get below it, and "
+    "with few training signals even the best linear one stays far above it on new signals."
 )
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
