@@ -227,7 +227,12 @@ def test_text_that_cannot_be_encoded_ends_no_run(tmp_path):
     done = subprocess.run([*COMMAND, *arguments, f"out=o{name}"], capture_output=True, env=env)
     assert (done.returncode, b"Traceback" in done.stderr) == (1, False), done.stderr
     assert b"\\u2264 0.2" in done.stdout
-    assert list(rows_of(f"o{name}")["cause"].str.contains("ud800")) == [False, False, True, True]
+    assert list(rows_of(f"o{name}")["cause"].str.contains("ud800", na=False)) == [
+        False,
+        False,
+        True,
+        True,
+    ]
     assert Path(f"o{name}", "report.html").exists()
 
 
