@@ -19,7 +19,7 @@ LAYERS = [
     "cells results",
     "designers decoders data noise theory checks",
     "fitting priors",
-    "secants files",
+    "secants operators files",
     "core",
 ]
 DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}

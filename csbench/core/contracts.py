@@ -1,5 +1,6 @@
 """What the harness demands of every answer from a pluggable part."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,15 @@ def checked_dataset(dataset: Any) -> Dataset:
         regions = np.asarray(regions)
         if regions.ndim != 3 or (len(regions), regions.shape[2]) != (count, 2):
             raise InputError(f"regions must have shape ({count}, axes, 2), not {regions.shape}.")
-    return Dataset(signals, shape, test, regions)
+    sources = dataset.sources
+    if sources is not None:
+        if not isinstance(sources, Mapping) or not sources:
+            raise InputError("sources must be None, or map names to whole recordings or images.")
+        sources = {
+            str(name): validate.whole_signal(f"The source {name}", source)
+            for name, source in sources.items()
+        }
+    return Dataset(signals, shape, test, regions, sources)
 
 
 def _expect(method: str, value: Any, kind: type, fields: str) -> None:

@@ -59,9 +59,11 @@ class Dataset:
     `regions` says where windows or patches were cut, so that a split can keep overlapping ones
     together: integers of shape (count, axes, 2), a start and a stop along each axis. The first
     axis numbers the source, so a window of source 3 is [[3, 4], [start, stop]].
+    `sources` holds, by name, the whole recordings or images that `signals` were cut from.
     """
 
     signals: np.ndarray
     image_shape: tuple[int, int] | None = None
     test: np.ndarray | None = None
     regions: np.ndarray | None = None
+    sources: dict[str, np.ndarray] | None = None

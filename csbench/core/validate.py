@@ -86,6 +86,13 @@ def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray
     return array
 
 
+def whole_signal(name: str, value: Any) -> np.ndarray:
+    """A recording or an image, as a finite float64 array of one or two dimensions."""
+    if getattr(value, "ndim", None) == 1:
+        return real_matrix(name, np.asarray(value)[None])[0]
+    return real_matrix(name, value)
+
+
 def real_rows(name: str, value: Any, columns: int) -> np.ndarray:
     """As `real_matrix`, where a single vector is a batch of one."""
     is_vector = getattr(value, "ndim", None) == 1 or (

@@ -27,7 +27,7 @@ def without_duplicates(dataset: Dataset) -> Dataset:
         raise InputError("The data has fewer than two distinct signals.")
     test = None if dataset.test is None else everything[kept[kept >= count]]
     regions = None if dataset.regions is None else dataset.regions[own]
-    return Dataset(everything[own], dataset.image_shape, test, regions)
+    return replace(dataset, signals=everything[own], test=test, regions=regions)
 
 
 def split(

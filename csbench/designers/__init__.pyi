@@ -11,3 +11,8 @@ from .random import Bernoulli as Bernoulli
 from .random import Gaussian as Gaussian
 from .random import Orthonormal as Orthonormal
 from .sdp import Sdp as Sdp
+from .structured import Circulant as Circulant
+from .structured import Dct as Dct
+from .structured import Hadamard as Hadamard
+from .structured import Pixels as Pixels
+from .structured import SparseBinary as SparseBinary

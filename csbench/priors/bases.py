@@ -11,20 +11,20 @@ import scipy
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
+from csbench.operators import transforms
 
 # A basis is a dense matrix: 512 MB at this length.
 MAX_DIMENSION = 8192
-DEFAULT_WAVELET = "db4"
 MAX_ATOMS = 512
 MAX_DICTIONARY_SIGNALS = 2048
 
-_COMMON_NAMES = ("pixels", "dct", "wavelet", "dictionary", "haar", "db2", "db4")
+_COMMON_NAMES = ("pixels", "dct", "dictionary")
 _KEPT_DICTIONARIES = 16
 _dictionaries: dict[tuple[tuple[int, ...], bytes], np.ndarray] = {}
 
 
 def check_basis(name: Any) -> None:
-    if not (isinstance(name, str) and (name in _COMMON_NAMES or _is_orthogonal_wavelet(name))):
+    if not (isinstance(name, str) and (name in _COMMON_NAMES or transforms.is_wavelet(name))):
         raise InputError(
             "basis must be pixels, dct, wavelet, dictionary or an orthogonal wavelet of "
             f"PyWavelets (haar, db4, sym8, coif2, ...), not {name!r}."
@@ -78,44 +78,12 @@ def basis_matrix(
         return np.eye(dimension)
     if name == "dct":
         return np.kron(_cosines(height), _cosines(width))
-    return _wavelets(DEFAULT_WAVELET if name == "wavelet" else name, height, width)
-
-
-def _is_orthogonal_wavelet(name: str) -> bool:
-    import pywt
-
-    # PyWavelets calls dmey orthogonal, but its filter is so only to two digits.
-    return (
-        name != "dmey" and name in pywt.wavelist(kind="discrete") and pywt.Wavelet(name).orthogonal
-    )
+    pixels = np.eye(dimension).reshape(dimension, height, width)
+    return transforms.analyse(name, pixels).reshape(dimension, dimension)
 
 
 def _cosines(length: int) -> np.ndarray:
     return scipy.fft.idct(np.eye(length), axis=0, norm="ortho")
-
-
-def _wavelets(name: str, height: int, width: int) -> np.ndarray:
-    """The periodic wavelet pyramid, down to a single approximation coefficient."""
-    dimension = height * width
-    transforms = np.eye(dimension).reshape(dimension, height, width)
-    while height > 1 or width > 1:
-        approximation = transforms[:, :height, :width]
-        width = _split_last_axis(approximation, name)
-        height = _split_last_axis(approximation.swapaxes(1, 2), name)
-    return transforms.reshape(dimension, dimension)
-
-
-def _split_last_axis(values: np.ndarray, name: str) -> int:
-    """One level of the transform, in place; returns the length of the leading approximation."""
-    import pywt
-
-    length = values.shape[-1]
-    paired = length - length % 2
-    if paired:
-        coarse, detail = pywt.dwt(values[..., :paired], name, mode="periodization")
-        # An odd last sample joins the approximation as it is: padding would cost orthogonality.
-        values[...] = np.concatenate([coarse, values[..., paired:], detail], axis=-1)
-    return length - paired // 2
 
 
 def _cached_dictionary(train: np.ndarray) -> np.ndarray:

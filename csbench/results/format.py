@@ -128,7 +128,9 @@ def digest(value: Any) -> str:
 
 
 def data_facts(name: str | None, data: Dataset) -> dict[str, Any]:
-    fields = ("signals", "image_shape", "test", "regions")
+    fields = ["signals", "image_shape", "test", "regions"]
+    if data.sources is not None:  # A later field, which must change no earlier hash.
+        fields.append("sources")
     return {
         "name": name,
         "hash": digest({field: getattr(data, field) for field in fields}),

@@ -1,0 +1,2 @@
+circulant:
+  _target_: csbench.designers.Circulant

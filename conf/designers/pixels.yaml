@@ -1,0 +1,2 @@
+pixels:
+  _target_: csbench.designers.Pixels

@@ -1,0 +1,133 @@
+"""The patterns that hardware uses. Each also comes as an operator, for signals of any size."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+import scipy
+
+from csbench import operators
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.types import Design
+from csbench.designers.finish import finish
+from csbench.designers.orders import ordered
+from csbench.operators.shapes import checked_shape
+from csbench.priors import bases
+from csbench.secants import Secants, checked_request
+
+if TYPE_CHECKING:
+    from csbench.operators.base import Operator
+
+Train = Sequence[np.ndarray] | None
+MAX_ONES = 50_000_000
+
+
+class _Structured(ABC):
+    """With no energy given, the matrix is the operator's dense form."""
+
+    has_integers: ClassVar[bool] = True
+
+    @abstractmethod
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator: ...
+
+    def operator(
+        self, shape: Sequence[int], rows: int, seed: int = 0, train: Train = None
+    ) -> Operator:
+        """For whole signals of `shape`. `train` lists whole training signals, of any sizes."""
+        shape = checked_shape("shape", shape)
+        validate.whole_number("rows", rows, maximum=math.prod(shape))
+        return self._build(shape, rows, validate.whole_number("seed", seed, minimum=0), train)
+
+    def design(
+        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+    ) -> Design:
+        checked_request(secants, rows, energy, seed)
+        shape = bases.grid_shape(secants.dimension, getattr(self, "image_shape", None))
+        used = min(rows, secants.dimension)
+        operator = self._build(shape, used, seed, list(secants.signals.reshape(-1, *shape)))
+        matrix = operator.back_project(np.eye(used)).conj()
+        return finish(np.rint(matrix) if self.has_integers else matrix, rows, energy)
+
+
+@dataclass(frozen=True)
+class Hadamard(_Structured):
+    """The first Walsh–Hadamard patterns, of ±1, in the given `order`."""
+
+    order: str = "zigzag"
+    image_shape: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        orders = ("zigzag", "sequency", "cake_cutting", "variance", "random")
+        validate.choice("order", self.order, orders)
+        bases.check_image_shape(self.image_shape)
+
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+        kept = ordered(self.order, "hadamard", shape, seed, train)[:rows]
+        return operators.Subsampled("hadamard", shape, kept, math.sqrt(math.prod(shape)))
+
+
+@dataclass(frozen=True)
+class Dct(_Structured):
+    """The first cosine patterns of the orthonormal DCT-II, in the given `order`."""
+
+    has_integers = False
+    order: str = "zigzag"
+    image_shape: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        validate.choice("order", self.order, ("zigzag", "variance", "random"))
+        bases.check_image_shape(self.image_shape)
+
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+        kept = ordered(self.order, "dct", shape, seed, train)[:rows]
+        return operators.Subsampled("dct", shape, kept)
+
+
+@dataclass(frozen=True)
+class Pixels(_Structured):
+    """Single samples at distinct random places."""
+
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+        kept = np.random.default_rng(seed).permutation(math.prod(shape))[:rows]
+        return operators.Subsampled("pixels", shape, kept)
+
+
+@dataclass(frozen=True)
+class Circulant(_Structured):
+    """Distinct random cyclic shifts of one pattern of random signs, along the flattened signal."""
+
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+        rng, dimension = np.random.default_rng(seed), math.prod(shape)
+        signs = rng.choice([-1.0, 1.0], dimension)
+        return operators.Circulant(signs, rng.permutation(dimension)[:rows])
+
+
+@dataclass(frozen=True)
+class SparseBinary(_Structured):
+    """Zeros, and in each column `ones` ones at distinct random rows."""
+
+    ones: int = 4
+
+    def __post_init__(self) -> None:
+        validate.whole_number("ones", self.ones, maximum=1024)
+
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+        rng, dimension, ones = np.random.default_rng(seed), math.prod(shape), self.ones
+        if ones > (most := min(rows, MAX_ONES // dimension)):
+            raise InputError(
+                f"ones must be at most {most} with {rows:,} rows of {dimension:,} values, "
+                f"not {ones}."
+            )
+        # Floyd's sampling without replacement, in all the columns at once.
+        places = np.empty((ones, dimension), np.int32)
+        for done, last in enumerate(range(rows - ones, rows)):
+            drawn = rng.integers(last + 1, size=dimension)
+            places[done] = np.where((places[:done] == drawn).any(axis=0), last, drawn)
+        parts = np.ones(places.size), places.T.ravel(), ones * np.arange(dimension + 1)
+        return operators.as_operator(scipy.sparse.csc_array(parts, shape=(rows, dimension)))

@@ -1,0 +1,10 @@
+from .blocks import BlockDiagonal as BlockDiagonal
+from .blocks import from_blocks as from_blocks
+from .blocks import to_blocks as to_blocks
+from .convert import as_operator as as_operator
+from .convert import energy as energy
+from .convert import scaled as scaled
+from .storage import rebuilt as rebuilt
+from .storage import stored as stored
+from .subsampled import Circulant as Circulant
+from .subsampled import Subsampled as Subsampled

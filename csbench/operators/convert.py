@@ -1,0 +1,90 @@
+"""Any matrix or operator as one of ours, with its energy and its scale."""
+
+from typing import Any
+
+import numpy as np
+
+from csbench.core import validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of, norms
+from csbench.operators.base import Operator
+from csbench.operators.blocks import BlockDiagonal, checked_matrix
+
+PROBES = 64
+# Loose enough for an operator that computes in single precision.
+ADJOINT_TOLERANCE = 1e-4
+
+
+def is_operator(value: Any) -> bool:
+    return hasattr(value, "matvec") and hasattr(value, "shape")
+
+
+def as_operator(value: Any) -> Operator:
+    """An array, a sparse matrix, or an operator of SciPy or PyLops, in double precision."""
+    if isinstance(value, Operator):
+        return value
+    if is_operator(value):
+        _check_foreign(value)
+        return Foreign(value)
+    matrix = checked_matrix(value)
+    return BlockDiagonal(matrix, matrix.shape[1:], matrix.shape[1:])
+
+
+def energy(operator: Any) -> float:
+    """‖Φ‖_F². For a foreign operator of more than 64 rows and columns it is a seeded estimate."""
+    return as_operator(operator).energy()
+
+
+def scaled(operator: Any, gain: float) -> Operator:
+    """gain · Φ, as an operator of the same kind."""
+    return as_operator(operator).scaled(validate.number("gain", gain))
+
+
+class Foreign(Operator):
+    """Someone else's operator. It gets one vector at a time, and a copy, which it may overwrite."""
+
+    def __init__(self, operator: Any, gain: float = 1.0) -> None:
+        self.operator, self.gain = operator, gain
+        super().__init__(*map(int, operator.shape))
+
+    def measure(self, signals: np.ndarray) -> np.ndarray:
+        return self._each(self.operator.matvec, signals)
+
+    def back_project(self, y: np.ndarray) -> np.ndarray:
+        return self._each(self.operator.rmatvec, y)
+
+    def energy(self) -> float:
+        """Hutchinson's estimate, on the shorter side: exact if the rows there are orthogonal."""
+        side = min(self.shape)
+        apply = self.back_project if side == self.shape[0] else self.measure
+        if side <= PROBES:
+            return sum(energy_of(apply(unit[None])) for unit in np.eye(side))
+        rng = np.random.default_rng(0)
+        probes = (rng.choice([-1.0, 1.0], (1, side)) for _ in range(PROBES))
+        return sum(energy_of(apply(probe)) for probe in probes) / PROBES
+
+    def scaled(self, gain: float) -> "Foreign":
+        return Foreign(self.operator, gain * self.gain)
+
+    def _each(self, apply: Any, vectors: np.ndarray) -> np.ndarray:
+        return np.float64(self.gain) * np.array(
+            [np.array(apply(v.copy())).ravel() for v in vectors]
+        )
+
+
+def _check_foreign(operator: Any) -> None:
+    """A wrong adjoint would not stop a solver: it would give a wrong answer."""
+    if len(operator.shape) != 2 or min(operator.shape) < 1:
+        raise InputError(f"An operator needs rows and columns, not the shape {operator.shape}.")
+    wrapped, rng = Foreign(operator), np.random.default_rng(0)
+    y, x = (rng.standard_normal((1, side)) for side in wrapped.shape)
+    rows, dimension = wrapped.shape
+    forward = validate.real_matrix("What the operator measures", wrapped.measure(x), rows)
+    try:
+        backward = wrapped.back_project(y)
+    except (NotImplementedError, AttributeError):
+        raise InputError("The operator has no adjoint. Give it rmatvec, for Φᵀy.") from None
+    backward = validate.real_matrix("What the operator's adjoint gives", backward, dimension)
+    size = norms(forward)[0] + norms(backward)[0]
+    if abs(np.vdot(y, forward) - np.vdot(backward, x)) > ADJOINT_TOLERANCE * size:
+        raise InputError("The operator's rmatvec is not the adjoint of its matvec.")

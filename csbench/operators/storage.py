@@ -1,0 +1,62 @@
+"""Our operators as plain arrays, and back. docs/operators.md describes this stored format."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import scipy
+
+from csbench.core.errors import InputError
+from csbench.operators.base import Operator
+from csbench.operators.blocks import BlockDiagonal, Tiling
+from csbench.operators.convert import as_operator
+from csbench.operators.subsampled import Circulant, Subsampled
+
+
+def stored(operator: Any) -> dict[str, np.ndarray] | None:
+    """Arrays of numbers and text that `np.savez` can keep. None for a foreign operator."""
+    fields: dict[str, Any]
+    own = as_operator(operator)
+    # Exact types: a user's subclass may compute something else.
+    if type(own) is Subsampled:
+        fields = {"kind": "subsampled", "transform": own.transform, "shape": own.signal_shape}
+        fields |= {"kept": own.kept, "gain": own.gain}
+    elif type(own) is Circulant:
+        fields = {"kind": "circulant", "pattern": own.pattern, "kept": own.kept}
+    elif type(own) is BlockDiagonal:
+        fields = {"kind": "blocks", "shape": own.signal_shape, "block": own.block}
+        if scipy.sparse.issparse(own.matrix):
+            fields |= {name: getattr(own.matrix, name) for name in ("data", "indices", "indptr")}
+            fields["kind"] = "sparse_blocks"
+        else:
+            fields["matrix"] = own.matrix
+    else:
+        return None
+    return {name: np.array(value) for name, value in fields.items()}
+
+
+def rebuilt(arrays: Mapping[str, np.ndarray]) -> Operator:
+    """The operator that `stored` took apart. Other names among the arrays are ignored."""
+    try:
+        match kind := str(arrays["kind"]):
+            case "subsampled":
+                transform, gain = str(arrays["transform"]), float(arrays["gain"])
+                return Subsampled(transform, arrays["shape"].tolist(), arrays["kept"], gain)
+            case "circulant":
+                return Circulant(arrays["pattern"], arrays["kept"])
+            case "blocks" | "sparse_blocks":
+                tiling = Tiling(arrays["shape"].tolist(), arrays["block"].tolist())
+                matrix = arrays["matrix"] if kind == "blocks" else _sparse(arrays, tiling.size)
+                return BlockDiagonal(matrix, tiling.shape, tiling.block)
+    except KeyError as error:
+        raise InputError(f"The stored operator lacks an array: {error}.") from None
+    except (InputError, ValueError, TypeError) as error:
+        raise InputError(f"The stored operator is damaged: {error}") from None
+    raise InputError(f"The stored operator is of the kind {kind!r}. Upgrade csbench to read it.")
+
+
+def _sparse(arrays: Mapping[str, np.ndarray], columns: int) -> Any:
+    parts = arrays["data"], arrays["indices"], arrays["indptr"]
+    matrix = scipy.sparse.csr_array(parts, shape=(len(parts[2]) - 1, columns))
+    matrix.check_format(full_check=True)  # SciPy's products trust the indices.
+    return matrix

@@ -1,0 +1,83 @@
+"""Fast square transforms of batches of images, (count, height, width), and their adjoints.
+
+Every pattern has unit length. They are orthogonal too, but for Hadamard's on a side that is not a
+power of two.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import scipy
+
+from csbench.operators import walsh
+
+DEFAULT_WAVELET = "db4"
+
+
+def is_wavelet(name: Any) -> bool:
+    if name in ("wavelet", "haar", "db2", "db4"):  # These are known without a slow import.
+        return True
+    import pywt
+
+    # PyWavelets calls dmey orthogonal, but its filter is so only to two digits.
+    return (
+        name != "dmey" and name in pywt.wavelist(kind="discrete") and pywt.Wavelet(name).orthogonal
+    )
+
+
+def is_orthonormal(name: str, grid: tuple[int, int]) -> bool:
+    return name != "hadamard" or all(side.bit_count() == 1 for side in grid)
+
+
+def analyse(name: str, images: np.ndarray) -> np.ndarray:
+    """Each image's coefficients, the constant or coarsest one first."""
+    if name == "pixels":
+        return images
+    if name == "dct":
+        return scipy.fft.dctn(images, axes=(1, 2), norm="ortho")
+    if name == "hadamard":
+        return walsh.analyse(images)
+    import pywt
+
+    coefficients = images.copy()
+    for values in _pyramid(coefficients):
+        paired = values.shape[-1] // 2 * 2
+        coarse, detail = pywt.dwt(values[..., :paired], _filter(name), mode="periodization")
+        # An odd last sample joins the approximation as it is: padding would cost orthogonality.
+        values[...] = np.concatenate([coarse, values[..., paired:], detail], axis=-1)
+    return coefficients
+
+
+def synthesise(name: str, coefficients: np.ndarray) -> np.ndarray:
+    """The adjoint of `analyse`."""
+    if name == "pixels":
+        return coefficients
+    if name == "dct":
+        return scipy.fft.idctn(coefficients, axes=(1, 2), norm="ortho")
+    if name == "hadamard":
+        return walsh.synthesise(coefficients)
+    import pywt
+
+    images = coefficients.copy()
+    for values in reversed(list(_pyramid(images))):
+        half = values.shape[-1] // 2
+        paired = pywt.idwt(values[..., :half], values[..., -half:], _filter(name), "periodization")
+        values[...] = np.concatenate([paired, values[..., half:-half]], axis=-1)
+    return images
+
+
+def _filter(name: str) -> str:
+    return DEFAULT_WAVELET if name == "wavelet" else name
+
+
+def _pyramid(images: np.ndarray) -> Iterator[np.ndarray]:
+    """The views whose last axis the periodic wavelet pyramid splits in turn, down to one value."""
+    height, width = images.shape[1:]
+    while height > 1 or width > 1:
+        approximation = images[:, :height, :width]
+        if width > 1:
+            yield approximation
+        if height > 1:
+            yield approximation.swapaxes(1, 2)
+        height, width = (height + 1) // 2, (width + 1) // 2

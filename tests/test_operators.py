@@ -1,0 +1,227 @@
+"""Every operator against a dense matrix built another way, and the patterns' orders."""
+
+import io
+import pickle
+
+import numpy as np
+import pylops
+import pytest
+import scipy.linalg
+import scipy.ndimage
+import scipy.sparse
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.sparse.linalg import LinearOperator, aslinearoperator
+
+from csbench import Dataset, InputError, Secants, designers, operators
+from csbench.core.contracts import checked_dataset
+from csbench.data.split import split, without_duplicates
+from csbench.operators import BlockDiagonal, Circulant, Subsampled
+from csbench.priors.bases import basis_matrix
+from csbench.results.format import data_facts
+
+shapes = st.tuples(st.integers(1, 40)) | st.tuples(st.integers(1, 9), st.integers(1, 9))
+STRUCTURED = [
+    designers.Hadamard(),
+    designers.Dct("random"),
+    designers.Pixels(),
+    designers.Circulant(),
+    designers.SparseBinary(2),
+]
+
+
+def dense(operator):
+    return operator @ np.eye(operator.shape[1])
+
+
+def assert_is(operator, matrix):
+    """Its products, adjoint, energy and scale are the matrix's, also once it has been stored."""
+    rng, close = np.random.default_rng(0), {"atol": 1e-10}
+    y, x = (rng.normal(size=side) for side in matrix.shape)
+    assert y @ operator.matvec(x) == pytest.approx(operator.rmatvec(y) @ x)
+    np.testing.assert_allclose(operator @ (1j * x), 1j * matrix @ x, **close)
+    np.testing.assert_allclose(dense(operator.H), matrix.T, **close)
+    np.testing.assert_allclose(dense(pickle.loads(pickle.dumps(operator))), matrix, **close)
+    assert operators.energy(operator) == pytest.approx(np.sum(matrix**2))
+    file = io.BytesIO()
+    np.savez(file, **operators.stored(operators.scaled(operator, -2.5)))
+    file.seek(0)
+    again = operators.rebuilt(np.load(file, allow_pickle=False))
+    assert type(again) is type(operator)
+    np.testing.assert_allclose(dense(again), -2.5 * matrix, **close)
+
+
+def changes(patterns):
+    return np.count_nonzero(np.diff(np.sign(patterns)), axis=-1)
+
+
+def patterns_of(order, shape, train=None):
+    operator = designers.Hadamard(order).operator(shape, int(np.prod(shape)), train=train)
+    return np.rint(dense(operator)).reshape(-1, *shape)
+
+
+@given(st.sampled_from(["pixels", "dct", "wavelet", "haar", "sym5"]), shapes)
+def test_a_subsampled_transform_is_rows_of_the_dense_basis(name, shape):
+    size = int(np.prod(shape))
+    kept = np.random.default_rng(0).permutation(size)[: size // 2 + 1]
+    basis = basis_matrix(name, size, shape if len(shape) == 2 else None)
+    assert_is(Subsampled(name, shape, kept, 3.0), 3 * basis.T[kept])
+
+
+@pytest.mark.parametrize("shape", [(1,), (2,), (512,), (8, 32), (4, 1)])
+def test_hadamard_is_sylvesters_matrix_by_sequency(shape):
+    matrix = np.ones((1, 1))
+    for side in shape:
+        natural = scipy.linalg.hadamard(side)
+        matrix = np.kron(matrix, natural[np.argsort(changes(natural))])
+    assert_is(Subsampled("hadamard", shape), matrix / np.sqrt(len(matrix)))
+
+
+def test_hadamard_at_any_length_has_independent_patterns_of_signs_and_rising_sequency():
+    for length in range(3, 70):
+        patterns = dense(Subsampled("hadamard", (length,), gain=np.sqrt(length)))
+        np.testing.assert_allclose(np.abs(patterns), 1)
+        assert np.linalg.cond(patterns) < length
+        half = 2 ** (length.bit_length() - 1)
+        assert np.array_equal(changes(patterns[:half]), np.arange(half))
+        assert np.linalg.cond(patterns[:half]) < 1.42
+    down, across = (dense(Subsampled("hadamard", (side,))) for side in (5, 12))
+    assert_is(Subsampled("hadamard", (5, 12)), np.kron(down, across))
+
+
+@given(st.integers(1, 30))
+def test_circulant_rows_are_shifts(length):
+    rng = np.random.default_rng(length)
+    pattern, kept = rng.normal(size=length), rng.permutation(length)[:7]
+    assert_is(Circulant(pattern, kept), np.array([np.roll(pattern, shift) for shift in kept]))
+
+
+@given(shapes, st.tuples(st.integers(1, 5), st.integers(1, 5)), st.booleans())
+def test_block_diagonal_measures_each_padded_block_in_turn(shape, block, is_sparse):
+    block, size = block[: len(shape)], int(np.prod(shape))
+    matrix = np.random.default_rng(0).normal(size=(3, np.prod(block)))
+    numbers = np.arange(1, size + 1).reshape(shape)
+    padded = np.pad(numbers, [(0, -side % step) for side, step in zip(shape, block, strict=True)])
+    blocks = [
+        padded[tuple(slice(at * n, (at + 1) * n) for at, n in zip(place, block, strict=True))]
+        for place in np.ndindex(*np.array(padded.shape) // block)
+    ]
+    blocks = np.reshape(blocks, (len(blocks), -1))
+    assert np.array_equal(operators.to_blocks(numbers, block), blocks)
+    assert np.array_equal(operators.from_blocks(blocks, shape, block), numbers)
+    expected = np.vstack([matrix @ np.eye(size + 1)[each, 1:] for each in blocks])
+    given_matrix = scipy.sparse.coo_matrix(matrix) if is_sparse else matrix
+    assert_is(BlockDiagonal(given_matrix, shape, block), expected)
+
+
+def test_sequency_order_counts_the_changes_of_sign_along_the_flattened_pattern():
+    for shape in [(16,), (4, 8)]:
+        patterns = patterns_of("sequency", shape)
+        assert np.array_equal(changes(patterns.reshape(len(patterns), -1)), range(len(patterns)))
+
+
+def test_zigzag_order_is_jpegs():
+    patterns = patterns_of("zigzag", (4, 4))
+    numbers = 4 * changes(patterns[:, :, 0]) + changes(patterns[:, 0])
+    assert numbers.tolist() == [0, 1, 4, 8, 5, 2, 3, 6, 9, 12, 13, 10, 7, 11, 14, 15]
+
+
+def test_cake_cutting_order_counts_connected_pieces():
+    patterns = patterns_of("cake_cutting", (8, 16))
+    pieces = [sum(scipy.ndimage.label(p == sign)[1] for sign in (1, -1)) for p in patterns]
+    assert pieces == sorted(pieces)
+    assert len(np.unique(patterns, axis=0)) == 128
+
+
+@pytest.mark.parametrize("kind", [designers.Hadamard, designers.Dct])
+def test_variance_order_falls_on_the_training_signals(kind):
+    signals = 7 + np.random.default_rng(0).normal(size=(50, 6, 8)).cumsum(axis=2).reshape(50, 48)
+    matrix = kind("variance", (6, 8)).design(Secants(1e-200 * signals), 48).matrix
+    assert np.linalg.matrix_rank(matrix) == 48
+    assert (np.diff((signals @ matrix.T).var(axis=0)) < 0).all()
+
+
+def test_variance_order_learns_from_signals_of_other_sizes():
+    rng = np.random.default_rng(0)
+    stripes = [np.tile(rng.normal(size=width), (height, 1)) for height, width in [(3, 5), (40, 9)]]
+    assert not changes(patterns_of("variance", (8, 8), stripes)[:8].swapaxes(1, 2)).any()
+
+
+@pytest.mark.parametrize("designer", STRUCTURED, ids=repr)
+def test_a_design_is_its_operator_and_a_multiple_of_integers(designer, squares):
+    secants = Secants(squares[:, 60:93] + np.arange(81)[:, None])
+    free, limited = (designer.design(secants, 9, energy, 5).matrix for energy in (None, 2.0))
+    assert_is(designer.operator((33,), 9, 5), free)
+    np.testing.assert_allclose(limited, free * np.sqrt(2 / np.sum(free**2)))
+    assert np.linalg.matrix_rank(free) == 9
+    match type(designer).__name__:
+        case "Hadamard" | "Circulant":
+            assert set(free.ravel()) == {-1, 1}
+        case "Pixels":
+            assert np.array_equal(np.sort(free), np.tile(np.eye(33)[-1], (9, 1)))
+        case "SparseBinary":
+            assert np.array_equal(np.sort(free, axis=0).T, np.tile([0] * 7 + [1, 1], (33, 1)))
+
+
+def test_sparse_binary_uses_every_set_of_rows_alike():
+    matrix = designers.SparseBinary(2).operator((100, 100), 5).matrix.toarray()
+    counts = np.unique(matrix, axis=1, return_counts=True)[1]
+    np.testing.assert_allclose(counts, [1000] * 10, rtol=0.1)
+
+
+def test_foreign_operators_work_and_are_not_stored():
+    matrix = np.random.default_rng(0).normal(size=(90, 120))
+    for foreign in (aslinearoperator(matrix), pylops.MatrixMult(matrix.astype("f4"), dtype="f4")):
+        doubled = operators.scaled(foreign, 2)
+        assert (doubled @ np.ones(120, "f4")).dtype == float
+        np.testing.assert_allclose(dense(doubled.H), 2 * matrix.T, atol=1e-5)
+        assert operators.energy(doubled) == pytest.approx(4 * np.sum(matrix**2), rel=0.05)
+        assert operators.stored(doubled) is None
+    assert operators.energy(aslinearoperator(matrix[:, :9])) == pytest.approx(
+        np.sum(matrix[:, :9] ** 2)
+    )
+    assert_is(operators.as_operator(matrix > 0), 1.0 * (matrix > 0))
+
+
+SPARSE = operators.stored(scipy.sparse.eye_array(3))
+
+
+@pytest.mark.parametrize(
+    ("call", "arguments", "message"),
+    [
+        (Subsampled, ("fft", (4,)), "transform must"),
+        (Subsampled, ("dct", 4), "shape must"),
+        (Subsampled, ("dct", (4,), [1, 1]), "distinct"),
+        (Subsampled, ("dct", (4,), [4]), "0 to 3"),
+        (Subsampled, ("dct", (2,), [True, False]), "flatnonzero"),
+        (Circulant, (np.eye(2),), "vector"),
+        (BlockDiagonal, (np.eye(4), (8, 8), (4,)), "one side for each"),
+        (BlockDiagonal, (np.eye(4), (8, 8), (4, 4)), "16 values"),
+        (operators.from_blocks, (np.eye(4), (9,), (4,)), "3 blocks"),
+        (operators.as_operator, ("phi",), "an array"),
+        (operators.as_operator, (1j * scipy.sparse.eye_array(2),), "real"),
+        (operators.as_operator, (pylops.signalprocessing.FFT(8),), "real"),
+        (operators.as_operator, (LinearOperator((4, 4), np.cumsum),), "no adjoint"),
+        (operators.as_operator, (LinearOperator((4, 4), np.cumsum, np.cumsum),), "not the adj"),
+        (operators.rebuilt, ({"kind": np.array("os.system")},), "Upgrade"),
+        (operators.rebuilt, ({"kind": np.array("blocks")},), "lacks"),
+        (operators.rebuilt, (SPARSE | {"indices": np.array([0, 1, 9])},), "damaged"),
+        (designers.Hadamard, ("natural",), "order"),
+        (designers.Hadamard("variance").operator, ((4,), 2), "pass train"),
+        (designers.Dct("variance").operator, ((4,), 2, 0, [np.eye(4)]), "1 axes"),
+        (designers.Pixels().operator, ((4,), 5), "rows"),
+        (designers.SparseBinary().operator, ((9,), 3), "at most 3"),
+    ],
+)
+def test_bad_input_is_named(call, arguments, message):
+    with pytest.raises(InputError, match=message):
+        call(*arguments)
+
+
+def test_whole_sources_travel_with_a_data_set_and_count_in_its_hash():
+    signals, sources = np.eye(8)[[0, *range(8)]], {"a": np.arange(9), "b": np.eye(3)}
+    data = without_duplicates(checked_dataset(Dataset(signals, sources=sources)))
+    np.testing.assert_equal(split(data, 0.25, 0)[0].sources, sources)
+    assert data_facts(None, data)["hash"] != data_facts(None, Dataset(data.signals))["hash"]
+    with pytest.raises(InputError, match="source b must be finite"):
+        checked_dataset(Dataset(signals, sources={"b": np.array([np.nan])}))
