@@ -15,6 +15,7 @@ LATER_CONFIGS = {
         *("circulant", "dct", "hadamard", "pixels", "sparse_binary"),
     ),
     "decoders": ("bpdn_dct", "mixture"),
+    "noise": ("poisson",),
 }
 
 

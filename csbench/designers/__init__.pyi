@@ -2,6 +2,7 @@ from .adagio import Adagio as Adagio
 from .amuse import Amuse as Amuse
 from .duarte_sapiro import DuarteSapiro as DuarteSapiro
 from .elad import Elad as Elad
+from .least_error import LeastError as LeastError
 from .matrix_file import MatrixFile as MatrixFile
 from .minimax import Minimax as Minimax
 from .numax import NuMax as NuMax
@@ -16,3 +17,4 @@ from .structured import Dct as Dct
 from .structured import Hadamard as Hadamard
 from .structured import Pixels as Pixels
 from .structured import SparseBinary as SparseBinary
+from .water_filling import WaterFilling as WaterFilling

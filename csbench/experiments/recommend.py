@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from csbench import report
@@ -24,6 +24,12 @@ CODEC = "codec.npz"
 
 class RecommendReport(RecoveryReport):
     title = "Recommendation"
+
+    def warnings(self, study: report.Study) -> list[str]:
+        """A shortlist has its losers. Only the winner's loss is news."""
+        if not study.has("chosen"):
+            return []
+        return super().warnings(replace(study, rows=study.rows[study.rows["chosen"].eq(True)]))
 
     def summary(self, study: report.Study) -> list[report.Table]:
         scores = [*_validation_columns(study), *dict.fromkeys([*study.scores, "mse"])]
@@ -67,8 +73,9 @@ class Recommend(Recovery):
     presentation = RecommendReport()
 
     def __post_init__(self) -> None:
-        for key in ("rows", "energy", "snr_db"):
-            if len(getattr(self, key)) > 1:
+        axes: dict[str, Any] = {"rows": self.rows, "energy": self.energy}
+        for key, values in (axes | {"snr_db, photons and bits": self.conditions()}).items():
+            if len(values) > 1:
                 raise InputError(
                     f"A codec is for one value of {key}. Give one, or sweep them with --multirun."
                 )
@@ -76,7 +83,7 @@ class Recommend(Recovery):
     def validates(self) -> bool:
         return True
 
-    def grid(self) -> list[Row]:
+    def grid(self, data: Any) -> list[Row]:
         table = []
         for _, trial in itertools.groupby(self.pairs(), lambda pair: pair[0]["trial"]):
             pairs = list(trial)

@@ -1,6 +1,5 @@
 """Bases in which signals are sparse: signal = basis @ coefficients."""
 
-import hashlib
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -12,6 +11,7 @@ from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
 from csbench.operators import transforms
+from csbench.priors.stored import Memo
 
 # A basis is a dense matrix: 512 MB at this length.
 MAX_DIMENSION = 8192
@@ -19,8 +19,7 @@ MAX_ATOMS = 512
 MAX_DICTIONARY_SIGNALS = 2048
 
 _COMMON_NAMES = ("pixels", "dct", "dictionary")
-_KEPT_DICTIONARIES = 16
-_dictionaries: dict[tuple[tuple[int, ...], bytes], np.ndarray] = {}
+_dictionaries: Memo[np.ndarray] = Memo(16)
 
 
 def check_basis(name: Any) -> None:
@@ -68,7 +67,8 @@ def basis_matrix(
             raise InputError(
                 "basis=dictionary is learned from training signals: pass train (data=... in a run)."
             )
-        return _cached_dictionary(validate.real_matrix("train", train, columns=dimension)).copy()
+        signals = validate.real_matrix("train", train, columns=dimension)
+        return _dictionaries.get([signals], None, lambda: _learn_dictionary(signals)).copy()
     if dimension > MAX_DIMENSION:
         raise InputError(
             f"basis={name} takes signals of at most {MAX_DIMENSION:,} values, not {dimension:,}. "
@@ -84,15 +84,6 @@ def basis_matrix(
 
 def _cosines(length: int) -> np.ndarray:
     return scipy.fft.idct(np.eye(length), axis=0, norm="ortho")
-
-
-def _cached_dictionary(train: np.ndarray) -> np.ndarray:
-    key = (train.shape, hashlib.sha256(np.ascontiguousarray(train).data).digest())
-    if key not in _dictionaries:
-        if len(_dictionaries) >= _KEPT_DICTIONARIES:
-            del _dictionaries[next(iter(_dictionaries))]
-        _dictionaries[key] = _learn_dictionary(train)
-    return _dictionaries[key]
 
 
 def _learn_dictionary(train: np.ndarray) -> np.ndarray:
