@@ -20,7 +20,7 @@ LAYERS = [
     "designers decoders data noise theory checks",
     "fitting priors",
     "constraints",
-    "secants files",
+    "secants operators files",
     "core",
 ]
 DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}
