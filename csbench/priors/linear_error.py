@@ -1,0 +1,46 @@
+"""The linear decoder's expected squared error as a function of the matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class LinearError:
+    """trace(Σ − ΣΦᵀA⁻¹ΦΣ) with A = ΦΣΦᵀ + σ²I, as a term of a `csbench.fitting.goal.Goal`.
+
+    Σ has these standard `deviations` along these orthonormal `axes`.
+    """
+
+    deviations: np.ndarray
+    axes: np.ndarray
+    sigma: float
+
+    def slope(
+        self, matrix: np.ndarray, progress: float, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        seen, solved = self._solved(matrix)
+        weighted = solved * self.deviations**2
+        gradient = 2 * (weighted @ solved.T @ seen - weighted) * self.deviations
+        return self._error(seen, solved), gradient @ self.axes
+
+    def survey(self, matrix: np.ndarray, progress: float = 1.0) -> float:
+        return self._error(*self._solved(matrix))
+
+    def placements(self, matrix: np.ndarray, row: int, place: int) -> np.ndarray:
+        """Exact: one more row φ takes ‖Sφ‖² / (φᵀSφ + σ²) off the others' error covariance S."""
+        seen, solved = self._solved(np.delete(matrix, row, axis=0))
+        moved = matrix[row, place] * self.axes.T
+        moved += matrix[row] @ self.axes.T - moved[place]
+        moved *= self.deviations
+        unseen = moved - moved @ seen.T @ solved
+        explained = unseen**2 @ self.deviations**2 / (np.vecdot(unseen, moved) + self.sigma**2)
+        return self._error(seen, solved) - explained
+
+    def _solved(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """B = ΦΣ^½ along the axes, and A⁻¹B."""
+        seen = matrix @ self.axes.T * self.deviations
+        return seen, np.linalg.inv(seen @ seen.T + self.sigma**2 * np.eye(len(seen))) @ seen
+
+    def _error(self, seen: np.ndarray, solved: np.ndarray) -> float:
+        return float((1 - np.vecdot(seen.T, solved.T)) @ self.deviations**2)
