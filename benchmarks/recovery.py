@@ -9,6 +9,9 @@ and mitdb/test/. Each case records to recovery_CASE.csv. Times are CPU time on o
 
 import argparse
 import resource
+import subprocess
+import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -225,7 +228,30 @@ def omp(data):
             yield row
 
 
-CASES = {case.__name__: case for case in (mnist, grid, awkward, calibration, ecg, omp)}
+REPLAY = """
+import sys, csbench
+codec, test = csbench.Codec.load(sys.argv[1]), csbench.load_signals(sys.argv[2], label_column=0)
+print(((codec.recover(codec.measure(test, noise_seed=1)).signals - test) ** 2).mean())
+"""
+
+
+def recommend(data):
+    """Timed by the wall clock."""
+    train, test = (data / f"ucr_SwedishLeaf_{part}" for part in ("TRAIN", "TEST"))
+    command = [sys.executable, "-m", "csbench", "experiment=recommend", "rows=20", "snr_db=20"]
+    command += ["data=file", f"data.path={train}", f"data.test_path={test}", "data.label_column=0"]
+    with tempfile.TemporaryDirectory() as out:
+        started = time.perf_counter()
+        subprocess.run([*command, f"out={out}"], check=True, capture_output=True)
+        seconds = time.perf_counter() - started
+        fresh = subprocess.check_output([sys.executable, "-c", REPLAY, f"{out}/codec.npz", test])
+        rows = csbench.load_results(out).set_index(["designer", "decoder"])
+    (pair,) = rows.index[rows["chosen"].eq(True)]
+    errors = {"reported": rows["mse"][pair], "pca_lmmse": rows["mse"]["pca", "lmmse"]}
+    yield {"pair": " + ".join(pair), "seconds": seconds, "fresh": float(fresh)} | errors
+
+
+CASES = {f.__name__: f for f in (mnist, grid, awkward, calibration, ecg, omp, recommend)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(

@@ -10,6 +10,7 @@ from .core.errors import InputError as InputError
 from .core.types import Dataset as Dataset
 from .core.types import Design as Design
 from .core.types import Recovery as Recovery
+from .core.types import Wholes as Wholes
 from .data.file import load_signals as load_signals
 from .data.squares import translating_squares as translating_squares
 from .fitting.certificate import lower_bound as lower_bound

@@ -19,7 +19,7 @@ from csbench.cells.live import Live
 from csbench.cells.parts import BUILT_IN_HOMES, CANDIDATES, OBJECT
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.types import TARGET, Dataset
+from csbench.core.types import TARGET, Dataset, Wholes
 
 _METHOD_KEYS = ("designers", "decoders", "scores")
 
@@ -33,10 +33,25 @@ class Given:
     def load(self) -> Dataset:
         if isinstance(self.data, Dataset):
             return self.data
+        if isinstance(self.data, Wholes):
+            raise InputError("Wholes are for the experiment reconstruct. Pass an array here.")
         if getattr(self.data, "ndim", 2) != 3:
             return Dataset(self.data)
         count, height, width = np.shape(self.data)
         return Dataset(np.reshape(self.data, (count, -1)), (height, width))
+
+    def wholes(self) -> Wholes | Dataset:
+        return self.data if isinstance(self.data, Wholes | Dataset) else Wholes(self.data)
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class GivenOperator:
+    """An operator that the caller already holds, as a designer."""
+
+    given: Any
+
+    def operator(self, *request: Any) -> Any:
+        return self.given
 
 
 def request_from(composer: Composer, experiment: str, settings: dict[str, Any]) -> Request:
@@ -116,6 +131,8 @@ def _entries(key: str, given: Any) -> list[tuple[str, str | None, dict[str, Any]
         elif isinstance(method, list | tuple) and method:
             objects = {CANDIDATES: [Live(each) for each in method]}
             entries.append((label, None, {TARGET: _part(method[0])[TARGET], OBJECT: objects}))
+        elif hasattr(method, "matvec"):
+            entries.append((label, None, _part(GivenOperator(method))))
         elif isinstance(_value(method), Live | dict):
             entries.append((label, None, _part(method)))
         else:

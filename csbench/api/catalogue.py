@@ -9,7 +9,8 @@ BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.paren
 GROUPS = ("experiment", "data", "designers", "decoders", "noise", "scores")
 # Built-ins that came after the first release. A user's own config of such a name goes on working.
 LATER_CONFIGS = {
-    "experiment": ("recommend",),
+    "experiment": ("recommend", "reconstruct"),
+    "data": ("photos",),
     "designers": (
         *("least_error", "water_filling"),
         *("circulant", "dct", "hadamard", "pixels", "sparse_binary"),

@@ -19,7 +19,12 @@ def run_decoder(
     decoder: Any, measured: Measurement, train: np.ndarray | None, seed: int, **more: Any
 ) -> tuple[np.ndarray, Outcome]:
     """The recovered signals, and how the solves went."""
-    if type(decoder).__module__.startswith("csbench.") and repr(decoder) not in _warmed_up:
+    is_block = isinstance(measured.matrix, np.ndarray)  # A whole signal takes too long to repeat.
+    if (
+        is_block
+        and type(decoder).__module__.startswith("csbench.")
+        and repr(decoder) not in _warmed_up
+    ):
         # Built-ins import and compile on first use, which would be charged to one designer.
         decoder.decode(measured.matrix, measured.y[:1], measured.sigma, train, **more)
         _warmed_up.add(repr(decoder))
@@ -53,6 +58,10 @@ def scored(
     for name, plug_in in plug_ins.items():
         answer = getattr(plug_in, "score", plug_in)(signals.copy(), recovered.copy())
         scores[name] = contracts.checked_scores(name, answer, len(signals))
+    return with_means(solves, scores)
+
+
+def with_means(solves: Outcome, scores: dict[str, np.ndarray]) -> Outcome:
     means = {
         name: float(np.nanmean(values)) if not np.isnan(values).all() else None
         for name, values in scores.items()

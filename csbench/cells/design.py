@@ -5,7 +5,7 @@ import random
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -110,7 +110,7 @@ class DesignCell(Cell):
     """
 
     kind = "design"
-    columns = ("ric", "ric_test", "matrix")
+    columns: ClassVar[tuple[str, ...]] = ("ric", "ric_test", "matrix")
 
     trial: Trial
     designer: Part

@@ -17,6 +17,7 @@ SMALLEST_RATIO = 1e-15
 LARGEST_VALUE = 1e130
 # Quantiles of more gains than this come from an even subsample. The RIC never does.
 MAX_KEPT_GAINS = 5_000_000
+SSIM_WINDOW = 7
 GAIN_LEVELS = np.linspace(0, 1, 201)
 
 
@@ -61,12 +62,16 @@ def check_scale(what: str, values: np.ndarray, fix: str) -> None:
         raise InputError(f"{what} reach {peak:.3g}, and their squares cannot be scored. {fix}")
 
 
+def check_answer(recovered: np.ndarray) -> None:
+    if (largest := np.abs(recovered).max()) > LARGEST_VALUE:
+        raise InputError(f"The decoder's answer reaches {largest:.3g}. It has diverged.")
+
+
 def recovery_scores(
     signals: np.ndarray, recovered: np.ndarray, peak: float
 ) -> dict[str, np.ndarray]:
     """Scores for each signal. `peak` is the range of the training values, for the PSNR."""
-    if (largest := np.abs(recovered).max()) > LARGEST_VALUE:
-        raise InputError(f"The decoder's answer reaches {largest:.3g}. It has diverged.")
+    check_answer(recovered)
     error, size = norms(recovered - signals), norms(signals)
     relative = np.divide(error, size, out=np.full(len(error), np.nan), where=size > 0)
     return {
@@ -74,6 +79,24 @@ def recovery_scores(
         "nmse_db": decibels(relative),
         "psnr_db": -decibels(error / (peak * signals.shape[1] ** 0.5)),
         "exact_rate": (error <= EXACT_TOLERANCE * size).astype(float),
+    }
+
+
+def whole_scores(
+    original: np.ndarray, recovered: np.ndarray, peak: float, zero_level: float
+) -> dict[str, float]:
+    """Of one image or recording. A score that is not defined for it is NaN."""
+    from skimage.metrics import structural_similarity
+
+    signal, answer = (whole.reshape(1, -1) - zero_level for whole in (original, recovered))
+    scores = {name: values[0] for name, values in recovery_scores(signal, answer, peak).items()}
+    has_ssim = original.ndim == 2 and min(original.shape) >= SSIM_WINDOW
+    return {
+        "mse": scores["mse"],
+        "psnr_db": scores["psnr_db"],
+        "ssim": structural_similarity(original, recovered, data_range=peak) if has_ssim else np.nan,
+        "prd": 100 * 10 ** (scores["nmse_db"] / 20),
+        "output_snr_db": -scores["nmse_db"],
     }
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -29,7 +29,7 @@ def shortfall_db(noise: Any, design: dict[str, Any]) -> float:
 @dataclass(frozen=True, eq=False)
 class RecoveryCell(Cell):
     kind = "decode"
-    columns = ("mse",)
+    columns: ClassVar[tuple[str, ...]] = ("mse",)
 
     design: DesignCell
     decoder: Part

@@ -150,7 +150,7 @@ def _data(manifest: dict[str, Any], given: list[str]) -> Dataset:
         node = node | {key: named[key] for key in keys if key in named} if is_same else named
     advice = "Add data.path=FILE, with the signals that the run had."
     if not (part := Part.from_config("data", node)).is_built_in:
-        raise InputError(f"This decoder learns from data, and export runs no plug-in. {advice}")
+        raise InputError(f"This decoder learns from data, which was no file. {advice}")
     try:
         data = without_duplicates(contracts.checked_dataset(part.build().load()))
     except InputError as error:

@@ -13,6 +13,8 @@ from csbench.core.patterns import integer_pattern
 
 # The key under which a config names a part's class.
 TARGET = "_target_"
+# A cell's arrays whose names start with this are stored together, under the rest of their names.
+WHOLE = "whole/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,3 +86,14 @@ class Dataset:
     test: np.ndarray | None = None
     regions: np.ndarray | None = None
     sources: dict[str, np.ndarray] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Wholes:
+    """Whole recordings (1-D) or grey images (2-D) of any sizes, for `experiment=reconstruct`.
+
+    Each side is a list of arrays, or a dict of them by name.
+    """
+
+    train: Any
+    test: Any = None

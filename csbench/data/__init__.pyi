@@ -1,4 +1,5 @@
 from .digits import Digits as Digits
 from .file import File as File
+from .photos import Photos as Photos
 from .sparse import Sparse as Sparse
 from .squares import Squares as Squares

@@ -10,10 +10,11 @@ import numpy as np
 
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.types import Dataset
+from csbench.core.types import Dataset, Wholes
 from csbench.data.axes import samples_first
 from csbench.data.leaving_out import complete, without_gap_positions, without_labels
 from csbench.data.pieces import Pieces
+from csbench.data.whole_files import read_wholes
 from csbench.files.read import blamed_on, read_stored
 from csbench.files.reading import MAX_GIGABYTES, Options, as_path, is_list, say, shape_text
 
@@ -96,6 +97,19 @@ class File:
                 found = "one signal" if count == 1 else f"{count:,} signals, all equal"
                 raise InputError(f"It gives {found}. At least two distinct signals are needed.")
         return data
+
+    def wholes(self) -> Wholes:
+        """Each image or recording whole, whatever its size. A folder may hold recordings too."""
+        if self.window is not None or self.patch is not None or self.gaps != "refuse":
+            raise InputError("Whole signals take no window, patch or gaps. Set block to cut them.")
+        has_test = self.test_path is not None or self.test_variable is not None
+        return Wholes(self._wholes(False), self._wholes(True) if has_test else None)
+
+    def _wholes(self, for_test: bool) -> dict[str, np.ndarray]:
+        path = as_path("path", (for_test and self.test_path) or self.path)
+        wholes = read_wholes(path, self._options(for_test), _sides("image_shape", self.image_shape))
+        names = list(wholes)
+        return {names[at]: wholes[names[at]] for at in self._subset(len(names), for_test)}
 
     def _with_test(self, data: Dataset) -> Dataset:
         test = self._load(self.path if self.test_path is None else self.test_path, for_test=True)

@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import logging
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
 
-from csbench import report
+from csbench import operators, report
 from csbench.cells.cell import Cell, Outcome, Row
 from csbench.cells.decoding import run_decoder
 from csbench.cells.live import Live
 from csbench.cells.parts import OBJECT, Part
 from csbench.cells.prior import PriorCell, as_keyword, prior_for
+from csbench.cells.wholes import (
+    Collection,
+    Shape,
+    WholeTrial,
+    block_count,
+    recover_from_blocks,
+    sides_of,
+)
 from csbench.core import saving, validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import norms
@@ -58,6 +67,29 @@ class DecodeCell(Cell):
         return outcome
 
 
+@dataclass(frozen=True, eq=False)
+class BlocksCell(DecodeCell):
+    """`y` has a row for each block of one or more whole signals."""
+
+    shape: Shape
+    block: Shape
+    zero_level: float
+    trial: WholeTrial
+
+    def compute(self, data: Any, inputs: dict[str, Outcome]) -> Outcome:
+        measured = Measurement(self.matrix.copy(), self.y.copy(), self.sigma)
+        shapes = [self.shape] * (len(self.y) // block_count(self.shape, self.block))
+        train = self.trial.split(data).train.signals if data else None
+        wholes, outcome = recover_from_blocks(
+            self.decoder, measured, shapes, self.block, train, self.seed, **as_keyword(inputs)
+        )
+        blocks = np.vstack([operators.to_blocks(whole, self.block) for whole in wholes])
+        residuals = norms((blocks @ self.matrix.T - self.y).reshape(len(wholes), -1))
+        outcome.values["residual"] = float(residuals.mean())
+        outcome.arrays.update(recovered=np.stack(wholes) + self.zero_level, residual=residuals)
+        return outcome
+
+
 class DecodeReport(Presentation):
     title = "Decoding"
     grid = ("decoder",)
@@ -77,7 +109,8 @@ class DecodeReport(Presentation):
         return [report.summary(study, ["residual"], caption=caption, counts=["signals"])]
 
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        return report.decoded(study)
+        has_images = len(np.atleast_1d(study.sources[0].config["shape"])) == 2
+        return report.decoded_images(study) if has_images else report.decoded(study)
 
     def protocol(self, source: report.Source) -> dict[str, str]:
         config = source.config
@@ -141,6 +174,9 @@ class Decode(Experiment):
     sigma: Annotated[float, keys.number(minimum=0)]
     matrix: Annotated[np.ndarray, _matrix]
     measurements: Annotated[tuple[np.ndarray, Any], _array]
+    shape: keys.Sides = None
+    block: keys.Sides = None
+    zero_level: keys.Number = 0.0
 
     @classmethod
     def from_config(cls, config: dict[str, Any], name: str) -> Self:
@@ -158,29 +194,52 @@ class Decode(Experiment):
         config["matrix"] = config["matrix"] | {"path": Live(codec.matrix), "transpose": False}
         return super().from_config(config | {"sigma": config["sigma"] or codec.sigma}, name)
 
+    def load(self) -> Any:
+        if self.shape and self.data:
+            return Collection.load(self.data, self._block(), self.zero_level)
+        return super().load()
+
+    def loading(self) -> Any:
+        return self.shape and (self._block(), self.zero_level)
+
     def grid(self, data: Any) -> list[Row]:
         y = _one_vector_a_row(*self.measurements, len(self.matrix))
         log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
-        seed = derive_seed(self.seed, 0, "decode")
+        place = {"rows": len(self.matrix), "sigma": self.sigma}
         return [
-            Row(
-                {"decoder": label, "rows": len(self.matrix), "sigma": self.sigma},
-                (
-                    DecodeCell(
-                        self.matrix,
-                        y,
-                        self.sigma,
-                        decoder,
-                        seed,
-                        prior_for(decoder, None) if self.data else None,
-                    ),
-                ),
-            )
+            Row({"decoder": label} | place, (self._cell(y, decoder),))
             for label, decoder in self.decoders.items()
         ]
 
-    def check(self, data: Dataset | None) -> None:
-        if data is not None and data.signals.shape[1] != self.matrix.shape[1]:
+    def _cell(self, y: np.ndarray, decoder: Part) -> Cell:
+        problem = (self.matrix, y, self.sigma, decoder, derive_seed(self.seed, 0, "decode"))
+        if not self.shape:
+            return DecodeCell(*problem, prior_for(decoder, None) if self.data else None)
+        shape, block, trial = tuple(self.shape), self._block(), WholeTrial(self.seed, 0, 0, None)
+        if len(y) % (count := block_count(shape, block)):
+            raise InputError(
+                f"A signal of shape {list(shape)} has {count:,} blocks of {list(block)}, edges "
+                f"included, but there are {len(y):,} measurement vectors. Check shape and block."
+            )
+        prior = prior_for(decoder, trial) if self.data else None
+        return BlocksCell(*problem, prior, shape, block, self.zero_level, trial)
+
+    def _block(self) -> Shape:
+        shape, size = self.shape or [], self.matrix.shape[1]
+        square = [size] if len(shape) == 1 else [math.isqrt(size)]
+        block = sides_of(self.block or (shape if math.prod(shape) == size else square), len(shape))
+        if math.prod(block) != size:
+            raise InputError(
+                f"The matrix has {size:,} columns. Set block=[height,width] to that many pixels."
+            )
+        return block
+
+    def check(self, data: Any) -> None:
+        if not self.shape and (self.block or self.zero_level):
+            raise InputError("block and zero_level are for whole signals. Set shape as well.")
+        if self.shape and data is not None and data.has_images != (len(self.shape) == 2):
+            raise InputError("shape and data must both be of images, or both of recordings.")
+        if isinstance(data, Dataset) and data.signals.shape[1] != self.matrix.shape[1]:
             raise InputError(
                 f"The training signals have length {data.signals.shape[1]}, "
                 f"but the matrix has {self.matrix.shape[1]} columns."
@@ -190,8 +249,10 @@ class Decode(Experiment):
         for row in rows:
             if (signals := load_array(folder, row.get("details"), "recovered")) is not None:
                 stem = f"recovered/{file_stem(row['decoder'])}"
-                for suffix in (".npy", ".csv"):
-                    folder.write(stem + suffix, saving.encoded(suffix, signals, {}))
+                signals = signals[0] if signals.ndim == 3 and len(signals) == 1 else signals
+                folder.write(f"{stem}.npy", saving.encoded(".npy", signals, {}))
+                table = signals.reshape(len(signals), -1)
+                folder.write(f"{stem}.csv", saving.encoded(".csv", table, {}))
                 row["recovered"] = f"{stem}.npy"
 
 

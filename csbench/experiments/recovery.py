@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from csbench import report
 from csbench.cells.cell import Cell, Row
@@ -48,8 +48,8 @@ _LINEAR_REFERENCE = (
 _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
-    r"unsolved|matrix|details|prior|codec|tuned|chosen|bits|photons|gain|pattern|originals|recovered|job|run|difference|"
-    r"verdict|failed|pending|score|place|count|mean|median|low|high|file|allow_pickle"
+    r"unsolved|matrix|details|prior|codec|tuned|chosen|bits|photons|gain|pattern|originals|job|run|"
+    r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|name|ratio"
 )
 
 
@@ -140,7 +140,7 @@ def _exact(key: str, rule: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Recovery(TunableExperiment):
-    presentation = RecoveryReport()
+    presentation: ClassVar[Presentation] = RecoveryReport()
 
     energy_rule: Annotated[str, _exact]
     decoders: keys.TunableDecoders
@@ -157,7 +157,7 @@ class Recovery(TunableExperiment):
         return [criterion.row(labels, candidates) for labels, candidates in self.pairs()]
 
     def criterion(self) -> Criterion:
-        higher = dict.fromkeys(("mse", *RecoveryReport.other_scores), False)
+        higher = dict.fromkeys((*self.presentation.ranked, *self.presentation.other_scores), False)
         higher |= dict.fromkeys(higher.keys() & words.HIGHER_IS_BETTER, True)
         higher |= self.facts()["higher_is_better"]
         score = validate.choice("choose_by", self.choose_by, list(higher))
@@ -188,9 +188,12 @@ class Recovery(TunableExperiment):
     def _cells(
         self, budget: str, condition: Condition, design: DesignCell, decoder: Part
     ) -> tuple[Cell, ...]:
-        design = self.nested(condition.told_to(design), budget)
+        design = self.adapted(design, condition, budget)
         prior = prior_for(decoder, design.trial)
         return *filter(None, [prior]), design, self.decoding(design, decoder, condition, prior)
+
+    def adapted(self, design: DesignCell, condition: Condition, budget: str) -> DesignCell:
+        return self.nested(condition.told_to(design), budget)
 
     def decoding(
         self, design: DesignCell, decoder: Part, condition: Condition, prior: PriorCell | None

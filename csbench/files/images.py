@@ -12,7 +12,7 @@ from csbench.files.pictures import Pages, grey, picture_pages, pillow_image
 from csbench.files.reading import Options, Stored, listing, say
 from csbench.files.tiff import tiff_pages
 
-_SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|p[bgpn]m|webp)", re.IGNORECASE)
+SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|p[bgpn]m|webp)", re.IGNORECASE)
 _SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP", re.S)
 
 
@@ -38,10 +38,10 @@ def read_image(file: BinaryIO, options: Options) -> Stored:
 def read_folder(folder: Path, options: Options) -> Stored:
     """Every image in a folder and below it, ordered by name with 2 before 10."""
     images, strays = {}, []
-    for path in sorted(_visible_files(folder), key=_natural_order):
+    for path in files_in(folder):
         name = str(path.relative_to(folder))
         with open(path, "rb") as file:
-            if _SUFFIX.fullmatch(path.suffix) or is_image(file):
+            if SUFFIX.fullmatch(path.suffix) or is_image(file):
                 images[name] = path
             else:
                 strays.append(name)
@@ -98,6 +98,10 @@ def _opened(source: Path | BinaryIO, name: str) -> Iterator[list[Pages]]:
         if isinstance(error, InputError):
             raise InputError(f"{name}: {error}") from None
         raise InputError(f"{name} is truncated or unreadable. Replace or remove it.") from None
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(_visible_files(folder), key=_natural_order)
 
 
 def _visible_files(folder: Path) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from .build import write_report as write_report
 from .caveats import losses_to_the_mean as losses_to_the_mean
 from .caveats import low_ranks as low_ranks
 from .caveats import picking_on_test_data as picking_on_test_data
+from .comparison_table import signal_tables as signal_tables
 from .comparisons import rankings as rankings
 from .comparisons import target_table as target_table
 from .figures.bits import bit_curves as bit_curves
@@ -20,6 +21,8 @@ from .figures.scores import ric_curves as ric_curves
 from .figures.scores import score_curves as score_curves
 from .figures.sheet import Figure as Figure
 from .figures.sheet import Picture as Picture
+from .figures.wholes import decoded_images as decoded_images
+from .figures.wholes import whole_signals as whole_signals
 from .loading import Collection as Collection
 from .loading import load as load
 from .study import Source as Source

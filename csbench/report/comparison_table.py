@@ -1,5 +1,6 @@
 """The table that papers print: methods down, settings across, and the best in bold."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 from csbench.report import statistics, words
 from csbench.report.study import METHODS, Study, groups
 from csbench.report.summaries import keyed
-from csbench.report.table import Column, Table
+from csbench.report.table import Column, Table, text
 
 MAX_COLUMNS, MAX_TABLES = 12, 4
 
@@ -40,6 +41,29 @@ def comparison_tables(study: Study) -> list[Table]:
         name = f"comparison_{number}" if start else "comparison"
         part = frame[[*methods, *(column.heading for column in shown)]]
         tables.append(keyed(study, name, "Comparison", caption, part, shown, across=True))
+    return tables
+
+
+def signal_tables(study: Study) -> list[Table]:
+    """The main score of each whole signal, for the first few settings."""
+    tables: list[Table] = []
+    rows = study.rows[study.rows["trial"] == 0]
+    methods, settings = study.varying(METHODS) or [study.role], study.without(*METHODS)
+    for place, part in itertools.islice(groups(rows, settings), MAX_TABLES * bool(study.scores)):
+        score, lines = study.scores[0], {}
+        for row in part.to_dict("records"):
+            names, values = (study.array(row, "details", name) for name in ("name", score))
+            if names is not None and values is not None:
+                label = words.one_line(" + ".join(row[role] for role in methods))
+                lines[label] = pd.Series([*values, row[score]], [*names, "mean"])
+        if not lines:
+            continue
+        frame = pd.DataFrame(lines).reset_index(names="signal")
+        columns = [text("signal"), *(_column(m, frame[m][:0], score, False) for m in lines)]
+        caption = f"{words.capitalised(words.name(score))} in the first trial."
+        name = f"signals_{len(tables) + 1}" if tables else "signals"
+        caption = f"Setting: {words.setting(place)}. {caption}"
+        tables.append(Table(name, "Each signal", caption, frame, columns))
     return tables
 
 

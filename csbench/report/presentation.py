@@ -29,6 +29,9 @@ class Presentation:
     # Whether runs with the same settings and data count as one in a report.
     pools: ClassVar[bool] = True
 
+    def ranking_scores(self, study: Study) -> tuple[str, ...]:
+        return self.ranked
+
     def warnings(self, study: Study) -> list[str]:
         """What a reader must know before any ranking."""
         return []

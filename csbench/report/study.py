@@ -120,7 +120,8 @@ class Study:
     def scores(self) -> list[str]:
         """Those that rank the methods, the main one first."""
         chosen = [self.view.score] if self.view.score in self.offered_scores else []
-        return [score for score in chosen or self.presentation.ranked if score and self.has(score)]
+        ranked = chosen or self.presentation.ranking_scores(self)
+        return [score for score in ranked if score and self.has(score)]
 
     @property
     def offered_scores(self) -> list[str]:

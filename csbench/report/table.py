@@ -55,6 +55,9 @@ def number(name: str, heading: str | None = None, signed: bool = False, score: s
 
     def cell(line: dict[str, Any]) -> str:
         half_width = line.get(f"{name}_high", np.nan) - line[name]
+        if (score or name).endswith("_db") and np.isfinite(line[name]):
+            spread = f" ± {half_width:.2f}" if np.isfinite(half_width) else ""
+            return f"{line[name]:{'+' * signed}.2f}{spread}"
         return words.number(line[name], half_width, signed, decimals)
 
     return Column(heading or words.name(name), cell)
@@ -116,7 +119,7 @@ class Table:
             grid.add_column(
                 words.shortened(words.one_line(column.heading), TERMINAL_LABEL),
                 justify="left" if column.is_text else "right",
-                width=None if column.is_text else max(widest, min(len(column.heading), 14)),
+                width=None if column.is_text else max(widest, min(len(column.heading), 15)),
                 no_wrap=False,
                 overflow="fold",
             )

@@ -20,12 +20,15 @@ NAMES = {
     "ric_test": "held-out RIC",
     "mse": "MSE",
     "nmse_db": "NMSE (dB)",
-    "psnr_db": "mean of signals' PSNRs (dB)",
+    "psnr_db": "mean per-signal PSNR (dB)",
     "exact_rate": "rate of exact recovery",
+    "ssim": "SSIM",
+    "prd": "PRD (%)",
+    "output_snr_db": "SNR of the recovery (dB)",
     "total_bits": "Bits for a signal",
     "pair": "designer + decoder",
 }
-HIGHER_IS_BETTER = {"psnr_db", "exact_rate"}
+HIGHER_IS_BETTER = {"psnr_db", "exact_rate", "ssim", "output_snr_db"}
 
 
 def name(key: str) -> str:
@@ -65,6 +68,8 @@ def _phrase(key: str, value: Any) -> str:
         return "no noise" if value == math.inf else f"SNR {level(value)} dB"
     if key == "bits":
         return "no converter" if value == math.inf else counted(int(value), "bit")
+    if key == "ratio":
+        return f"ratio {level(value)}"
     if key == "photons":
         return f"{level(value)} photons"
     if key == "budget":

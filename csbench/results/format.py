@@ -23,7 +23,7 @@ REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 LATER_KEYS: dict[str, dict[str, Any]] = {
     "csbench.data.File": {"gaps": "refuse"},
     "csbench.decoders.Omp": {"guard": True},
-    "decode": {"codec": {"path": None}},
+    "decode": {"codec": {"path": None}, "shape": None, "block": None, "zero_level": 0},
     "ric": {"validation": 0.25},
     "recovery": {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None},
 }
@@ -129,7 +129,13 @@ def digest(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=digest).encode()).hexdigest()
 
 
-def data_facts(name: str | None, data: Dataset) -> dict[str, Any]:
+def data_facts(name: str | None, data: Any) -> dict[str, Any]:
+    """Of a Dataset, or of other data that says its own `facts`."""
+    if not isinstance(data, Dataset):
+        parts = {
+            key: list(v.items()) if isinstance(v, dict) else v for key, v in vars(data).items()
+        }
+        return {"name": name, "hash": digest(parts), **data.facts()}
     fields = ["signals", "image_shape", "test", "regions"]
     if data.sources is not None:  # A later field, which must change no earlier hash.
         fields.append("sources")

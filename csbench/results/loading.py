@@ -84,6 +84,7 @@ def _per_signal(folder: Folder, rows: pd.DataFrame) -> pd.DataFrame:
             name: arrays[name] for name in rows if name in arrays and name not in table.TEXT_COLUMNS
         }
         own = {"signal": np.arange(len(status)), "signal_status": status}
+        own |= {"signal_name": arrays["name"]} if "name" in arrays else {}
         pieces.append(pd.DataFrame(own | scores, index=[index] * len(status)))
     shared = rows.drop(columns=[name for piece in pieces for name in piece], errors="ignore")
     return shared.join(pd.concat(pieces), how="inner").reset_index(drop=True)

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from csbench.core.types import WHOLE
 from csbench.results.folders import Folder
 
 JOURNAL = "cells.jsonl"
-PLACES = {"matrix": "matrices/{}.npy", "details": "details/{}.npz"}
+PLACES = {"matrix": "matrices/{}.npy", "details": "details/{}.npz", "recovered": "wholes/{}.npz"}
+
 _FORMAT_1 = re.compile(rb'\{"key": .*"values": .*"files": .*"reads": \{.*\}\}')
 
 
@@ -27,13 +29,24 @@ class Stored(NamedTuple):
 
 
 def packed(arrays: Mapping[str, Any]) -> dict[str, bytes]:
-    """The array named `matrix` gets a file of its own, and all others share `details`."""
-    buffers: dict[str, io.BytesIO] = {}
+    """The array named `matrix` gets a file of its own, and so do the whole signals together."""
+    files = {}
     if "matrix" in arrays:
-        np.save(buffers.setdefault("matrix", io.BytesIO()), np.ascontiguousarray(arrays["matrix"]))
-    if details := {name: array for name, array in arrays.items() if name != "matrix"}:
-        np.savez(buffers.setdefault("details", io.BytesIO()), **details)
-    return {kind: buffer.getvalue() for kind, buffer in buffers.items()}
+        np.save(buffer := io.BytesIO(), np.ascontiguousarray(arrays["matrix"]))
+        files["matrix"] = buffer.getvalue()
+    wholes = {name.removeprefix(WHOLE): a for name, a in arrays.items() if name.startswith(WHOLE)}
+    details = {k: a for k, a in arrays.items() if k != "matrix" and not k.startswith(WHOLE)}
+    groups = {"details": details, "recovered": wholes}
+    return files | {kind: _npz(group) for kind, group in groups.items() if group}
+
+
+def _npz(arrays: Mapping[str, Any]) -> bytes:
+    """np.savez would take a signal named "file" for its own argument."""
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+    return buffer.getvalue()
 
 
 def unpacked(files: Mapping[str, bytes]) -> dict[str, np.ndarray]:

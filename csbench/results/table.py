@@ -19,11 +19,13 @@ TEXT_COLUMNS = (
     "matrix",
     "details",
     "recovered",
+    "originals",
+    "operators",
     "prior",
     "codec",
     "tuned",
 )
-PATH_COLUMNS = ("matrix", "details", "recovered", "prior", "codec")
+PATH_COLUMNS = ("matrix", "details", "recovered", "originals", "operators", "prior", "codec")
 _LAST = ("tuned", "designer_status", *PATH_COLUMNS, "cause")
 _FIRST_SCORES = ("ric", "ric_test", "mse")
 

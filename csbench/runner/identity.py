@@ -28,6 +28,7 @@ NUMERICAL_LIBRARIES = (
     "clarabel",
     "scs",
     "numba",
+    "scikit-image",
     "scikit-learn",
     "PyWavelets",
 )

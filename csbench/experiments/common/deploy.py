@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,19 @@ def codec_of(
         raise InputError(
             "Only a run that recovers signals has a decoder and a noise level to keep."
         )
+    if "block" in config:
+        raise InputError(
+            "A codec measures signals of one size. Make it with experiment=recommend, and "
+            "data.patch or data.window for the block."
+        )
     if row["status"] != "ok" or matrix is None:
         raise InputError(
             f"That row has no result: its status is {row['status']}, or its file is gone."
         )
     shape = manifest["data"]["image_shape"]
     decoder = _decoder(row, config).build(shape and tuple(shape))
+    if manifest["csbench_format"] == 1 and hasattr(decoder, "guard"):
+        decoder = replace(decoder, guard=False)  # The first release's omp had no guard.
     learned: Any = None
     if isinstance(row.get("prior"), str):
         learned = unpacked({"details": content}) if (content := folder.read(row["prior"])) else {}

@@ -71,15 +71,7 @@ class DesignExperiment(Experiment):
     def check(self, data: Dataset | None) -> None:
         if data is None:
             raise InputError("This experiment needs signals. Set data, as in data=squares.")
-        rows, length = max(self.rows), data.signals.shape[1]
-        if rows * length > MAX_MATRIX_ENTRIES:
-            raise InputError(
-                f"rows={rows} makes a matrix past the limit of {MAX_MATRIX_ENTRIES:,} entries."
-            )
-        if rows > max(MAX_ROWS, length):
-            raise InputError(
-                f"rows={rows} is past the limit of {MAX_ROWS:,}: a signal has only {length} values."
-            )
+        check_size(max(self.rows), data.signals.shape[1])
         train, held_out = self.trial(0).split(data)
         _check_pairs("secants", self.secants, train.signals)
         if held_out is not None:
@@ -124,6 +116,17 @@ def _prefixes(designer: Part) -> tuple[int, ...]:
 
 # The same objects each time, so that each is built and hashed only once.
 candidates_of = functools.lru_cache(maxsize=64)(Part.candidates)
+
+
+def check_size(rows: int, length: int) -> None:
+    if rows * length > MAX_MATRIX_ENTRIES:
+        raise InputError(
+            f"rows={rows} makes a matrix past the limit of {MAX_MATRIX_ENTRIES:,} entries."
+        )
+    if rows > max(MAX_ROWS, length):
+        raise InputError(
+            f"rows={rows} is past the limit of {MAX_ROWS:,}: a signal has only {length} values."
+        )
 
 
 def _check_pairs(key: str, count: int | None, signals: np.ndarray) -> None:

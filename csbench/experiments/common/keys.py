@@ -42,7 +42,7 @@ def one_of(*options: Any) -> Reader:
     return partial(validate.choice, options=options)
 
 
-def part(method: str, tunable: bool = False) -> Reader:
+def part(method: str, tunable: bool = False, or_method: str = "") -> Reader:
     """A pluggable part. It is built once here, so that a wrong setting shows before any work."""
 
     def read(key: str, node: Any) -> Part:
@@ -58,6 +58,7 @@ def part(method: str, tunable: bool = False) -> Reader:
             raise InputError(f"{key}: {describe(error)}") from None
         if not all(
             callable(getattr(each, method, each if method == "score" else None))
+            or hasattr(each, or_method)
             for each in instances
         ):
             raise InputError(f"{key}: {found.target} has no method {method}().")
@@ -103,6 +104,13 @@ def _energy(key: str, value: Any) -> float | str | None:
     return validate.number(f"{key}, unless it is null (no limit), rows or search,", value, above=0)
 
 
+def _sides(key: str, value: Any) -> list[int]:
+    sides = value if isinstance(value, list) else [value]
+    if len(sides) not in (1, 2):
+        raise InputError(f"{key} must be a whole number or [height, width], not {value!r}.")
+    return [validate.whole_number(key, side) for side in sides]
+
+
 def snr(key: str, value: Any) -> float:
     if value in (math.inf, "inf"):
         return math.inf
@@ -121,4 +129,6 @@ Designers = Annotated[dict[str, Part], labelled(part("design"))]
 Decoders = Annotated[dict[str, Part], labelled(part("decode"))]
 TunableDesigners = Annotated[dict[str, Part], labelled(part("design", tunable=True))]
 TunableDecoders = Annotated[dict[str, Part], labelled(part("decode", tunable=True))]
+Sides = Annotated[list[int] | None, optional(_sides)]
+Number = Annotated[float, validate.number]
 Share = Annotated[float, number(above=0, below=1)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from csbench.report.words import PAPER_PROTOCOL
+from csbench.report.words import PAPER_PROTOCOL, counted
 
 if TYPE_CHECKING:
     from csbench.report import Source
@@ -96,3 +96,27 @@ def _trials(source: Source) -> str:
         f"{text} Trials {'re-split one data set' if resplit else 'reuse the same signals'} and "
         "redraw what is random. The intervals show that spread, and not what new data would give."
     )
+
+
+def whole_protocol(source: Source) -> dict[str, str]:
+    config, data = source.config, source.data
+    name = (config.get("data") or {}).get("path") or data["name"]
+    kind = "image" if data["has_images"] else "recording"
+    measuring = "Each signal is measured at once, by an operator with one unit of energy a row."
+    if config["block"] is not None:
+        measuring = (
+            f"Each signal is padded with zeros to whole blocks of {data['length']:,} values. One "
+            f"matrix measures them all. Methods learn from up to {config['pieces']:,} blocks cut "
+            f"at random places. {_energy(config, 'The matrix is scaled to the budget', '')}"
+        )
+    if config["zero_level"]:
+        measuring += f" The zero level, {config['zero_level']:g}, is subtracted first."
+    return {
+        "Data": f"{name}: {counted(data['signals'], kind)}.",
+        "Split": _split(source),
+        "Measuring": measuring,
+        "Noise": noise_protocol(config),
+        "Scores": f"Each {kind} is scored whole, and the scores are averaged. Images on a usual "
+        "scale are clipped to it first. The column peak has the peak of the PSNR and the SSIM.",
+        "Trials": _trials(source),
+    }

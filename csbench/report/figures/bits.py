@@ -25,7 +25,7 @@ def bit_curves(study: Study, score: str, log: bool) -> Iterator[Picture]:
     rows = rows.assign(total_bits=rows["rows"] * rows["bits"])
     by_total = replace(study, rows=rows, grid=(*study.grid, "total_bits"))
     look = in_order(by_total.levels["bits"])
-    for page in pages(study, rows, study.without("rows", "bits")):
+    for page in pages(study, rows, study.without("rows", "ratio", "bits")):
         panels = [
             (
                 panel.heading,
