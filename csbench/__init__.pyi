@@ -1,4 +1,5 @@
 from . import checks as checks
+from . import constraints as constraints
 from . import data as data
 from . import decoders as decoders
 from . import designers as designers

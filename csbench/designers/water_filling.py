@@ -1,12 +1,17 @@
 """The design of least error under the linear decoder."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from csbench.constraints import resolve
 from csbench.core import validate
 from csbench.core.linalg import pad_rows, single_thread
 from csbench.core.types import Design
+from csbench.designers.error_fit import ErrorProblem
+from csbench.designers.hardware import check_fits, pattern_design
+from csbench.fitting.constrained import Fitter
 from csbench.priors.gaussian import learn_gaussian, principal_axes
 from csbench.priors.stored import Prior, stored_array
 from csbench.secants import Secants, checked_request
@@ -19,7 +24,14 @@ class WaterFilling:
     λᵢ is the variance along a direction, and ν makes the energies add up to the budget: one unit a
     row if none is given. No matrix of that energy has less error under linear MMSE with white noise
     of standard deviation `sigma`. Without noise, the rows are equally long.
+
+    Under a `constraint` of `csbench.constraints`, the same error is minimised by descent.
     """
+
+    constraint: Any = None
+
+    def __post_init__(self) -> None:
+        resolve(self.constraint)
 
     def design(
         self,
@@ -32,18 +44,25 @@ class WaterFilling:
         prior: Prior | None = None,
     ) -> Design:
         checked_request(secants, rows, energy, seed)
-        sigma = checked_sigma(sigma)
+        sigma, energy = checked_sigma(sigma), energy or rows
+        if (constraint := resolve(self.constraint)) is not None:
+            check_fits(constraint, [rows], rows, secants.dimension)
         prior = learn_gaussian(secants.signals) if prior is None else prior
         factor = stored_array(prior, "factor", None, secants.dimension).astype(float, copy=False)
         with single_thread():
             deviations, axes = principal_axes(factor)
-        energies = fill(deviations[:rows], energy or rows, sigma)
+        energies = fill(deviations[:rows], energy, sigma)
         used, errors = len(energies), deviations**2
         errors[:used] *= (sigma / np.hypot(sigma, np.sqrt(energies) * deviations[:used])) ** 2
         matrix = pad_rows(np.sqrt(energies)[:, None] * axes[:used], rows)
-        return Design(
-            matrix, {"status": "ok", "predicted_mse": float(errors.sum() / secants.dimension)}
-        )
+        if constraint is None:
+            predicted = float(errors.sum() / secants.dimension)
+            return Design(matrix, {"status": "ok", "predicted_mse": predicted})
+        problem = ErrorProblem(deviations, axes, sigma / energy**0.5, [rows], energy, constraint)
+        fitter = Fitter(problem.goal(), constraint, np.random.default_rng(seed))
+        with single_thread():
+            pattern = fitter.fit(matrix / energy**0.5, problem.steps)
+        return pattern_design(pattern, problem.gain(pattern))
 
 
 def checked_sigma(sigma: float | None) -> float:

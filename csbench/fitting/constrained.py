@@ -6,28 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.constraints.names import Constraint
+from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
-from csbench.core.progress import Ticker
 from csbench.fitting.descent import MEMORY, descend
 from csbench.fitting.goal import Goal
+from csbench.fitting.moves import rearranged
 
 RATE = 0.1
-PULL = 1.0
-POWER = 3
-DIAG = 0.5
-# Columns' steps are evened out, down to this share of the mean squared gradient.
+# The columns' steps are evened out, down to this share of their mean squared gradient.
 FAINTEST_COLUMN = 1e-4
-START_NOISE = 0.05
 SURVEY_EVERY = 10
-# A sweep is skipped if it would take more moves than this share of the descent's steps.
-MOVES_PER_STEP = 0.5
-MOST_SWEEPS=60
-COLD_SWEEPS=3
-HEAT=.1
-HP=1
-WIDE=1e9
-# Peaks at which a matrix is tried for rounding. A tie goes to the earlier.
+# A start gets at least so many steps, and so many for each entry. The rest go to further starts.
+FEWEST_STEPS, STEPS_PER_ENTRY = 200, 2
+START_NOISE = 0.05
+# The largest entries that a matrix is scaled to, before it is rounded. A tie goes to the earlier.
 PEAKS = 2.0 ** np.array(sorted(np.arange(-20, 20, 0.25), key=abs))
 
 
@@ -35,100 +28,99 @@ PEAKS = 2.0 ** np.array(sorted(np.arange(-20, 20, 0.25), key=abs))
 class Fitter:
     goal: Goal
     constraint: Constraint
-    steps: int
     rng: np.random.Generator
 
-    def fit(self, free: np.ndarray, starts: int = 1) -> np.ndarray:
-        """The best of `free` rounded, and of fits from mixes of its rows, which do as well as it."""
+    def fit(self, free: np.ndarray, steps: int) -> np.ndarray:
+        """The best of the `free` design rounded, and of fits from rotations of its rows."""
         patterns = [self.rounded(free)]
+        starts = max(1, steps // max(FEWEST_STEPS, STEPS_PER_ENTRY * free.size))
         for _ in range(starts):
-            start = self._mixed(free)
-            pattern = self.rounded(start)
-            start *= (energy_of(pattern) / energy_of(start)) ** 0.5 or 1.0
-            patterns += [pattern, self.rearranged(self.descended(start))]
+            start = self._rotated(free)
+            first = self.rounded(start)
+            start *= (energy_of(first) / energy_of(start)) ** 0.5 or 1.0
+            last = self.descended(start, steps // starts)
+            moved = rearranged(self.goal, self.allows, last, steps // starts, self.rng)
+            patterns += [first, last, moved]
         return self.best(*patterns)
 
+    def allows(self, pattern: np.ndarray) -> bool:
+        return all(self.constraint.holds(pattern[: each.rows]) for each in self.goal.prefixes)
+
     def best(self, *patterns: np.ndarray) -> np.ndarray:
-        return min(patterns, key=self.goal.survey)
+        allowed = [each for each in patterns if each.any() and self.allows(each)]
+        if not allowed:
+            raise InputError(f"No pattern but zero was found that {self.constraint!r} allows.")
+        return min(allowed, key=self.goal.survey)
 
     def rounded(self, matrix: np.ndarray) -> np.ndarray:
-        """The projection, of some multiple of the matrix, that is nearest to it in angle."""
+        """Of the projections of the matrix's multiples, the one at the least angle to it."""
         scales = PEAKS / np.abs(matrix).max()
-        if self.goal.max_gain < np.inf:
-            least = 1 / self.goal.max_gain
+        if least := 1 / self.goal.max_gain:
             scales = np.append(least, np.sort(scales[scales > least]))
-        best, nearest = matrix, -np.inf
+        best, nearest, direction = matrix, -np.inf, matrix / np.linalg.norm(matrix)
         for scale in scales:
-            pattern = self.constraint.project(scale * matrix)
-            size = np.linalg.norm(pattern)
-            nearness = np.vdot(pattern, matrix) / size / np.linalg.norm(matrix) if size else -2
-            if nearness > nearest + 1e-9:
-                best, nearest = pattern, nearness
+            pattern = projected(self.constraint, scale * matrix)
+            cosine = np.vdot(pattern, direction) / np.linalg.norm(pattern) if pattern.any() else -2
+            if cosine > nearest + 1e-9:
+                best, nearest = pattern, cosine
         return best
 
-    def descended(self, start: np.ndarray, rate: float | None = None, first: float = 0.0) -> np.ndarray:
-        rate = rate or RATE
-        latent = _Latent(self, rate, first)
-        last = descend(latent.slope, start.astype(float), latent.pulled, self.steps, rate, self.rng)
-        return self.best(latent.best, self.constraint.project(last)) if self.steps else self.constraint.project(last)
+    def descended(
+        self, start: np.ndarray, steps: int, rate: float = RATE, surveys: bool = True
+    ) -> np.ndarray:
+        """The best pattern that the `surveys` meet on a descent, or without them the last."""
+        walk = _Walk(self.goal, self.constraint, steps, rate, surveys)
+        end = descend(walk.slope, start.astype(float), walk.pulled, steps, rate, self.rng)
+        last = projected(self.constraint, end)
+        return last if walk.best is None else min(walk.best, last, key=self.goal.survey)
 
-    def rearranged(self, pattern: np.ndarray) -> np.ndarray:
-        """Simulated annealing: each non-zero in turn may move to an empty place of its row."""
-        sweeps = min(int(MOVES_PER_STEP * self.steps / max(np.count_nonzero(pattern), 1)), MOST_SWEEPS)
-        best, least, moves = pattern, self.goal.survey(pattern), 0
-        ticker = Ticker("Moving entries")
-        for sweep in range(sweeps if least < np.inf and not pattern.all() else 0):
-            heat = HEAT * max(0, 1 - (sweep + COLD_SWEEPS) / sweeps)**HP
-            for row, place in self.rng.permutation(np.argwhere(pattern)):
-                ticker.update(f"sweep {sweep + 1} of {sweeps}")
-                pattern = self._moved(pattern, row, place, heat)
-                if (value := self.goal.survey(pattern, sweep / sweeps)) < least:
-                    best, least = pattern, value
-        return best
-
-    def _moved(self, pattern: np.ndarray, row: int, place: int, heat: float) -> np.ndarray:
-        values = self.goal.placements(pattern, row, place)
-        values -= heat * (np.median(values) - values.min()) * self.rng.gumbel(size=len(values))
-        better = np.flatnonzero((values < values[place]) & (pattern[row] == 0))
-        for column in better[np.argsort(values[better])]:
-            moved = pattern.copy()
-            moved[row, [place, column]] = pattern[row, [column, place]]
-            if self.constraint.holds(moved):
-                return moved
-        return pattern
-
-    def _mixed(self, free: np.ndarray) -> np.ndarray:
-        """Rows rotated among themselves, within each prefix, so that all are about equally long."""
-        mixed = self.rng.standard_normal(free.shape) * START_NOISE * np.sqrt(np.mean(free**2))
+    def _rotated(self, free: np.ndarray) -> np.ndarray:
+        """As good a design, in each prefix, but with rows alike, which round better."""
+        rotated = START_NOISE * np.sqrt(np.mean(free**2)) * self.rng.standard_normal(free.shape)
         for top, end in itertools.pairwise([0, *(each.rows for each in self.goal.prefixes)]):
             rotation = np.linalg.qr(self.rng.standard_normal((end - top, end - top)))[0]
-            mixed[top:end] += rotation @ free[top:end]
-        return mixed
+            rotated[top:end] += rotation @ free[top:end]
+        return rotated
 
 
-class _Latent:
-    def __init__(self, fitter: Fitter, rate: float, first: float) -> None:
-        self._fitter, self._rate, self._first = fitter, rate, first
-        self._step, self._least, self._powers = 0, np.inf, 0.0
-        self.best = self._pattern = None
+def projected(constraint: Constraint, matrix: np.ndarray) -> np.ndarray:
+    """In floating point. A user's `project` may work in place, or return anything."""
+    pattern = constraint.project(matrix.copy())
+    if np.shape(pattern) != matrix.shape:
+        raise InputError(f"{constraint!r}.project must return an array of the matrix's shape.")
+    return validate.real_matrix("A constraint's pattern", pattern)
 
-    def slope(self, latent: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
-        goal, progress = self._fitter.goal, self._step / self._fitter.steps
-        pattern = self._pattern = self._fitter.constraint.project(latent)
-        if self._step % SURVEY_EVERY == 0 and (value := goal.survey(pattern, progress)) <= self._least:
+
+@dataclass
+class _Walk:
+    """A real matrix takes the steps, with the gradient at its projection (Courbariaux and others,
+    2015). It is drawn ever harder to that pattern, so that undecided entries settle.
+    """
+
+    goal: Goal
+    constraint: Constraint
+    steps: int
+    rate: float
+    surveys: bool
+    best: np.ndarray | None = None
+    _least: float = np.inf
+    _step: int = 0
+    _pattern: np.ndarray | float = 0.0
+    _powers: np.ndarray | float = 0.0
+
+    def slope(self, matrix: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+        pattern = self._pattern = projected(self.constraint, matrix)
+        progress = self._step / self.steps
+        is_due = self.surveys and self._step % SURVEY_EVERY == 0
+        if is_due and (value := self.goal.survey(pattern, progress)) < self._least:
             self.best, self._least = pattern, value
         self._step += 1
-        # No gradient would ever bring an empty row back.
-        seen = np.where(pattern.any(axis=1, keepdims=True), pattern, latent)
-        value, gradient = goal.slope(seen, progress, rng)
-        self._powers = MEMORY * self._powers + np.vecdot(gradient.T, gradient.T)
-        evenness = self._powers / (self._powers.mean() or 1.0) + FAINTEST_COLUMN
-        return value, gradient / evenness**DIAG
+        # An empty row has no gradient, and would stay empty.
+        seen = np.where(pattern.any(axis=1, keepdims=True), pattern, matrix)
+        value, gradient = self.goal.slope(seen, progress, rng)
+        powers = self._powers = MEMORY * self._powers + np.vecdot(gradient.T, gradient.T)
+        return value, gradient / np.sqrt(powers / (powers.mean() or 1.0) + FAINTEST_COLUMN)
 
-    def pulled(self, latent: np.ndarray) -> np.ndarray:
-        if self._pattern is None:
-            return latent
-        progress = self._step / self._fitter.steps
-        pull = PULL * self._rate * (1 - progress) * progress**POWER
-        lo,hi=self._pattern.min(),self._pattern.max()
-        return (latent + pull * (self._pattern - latent)).clip(lo-WIDE*(hi-lo),hi+WIDE*(hi-lo))
+    def pulled(self, matrix: np.ndarray) -> np.ndarray:
+        progress = self._step / max(self.steps, 1)
+        return matrix + self.rate * (1 - progress) * progress**3 * (self._pattern - matrix)

@@ -62,7 +62,7 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
 
     solutions = []
     for _ in range(STARTS if size < SMALL and problem.effort >= 1 and not problem.is_draft else 1):
-        fit = Fit(frame, _start(frame, rows), energy, penalty=penalty)
+        fit = Fit(frame, perturbed_pca(frame, rows), energy, penalty=penalty)
         solutions.append(_anneal(fit, schedule, extra_rounds, ticker))
         has_spare_row = len(principal_rows(fit.matrix)) < rows
         if solutions[-1].converged and (has_spare_row or fit.ric <= _exact(frame)):
@@ -72,8 +72,8 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     return best._replace(matrix=principal_rows(best.matrix, 1e-14) @ frame.basis, ric=ric)
 
 
-def _start(frame: Frame, rows: int) -> np.ndarray:
-    """PCA, with noise: the gradient never leads into a direction that the matrix ignores."""
+def perturbed_pca(frame: Frame, rows: int) -> np.ndarray:
+    """The start has noise: the gradient never leads into a direction that the matrix ignores."""
     start = np.eye(rows, frame.dimension)
     start += 0.3 / rows**0.5 * frame.rng.standard_normal(start.shape)
     return start / np.sqrt((start**2).sum(axis=0) @ frame.spectrum)
