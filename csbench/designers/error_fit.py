@@ -1,5 +1,6 @@
 """A pattern of least error under the linear decoder, for `WaterFilling` and `LeastError`."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,7 +29,7 @@ class ErrorProblem:
     noise: float
     counts: list[int]
     energy: float
-    constraint: Constraint | None
+    constraint: Constraint
 
     @property
     def assumed_noise(self) -> float:
@@ -40,7 +41,7 @@ class ErrorProblem:
         work = 2 * self.axes.size * sum(self.counts)
         return int(np.clip(MAX_WORK / work, FEWEST_STEPS, MOST_STEPS))
 
-    def goal(self, terms: list[Term] | None = None) -> Goal:
+    def goal(self, terms: Sequence[Term] | None = None) -> Goal:
         """Of these terms, one a count, or else of the linear decoder's error."""
         top = self.deviations[0]
         linear = LinearError(self.deviations / top, self.axes, self.assumed_noise / top)

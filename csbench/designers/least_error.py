@@ -1,13 +1,19 @@
 """The design of least error under the mixture decoder."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from csbench.constraints import resolve
+from csbench.constraints.names import Constraint
 from csbench.core import validate
 from csbench.core.linalg import pad_rows, single_thread, with_energy
 from csbench.core.types import Design
+from csbench.designers.error_fit import LITTLE_NOISE, ErrorProblem
+from csbench.designers.hardware import EvenEnergy, check_fits, checked_prefixes, pattern_design, row_counts
 from csbench.designers.water_filling import checked_sigma, fill
+from csbench.fitting.constrained import Fitter
 from csbench.fitting.descent import descend
 from csbench.priors.choice import choose
 from csbench.priors.ensemble import Ensemble
@@ -25,8 +31,8 @@ STEPS = 200
 MAX_WORK = 4e11
 # With no more gain than this over one Gaussian, water-filling is already the answer.
 LEAST_GAIN = 0.02
-# Without noise, the descent assumes this share of a typical measurement.
-LITTLE_NOISE = 1e-3
+# A pattern's entries change only after many steps, so it gets more of them, and longer.
+PATTERN_RATE, PATTERN_STEPS = 0.1, 400
 
 
 @dataclass(frozen=True)
@@ -35,16 +41,21 @@ class LeastError:
 
     `components` and `mixtures` are the decoder's. `steps=None` takes as many as the problem's size
     allows. Without noise only the rows' span matters, so they are made orthogonal and equally long.
+    The matrix keeps to a `constraint` of `csbench.constraints`. With `prefixes`, its first k rows
+    are good for each listed k, with their share of the energy.
     """
 
     components: int | None = None
     mixtures: int = 5
     steps: int | None = None
+    constraint: Any = None
+    prefixes: tuple[int, ...] | None = None
 
     def __post_init__(self) -> None:
         MixtureLearner(self.components, self.mixtures)  # It checks them.
         if self.steps is not None:
             validate.whole_number("steps", self.steps, minimum=0, maximum=1_000_000)
+        object.__setattr__(self, "prefixes", checked_prefixes(self.prefixes, self.constraint))
 
     @property
     def learner(self) -> MixtureLearner:
@@ -62,30 +73,96 @@ class LeastError:
     ) -> Design:
         checked_request(secants, rows, energy, seed)
         sigma, energy = checked_sigma(sigma), energy or rows
+        constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
+        if constraint is not None:
+            check_fits(constraint, counts, rows, secants.dimension)
         if prior is None:
             prior = remembered_prior(self.learner, secants.signals)
         prior = checked_prior(prior, secants.dimension)
         noise = min(sigma / np.sqrt(energy) / prior["scale"], 1e6)
+        rng = np.random.default_rng(seed)
         with single_thread():
-            # From here on: principal coordinates, the prior's units, and an energy of 1.
-            axes, prior = _in_principal_coordinates(prior, max(DIRECTIONS, 4 * rows))
-            deviations = prior["factor"].diagonal()[:rows]
-            lengths = np.sqrt(fill(deviations, 1, noise))
-            matrix = lengths[:, None] * np.eye(len(lengths), len(axes))
-            noise = noise or LITTLE_NOISE * deviations[0] / np.sqrt(rows)
+            # From here on: the prior's units, and an energy of 1.
+            axes, leading = _in_principal_coordinates(prior, max(DIRECTIONS, 4 * counts[-1]))
+            if len(counts) == 1:
+                matrix, steps = self._free(leading, counts[0], noise, sigma == 0, rng)
+            else:
+                matrix, steps = self._nested(leading, counts, noise, rng)
+            matrix = pad_rows(with_energy(matrix @ axes, energy), counts[-1])
+            if constraint is None:
+                return Design(matrix[:rows], {"status": "ok", "steps": steps})
+            deviations, axes = principal_axes(prior["factor"] / prior["scale"])
+            problem = ErrorProblem(deviations, axes, noise, counts, energy, constraint)
+            pattern, steps = self._constrained(problem, prior, matrix / energy**0.5, rng)
+        return pattern_design(pattern[:rows], problem.gain(pattern), steps=steps)
 
-            choice = choose(Ensemble(prior, matrix, np.full(len(matrix), noise**2)))
-            loss, steps = MixtureError(prior, choice, float(noise)), self.steps
-            if steps is None:
-                is_useful = choice.error_ratio < 1 - LEAST_GAIN
-                steps = min(STEPS, int(MAX_WORK / loss.work(len(matrix)))) if is_useful else 0
-            rng = np.random.default_rng(seed)
-            matrix = descend(loss, matrix, lambda given: with_energy(given, 1), steps, RATE, rng)
-            if sigma == 0:
-                left, _, right = np.linalg.svd(matrix, full_matrices=False)
-                matrix = left @ right
-            matrix = pad_rows(with_energy(matrix @ axes, energy), rows)
-        return Design(matrix, {"status": "ok", "steps": steps})
+    def _free(
+        self, prior: Prior, rows: int, noise: float, is_clean: bool, rng: np.random.Generator
+    ) -> tuple[np.ndarray, int]:
+        deviations = prior["factor"].diagonal()[:rows]
+        lengths = np.sqrt(fill(deviations, 1, noise))
+        matrix = lengths[:, None] * np.eye(len(lengths), len(prior["factor"]))
+        noise = noise or LITTLE_NOISE * deviations[0] / np.sqrt(rows)
+        loss = _mixture_error(prior, matrix, noise)
+        steps = self._steps([loss], [len(matrix)], STEPS)
+        matrix = descend(loss, matrix, lambda given: with_energy(given, 1), steps, RATE, rng)
+        if is_clean:
+            left, _, right = np.linalg.svd(matrix, full_matrices=False)
+            matrix = left @ right
+        return matrix, steps
+
+    def _nested(
+        self, prior: Prior, counts: list[int], noise: float, rng: np.random.Generator
+    ) -> tuple[np.ndarray, int]:
+        """From the principal directions in their order, again from the first if they run out."""
+        deviations, even = prior["factor"].diagonal(), EvenEnergy(counts)
+        axes = np.eye(len(deviations))
+        problem = ErrorProblem(deviations, axes, noise, counts, 1.0, even)
+        start = even.project(axes[np.arange(counts[-1]) % len(axes)])
+        fitter = Fitter(problem.goal(), even, rng)
+        matrix = fitter.best(start, fitter.descended(fitter.shaken(start), problem.steps))
+        matrix, steps = self._refined(problem, prior, [matrix], STEPS, RATE, rng)
+        if not noise and len(matrix) <= len(axes):
+            matrix = np.linalg.qr(matrix.T)[0].T  # It keeps each prefix's span.
+        return matrix, steps
+
+    def _constrained(
+        self, problem: ErrorProblem, prior: Prior, free: np.ndarray, rng: np.random.Generator
+    ) -> tuple[np.ndarray, int]:
+        """The linear decoder's error is cheap and exact, so most of the search follows that."""
+        fitter = Fitter(problem.goal(), problem.constraint, rng)
+        starts = [fitter.fit(free, problem.steps), fitter.rounded(free)]
+        return self._refined(problem, prior, starts, PATTERN_STEPS, PATTERN_RATE, rng)
+
+    def _refined(
+        self,
+        problem: ErrorProblem,
+        prior: Prior,
+        starts: list[np.ndarray],
+        most: int,
+        rate: float,
+        rng: np.random.Generator,
+    ) -> tuple[np.ndarray, int]:
+        """The best of the starts, and of a descent from it, by the mixture decoder's error."""
+        matrices = [matrix for _, _, matrix in problem.goal().scaled(starts[0])]
+        losses = [_mixture_error(prior, matrix, problem.assumed_noise) for matrix in matrices]
+        fitter = Fitter(problem.goal(losses), problem.constraint, rng)
+        if not (steps := self._steps(losses, problem.counts, most)):
+            return starts[0], 0
+        start = fitter.best(*starts)
+        return fitter.best(start, fitter.descended(start, steps, rate, surveys=False)), steps
+
+    def _steps(self, losses: list[MixtureError], counts: list[int], most: int) -> int:
+        if self.steps is not None:
+            return self.steps
+        if min(loss.choice.error_ratio for loss in losses) >= 1 - LEAST_GAIN:
+            return 0
+        return min(most, int(MAX_WORK / sum(map(MixtureError.work, losses, counts))))
+
+
+def _mixture_error(prior: Prior, matrix: np.ndarray, noise: float) -> MixtureError:
+    choice = choose(Ensemble(prior, matrix, np.full(len(matrix), noise**2)))
+    return MixtureError(prior, choice, float(noise))
 
 
 def _in_principal_coordinates(prior: Prior, most: int) -> tuple[np.ndarray, Prior]:

@@ -1,7 +1,7 @@
 """Fitting a pattern under any constraint, of which only `project` and `holds` are known."""
 
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from csbench.fitting.goal import Goal
 from csbench.fitting.moves import rearranged
 
 RATE = 0.1
-# The columns' steps are evened out, down to this share of their mean squared gradient.
-FAINTEST_COLUMN = 1e-4
+ROWS=0
+# The rows' and the columns' steps are evened out, down to this share of their mean squared gradient.
+FAINTEST = 1e-4
 SURVEY_EVERY = 10
 # A start gets at least so many steps, and so many for each entry. The rest go to further starts.
 FEWEST_STEPS, STEPS_PER_ENTRY = 200, 2
@@ -74,13 +75,18 @@ class Fitter:
         last = projected(self.constraint, end)
         return last if walk.best is None else min(walk.best, last, key=self.goal.survey)
 
+    def shaken(self, matrix: np.ndarray) -> np.ndarray:
+        """No gradient leads into a direction that a matrix ignores, or parts two equal rows."""
+        noise = self.rng.standard_normal(matrix.shape)
+        return matrix + START_NOISE * np.sqrt(np.mean(matrix**2)) * noise
+
     def _rotated(self, free: np.ndarray) -> np.ndarray:
         """As good a design, in each prefix, but with rows alike, which round better."""
-        rotated = START_NOISE * np.sqrt(np.mean(free**2)) * self.rng.standard_normal(free.shape)
+        rotated = free.copy()
         for top, end in itertools.pairwise([0, *(each.rows for each in self.goal.prefixes)]):
             rotation = np.linalg.qr(self.rng.standard_normal((end - top, end - top)))[0]
-            rotated[top:end] += rotation @ free[top:end]
-        return rotated
+            rotated[top:end] = rotation @ free[top:end]
+        return self.shaken(rotated)
 
 
 def projected(constraint: Constraint, matrix: np.ndarray) -> np.ndarray:
@@ -106,7 +112,7 @@ class _Walk:
     _least: float = np.inf
     _step: int = 0
     _pattern: np.ndarray | float = 0.0
-    _powers: np.ndarray | float = 0.0
+    _powers: dict[int, np.ndarray] = field(default_factory=dict)
 
     def slope(self, matrix: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
         pattern = self._pattern = projected(self.constraint, matrix)
@@ -118,8 +124,11 @@ class _Walk:
         # An empty row has no gradient, and would stay empty.
         seen = np.where(pattern.any(axis=1, keepdims=True), pattern, matrix)
         value, gradient = self.goal.slope(seen, progress, rng)
-        powers = self._powers = MEMORY * self._powers + np.vecdot(gradient.T, gradient.T)
-        return value, gradient / np.sqrt(powers / (powers.mean() or 1.0) + FAINTEST_COLUMN)
+        for axis in (1, 0)[ROWS:]:
+            squares = np.sum(gradient**2, axis, keepdims=True)
+            powers = self._powers[axis] = MEMORY * self._powers.get(axis, 0) + squares
+            gradient /= np.sqrt(powers / (powers.mean() or 1.0) + FAINTEST)
+        return value, gradient
 
     def pulled(self, matrix: np.ndarray) -> np.ndarray:
         progress = self._step / max(self.steps, 1)

@@ -51,7 +51,7 @@ class Goal:
         self, pattern: np.ndarray, progress: float, rng: np.random.Generator
     ) -> tuple[float, np.ndarray]:
         total, gradient = 0.0, np.zeros(pattern.shape)
-        for prefix, gain, matrix in self._scaled(pattern):
+        for prefix, gain, matrix in self.scaled(pattern):
             value, slope = prefix.term.slope(matrix, progress, rng)
             if prefix.energy < np.inf and gain < self.max_gain:  # Growing only lowers the gain.
                 slope = slope - np.vdot(slope, matrix) / prefix.energy * matrix
@@ -62,18 +62,19 @@ class Goal:
     def survey(self, pattern: np.ndarray, progress: float = 1.0) -> float:
         if not pattern[: self.prefixes[0].rows].any():
             return np.inf
-        values = [each.term.survey(matrix, progress) for each, _, matrix in self._scaled(pattern)]
+        values = [each.term.survey(matrix, progress) for each, _, matrix in self.scaled(pattern)]
         return float(np.log(np.maximum(values, TINY)).sum())
 
     def placements(self, pattern: np.ndarray, row: int, place: int) -> np.ndarray:
         values = [
             prefix.term.placements(matrix, row, place)
-            for prefix, _, matrix in self._scaled(pattern)
+            for prefix, _, matrix in self.scaled(pattern)
             if row < prefix.rows
         ]
         return np.log(np.maximum(values, TINY)).sum(axis=0)
 
-    def _scaled(self, pattern: np.ndarray) -> Iterator[tuple[Prefix, float, np.ndarray]]:
+    def scaled(self, pattern: np.ndarray) -> Iterator[tuple[Prefix, float, np.ndarray]]:
+        """Each prefix, its gain, and its matrix."""
         for prefix in self.prefixes:
             first_rows = pattern[: prefix.rows].astype(float, copy=False)
             gain = self.gain(first_rows, prefix.energy)

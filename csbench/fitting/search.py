@@ -31,6 +31,12 @@ def is_pooled(frame: Frame) -> bool:
     return secants.is_complete and len(secants) * frame.points.itemsize > CACHE_BYTES
 
 
+def searches(frame: Frame, count: int) -> list["Search"]:
+    """For several matrices. They share the distances, but a pool serves one matrix only."""
+    distinct = [Search(frame, in_span=True) for _ in range(count if is_pooled(frame) else 1)]
+    return distinct * (count // len(distinct))
+
+
 class Worst:
     """Keeps the `count` pairs of largest distortion above a floor, out of all that it is shown."""
 
@@ -57,10 +63,15 @@ class Worst:
 
 
 class Search:
-    """Finds the worst pairs of a frame's secants under a matrix."""
+    """Finds the worst pairs of a frame's secants under a matrix.
 
-    def __init__(self, frame: Frame) -> None:
+    A scan's lengths are exact only if it takes the points' norms `in_span`. Otherwise they are a
+    little long where the cloud's centre lies off the signals' span, as it can for few signals.
+    """
+
+    def __init__(self, frame: Frame, in_span: bool = False) -> None:
         self._frame = frame
+        self._norms = squared_norms(frame.points) if in_span else frame.cloud.norms
         secants = frame.secants
         self._is_listed = not secants.is_complete or len(secants) <= LISTED_UP_TO
         self._is_pooled = is_pooled(frame)
@@ -131,7 +142,7 @@ class Search:
     def _each_tile(self) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
         """Each tile's corner, inverse lengths (NaN where there is no pair) and close pairs."""
         points = self._frame.points
-        norms = self._frame.cloud.norms.astype(points.dtype)
+        norms = self._norms.astype(points.dtype)
         ticker = Ticker("searching all pairs")
         for top in range(0, len(points), TILE):
             ticker.update(f"{1 - (1 - top / len(points)) ** 2:.0%}")

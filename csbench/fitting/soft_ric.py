@@ -9,14 +9,17 @@ from csbench.fitting.frame import Frame
 from csbench.fitting.search import Search, is_pooled
 from csbench.fitting.working import WorkingSet, listed_pairs, union
 
-# A pair's weight falls by e over this share of half the gains' range, first and last.
-SOFTNESS = (0.1, 0.03)
+# A pair's weight falls by e over this share of half the gains' range, first and last. A pattern's
+# gains jump from step to step, and those of a free matrix, in the frame, do not.
+SOFTNESS, FREE_SOFTNESS = (0.1, 0.03), (0.3, 0.01)
 # A pair further than this many such widths from the worst has no weight.
 REACH = 7.0
-# Added to every RIC, or a prefix that can be exact would outweigh all the others.
-NEGLIGIBLE = 0.003
+# Added to every RIC. Among prefixes, halving a tiny RIC is then worth less than halving a large one.
+OFFSET = 0.2
 # A survey keeps a pair for each entry of the matrix, within these limits, and finds twice as many.
 FEWEST_PAIRS, MOST_PAIRS = 8000, 300_000
+# Those that it finds may lie this share of half the range below those that it keeps.
+MARGIN = 0.2
 # A set too large to search at each survey is searched so many times, and exactly from this progress.
 FULL_SCANS, EXACT_FROM = 12, 0.7
 # The move of an entry is judged on so many of the lowest pairs, and of the highest.
@@ -41,6 +44,7 @@ class SoftRic:
         self._frame, self._search, self._may_grow, self._penalty = frame, search, may_grow, penalty
         self._basis = None if in_frame else frame.basis.astype(frame.dtype)
         self._working = WorkingSet(frame, listed_pairs(frame, frame.sample))
+        self._softness = FREE_SOFTNESS if in_frame else SOFTNESS
         self._scanned = -1
 
     def slope(
@@ -49,7 +53,7 @@ class SoftRic:
         unit, size = self._unit(matrix)
         images = self._working.images(unit)
         gains = self._working.gains(unit, images)
-        factor, width = self._factor(gains, size), _width(gains, progress)
+        factor, width = self._factor(gains, size), self._width(gains, progress)
         cost, slope = self._cost(unit, factor)
         weights = lowest = _softmax(-gains, width)
         if factor < size or self._may_grow:
@@ -76,7 +80,7 @@ class SoftRic:
     def placements(self, matrix: np.ndarray, row: int, place: int) -> np.ndarray:
         unit, size = self._unit(matrix)
         gains = self._working.gains(unit)
-        others, width = gains - self._working.gains(unit[row : row + 1]), _width(gains, 1)
+        others, width = gains - self._working.gains(unit[row : row + 1]), self._width(gains, 1)
         at_risk = np.union1d(_least(others, LOW_PAIRS), _least(-gains, HIGH_PAIRS))
         ends = np.divmod(self._working.pairs.keys[at_risk], len(self._frame.points))
         secants, entries = self._frame.cloud.secants(*ends), matrix[row] / size**0.5
@@ -87,7 +91,7 @@ class SoftRic:
         moved += others[at_risk, None].astype(np.float32)
         factors = 2 / (_soft_maxima(moved, width) + moved.min(axis=0).clip(0) + 1e-30)
         factors = np.minimum(factors, np.inf if self._may_grow else size)
-        return 1 + factors * _soft_maxima(-moved, width) + NEGLIGIBLE
+        return 1 + factors * _soft_maxima(-moved, width) + OFFSET
 
     def _renew(self, unit: np.ndarray, size: float, count: int, progress: float) -> None:
         gains = self._working.gains(unit)
@@ -99,7 +103,7 @@ class SoftRic:
         self._scanned = stage
         if progress >= EXACT_FROM:
             self._search.make_exact()
-        floor = float(distortions[kept].min())
+        floor = float(distortions[kept].min()) - MARGIN * factor * float(np.ptp(gains)) / 2
         found = self._search.worst(unit * factor**0.5, 2 * count, floor, thorough)
         self._working = WorkingSet(self._frame, union(self._working.pairs.take(kept), found))
 
@@ -115,12 +119,12 @@ class SoftRic:
 
     def _cost(self, unit: np.ndarray, factor: float) -> tuple[float, np.ndarray]:
         cost, slope = self._penalty(unit * factor**0.5) if self._penalty else (0.0, 0 * unit)
-        return cost + NEGLIGIBLE, slope
+        return cost + OFFSET, slope
 
-
-def _width(gains: np.ndarray, progress: float) -> float:
-    half_range = max(float(np.ptp(gains)) / 2, 1e-6 * float(gains.max()), 1e-20)
-    return half_range * SOFTNESS[0] * (SOFTNESS[1] / SOFTNESS[0]) ** progress
+    def _width(self, gains: np.ndarray, progress: float) -> float:
+        first, last = self._softness
+        half_range = max(float(np.ptp(gains)) / 2, 1e-6 * float(gains.max()), 1e-20)
+        return half_range * first * (last / first) ** progress
 
 
 def _softmax(values: np.ndarray, width: float) -> np.ndarray:

@@ -13,11 +13,13 @@ from csbench.priors.posterior import Posterior
 BATCH = 256
 # A batch takes at most this share of the signals, since the components are fitted without it.
 BATCH_SHARE = 0.15
+# Matrices are compared on so many batches, the same for each.
+SURVEY_BATCHES = 16
 
 
 @dataclass(frozen=True, eq=False)
 class MixtureError:
-    """A loss for `csbench.fitting.descent`, in the prior's units and for any number of rows.
+    """A loss for `descend` or a term of a `Goal`, in the prior's units, for any number of rows.
 
     Each call draws one of the chosen mixtures, a batch of signals, and noise. The batch is taken
     out of the components first, or the loss would reward a matrix for telling known signals apart.
@@ -39,6 +41,15 @@ class MixtureError:
         )
         noise = self.sigma * rng.standard_normal((len(batch), len(matrix)))
         return _error(matrix, signals[batch], noise, self.sigma, member, overall, clusters)
+
+    def slope(
+        self, matrix: np.ndarray, progress: float, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
+        return self(matrix, rng)
+
+    def survey(self, matrix: np.ndarray, progress: float) -> float:
+        rng = np.random.default_rng(0)
+        return float(np.mean([self(matrix, rng)[0] for _ in range(SURVEY_BATCHES)]))
 
     def work(self, rows: int) -> float:
         """About how many multiplications a call takes."""

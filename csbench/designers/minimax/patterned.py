@@ -15,12 +15,13 @@ from csbench.fitting.constrained import Fitter
 from csbench.fitting.finish import best_factor
 from csbench.fitting.frame import Frame
 from csbench.fitting.goal import Goal, Prefix
-from csbench.fitting.search import Search
+from csbench.fitting.search import searches
 from csbench.fitting.soft_ric import SoftRic
 
 # Problems are sized by signals × span × rows. Those past LARGE get fewer steps.
 MOST_STEPS, FEWEST_STEPS, LARGE = 2000, 600, 1e7
-NESTED_RATE = 0.1
+# A free matrix takes smaller steps, and profits from more of them where they are cheap.
+FREE_RATE, MOST_FREE_STEPS = 0.04, 5000
 
 
 class _Anything:
@@ -37,22 +38,21 @@ class Patterned:
     def __init__(self, problem: Problem, counts: list[int], strength: float) -> None:
         self._problem, self._counts = problem, counts
         self._frame = frame = Frame(problem.secants, problem.seed)
-        self._search = Search(frame)
+        self._searches = searches(frame, len(counts))
         self._penalty = unseen_distortion(frame.spectrum, strength) if strength else None
-        steps = MOST_STEPS * (LARGE / (frame.points.size * counts[-1])) ** 0.35
-        self._steps = max(10, round(problem.effort * np.clip(steps, FEWEST_STEPS, MOST_STEPS)))
 
     def nested(self) -> np.ndarray:
         """With no constraint; in the frame's coordinates, which make the descent quick."""
         frame = self._frame
         fitter = Fitter(self._goal(np.inf, in_frame=True), _Anything(), frame.rng)
-        matrix = fitter.descended(perturbed_pca(frame, self._counts[-1]), self._steps, NESTED_RATE)
-        matrix = fix_signs(matrix @ frame.basis)
+        start = perturbed_pca(frame, self._counts[-1])
+        steps = self._steps(min(MOST_FREE_STEPS, max(FEWEST_STEPS, 2 * start.size)))
+        matrix = fix_signs(fitter.descended(start, steps, FREE_RATE) @ frame.basis)
         return self._scaled(matrix, np.inf)[0] * matrix
 
     def constrained(self, free: np.ndarray, constraint: Constraint) -> np.ndarray:
         goal = self._goal(largest_gain(constraint), in_frame=False)
-        return Fitter(goal, constraint, self._frame.rng).fit(free, self._steps)
+        return Fitter(goal, constraint, self._frame.rng).fit(free, self._steps(MOST_STEPS))
 
     def design(self, pattern: np.ndarray, rows: int, constraint: Constraint | None) -> Design:
         """The first `rows` rows, at the gain that is best for all of them."""
@@ -69,10 +69,18 @@ class Patterned:
             return Design(gain * pattern[:rows], info)
         return pattern_design(pattern[:rows], gain, **info)
 
+    def _steps(self, most: int) -> int:
+        steps = MOST_STEPS * (LARGE / (self._frame.points.size * self._counts[-1])) ** 0.35
+        return max(10, round(self._problem.effort * np.clip(steps, FEWEST_STEPS, most)))
+
     def _goal(self, max_gain: float, in_frame: bool) -> Goal:
         energy = self._problem.energy or np.inf
-        settings = (self._frame, self._search, energy == max_gain == np.inf, in_frame, self._penalty)
-        return Goal([Prefix(rows, SoftRic(*settings), energy) for rows in self._counts], max_gain)
+        settings = energy == max_gain == np.inf, in_frame, self._penalty
+        prefixes = [
+            Prefix(rows, SoftRic(self._frame, search, *settings), energy)
+            for rows, search in zip(self._counts, self._searches, strict=True)
+        ]
+        return Goal(prefixes, max_gain)
 
     def _scaled(self, pattern: np.ndarray, max_gain: float) -> tuple[float, float]:
         """The best gain that is allowed, and its RIC, from a scan in double precision."""
