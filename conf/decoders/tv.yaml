@@ -6,3 +6,4 @@ tv:
   nonnegative: ${oc.select:nonnegative,false}  # keep every value of the signal at or above 0
   subtract_mean: false  # recover the difference from the training mean
   image_shape: null  # [height, width]; null: the data's
+  backend: cvxpy  # cvxpy | fast

@@ -15,7 +15,7 @@ LATER_CONFIGS = {
         *("least_error", "water_filling"),
         *("circulant", "dct", "hadamard", "pixels", "sparse_binary"),
     ),
-    "decoders": ("bpdn_dct", "mixture"),
+    "decoders": ("bpdn_dct", "mixture", "bsbl", "patch_prior", "tv_fast", "wavelet_l1"),
     "noise": ("poisson",),
 }
 

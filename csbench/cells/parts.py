@@ -17,7 +17,15 @@ from csbench.core.types import TARGET
 OBJECT = "_object_"
 BUILT_IN_HOMES = tuple(
     f"csbench.{room}"
-    for room in ("designers", "decoders", "data", "noise", "constraints", "priors.learner")
+    for room in (
+        "designers",
+        "decoders",
+        "data",
+        "noise",
+        "constraints",
+        "priors.learner",
+        "priors.patches",
+    )
 )
 # A setting whose value is {CANDIDATES: [...]} is chosen on validation signals.
 CANDIDATES = "candidates"

@@ -60,6 +60,11 @@ def dense(value: Any) -> Any:
     return value.toarray() if hasattr(value, "toarray") else value
 
 
+def is_operator(value: Any) -> bool:
+    """Whether it is a matrix given by its products, as in SciPy and PyLops."""
+    return hasattr(value, "matvec") and hasattr(value, "shape")
+
+
 def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
     """Return `value` as a finite two-dimensional float64 array."""
     try:

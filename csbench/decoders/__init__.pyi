@@ -1,7 +1,10 @@
 from .basis_pursuit import BasisPursuit as BasisPursuit
+from .bsbl import Bsbl as Bsbl
 from .least_squares import LeastSquares as LeastSquares
 from .linear_mmse import LinearMmse as LinearMmse
 from .mixture import Mixture as Mixture
 from .muse import Muse as Muse
 from .omp import Omp as Omp
+from .patch_prior import PatchPrior as PatchPrior
 from .total_variation import TotalVariation as TotalVariation
+from .wavelet_l1 import WaveletL1 as WaveletL1

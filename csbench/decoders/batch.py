@@ -1,37 +1,61 @@
 """What every decoder does with its arguments and its answers."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import scipy
 
+from csbench import operators
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.types import Recovery
+
+if TYPE_CHECKING:
+    from csbench.operators.base import Operator
 
 
 def check_measurements(
     matrix: Any, y: Any, sigma: Any, train: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the matrix as (rows, n) and y as (count, rows), both float64 in C order."""
+    if validate.is_operator(matrix):
+        raise InputError(
+            "This decoder needs a dense matrix. PatchPrior, WaveletL1, LeastSquares and "
+            'TotalVariation(backend="fast") take operators.'
+        )
     matrix = validate.real_matrix("matrix", matrix)
+    return np.ascontiguousarray(matrix), _checked_y(len(matrix), y, sigma, train, matrix.shape[1])
+
+
+def check_operator(matrix: Any, y: Any, sigma: Any, train: Any) -> tuple[Operator, np.ndarray]:
+    """As `check_measurements`. With an operator, `train` may hold pieces of any length."""
+    operator = operators.as_operator(matrix)
+    rows, dimension = operator.shape
+    return operator, _checked_y(
+        rows, y, sigma, train, None if validate.is_operator(matrix) else dimension
+    )
+
+
+def _checked_y(rows: int, y: Any, sigma: Any, train: Any, columns: int | None) -> np.ndarray:
     validate.number("sigma", sigma, minimum=0)
     if train is not None:  # Also where it goes unused, so that every decoder answers alike.
-        validate.real_matrix("train", train, columns=matrix.shape[1])
+        validate.real_matrix("train", train, columns)
     y = validate.dense(y)
     try:
         is_vector = np.ndim(y) == 1
     except ValueError:  # Ragged rows, which real_matrix explains.
         is_vector = False
     y = validate.real_matrix("y", [y] if is_vector else y)
-    if y.shape[1] != len(matrix):
-        hint = " Transpose it." if len(y) == len(matrix) else ""
+    if y.shape[1] != rows:
+        hint = " Transpose it." if len(y) == rows else ""
         raise InputError(
-            f"y must hold one vector of {len(matrix)} measurements a row, as the matrix has "
-            f"{len(matrix)} rows, but its shape is {y.shape}.{hint}"
+            f"y must hold one vector of {rows} measurements a row, as the matrix has "
+            f"{rows} rows, but its shape is {y.shape}.{hint}"
         )
-    return np.ascontiguousarray(matrix), np.ascontiguousarray(y)
+    return np.ascontiguousarray(y)
 
 
 def check_train(train: Any, dimension: int, needed_by: str) -> np.ndarray:

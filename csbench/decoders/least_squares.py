@@ -1,21 +1,29 @@
 """The pseudoinverse: what a matrix gives back with no model of the signals."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from csbench.core import validate
 from csbench.core.linalg import multiply_each, single_thread, truncated_svd
 from csbench.core.types import Recovery
-from csbench.decoders.batch import check_measurements, finite_recovery
+from csbench.decoders.batch import check_measurements, check_operator, finite_recovery
+from csbench.decoders.iteration import recover_each
 
 
 @dataclass(frozen=True)
 class LeastSquares:
     """x = Φ⁺y: of the signals that minimise ‖Φx − y‖₂, the shortest."""
 
+    takes_operators = True
+
     def decode(
-        self, matrix: np.ndarray, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
+        self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
+        if validate.is_operator(matrix):
+            operator, y = check_operator(matrix, y, sigma, train)
+            return recover_each("Least squares", operator, y, lambda fit, _: (fit.shortest, "ok"))
         matrix, y = check_measurements(matrix, y, sigma, train)
         with single_thread():
             left, values, directions = truncated_svd(matrix)

@@ -10,7 +10,7 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.operators import transforms
-from csbench.operators.shapes import as_grid
+from csbench.operators.shapes import as_grid, mirrored
 
 # Training signals of other shapes give pieces: about this many values, in at most so many pieces.
 PIECE_VALUES = 2**26
@@ -70,6 +70,5 @@ def _pieces(signals: list[np.ndarray], grid: tuple[int, int]) -> Iterator[np.nda
             for axis in (1, 0):
                 length, side = signal.shape[axis], grid[axis]
                 start = rng.integers(length - side + 1 if length >= side else 2 * length)
-                places = (start + np.arange(side)) % (2 * length)
-                piece = piece.take(np.minimum(places, 2 * length - 1 - places), axis)
+                piece = piece.take(mirrored(start + np.arange(side), length), axis)
             yield piece

@@ -15,15 +15,11 @@ PROBES = 64
 ADJOINT_TOLERANCE = 1e-4
 
 
-def is_operator(value: Any) -> bool:
-    return hasattr(value, "matvec") and hasattr(value, "shape")
-
-
 def as_operator(value: Any) -> Operator:
     """An array, a sparse matrix, or an operator of SciPy or PyLops, in double precision."""
     if isinstance(value, Operator):
         return value
-    if is_operator(value):
+    if validate.is_operator(value):
         _check_foreign(value)
         return Foreign(value)
     matrix = checked_matrix(value)

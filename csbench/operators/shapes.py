@@ -19,3 +19,9 @@ def checked_shape(name: str, shape: Any) -> tuple[int, ...]:
 def as_grid(shape: Sequence[int]) -> tuple[int, int]:
     """A one-dimensional signal is an image of one row."""
     return (1, shape[0]) if len(shape) == 1 else (shape[0], shape[1])
+
+
+def mirrored(places: np.ndarray, length: int) -> np.ndarray:
+    """The indices that stand for these places, if a signal is mirrored at its ends."""
+    places = places % (2 * length)
+    return np.minimum(places, 2 * length - 1 - places)

@@ -26,13 +26,7 @@ class Subsampled(Operator):
     def __init__(
         self, transform: str, shape: Sequence[int], kept: ArrayLike | None = None, gain: float = 1.0
     ) -> None:
-        if not isinstance(transform, str) or not (
-            transform in ("pixels", "dct", "hadamard") or transforms.is_wavelet(transform)
-        ):
-            raise InputError(
-                "transform must be pixels, dct, hadamard, wavelet or an orthogonal wavelet of "
-                f"PyWavelets (haar, db4, sym8, coif2, ...), not {transform!r}."
-            )
+        transforms.check_name("transform", transform, ("pixels", "dct", "hadamard"))
         self.transform, self.signal_shape = transform, checked_shape("shape", shape)
         self.gain, dimension = validate.number("gain", gain), math.prod(self.signal_shape)
         self.kept = _checked_indices(kept, dimension)

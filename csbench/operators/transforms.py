@@ -10,12 +10,22 @@ from typing import Any
 import numpy as np
 import scipy
 
+from csbench.core.errors import InputError
 from csbench.operators import walsh
 
 DEFAULT_WAVELET = "db4"
 
 
-def is_wavelet(name: Any) -> bool:
+def check_name(setting: str, name: Any, others: tuple[str, ...]) -> None:
+    """It must be a wavelet or one of `others`."""
+    if not isinstance(name, str) or not (name in others or _is_wavelet(name)):
+        raise InputError(
+            f"{setting} must be {', '.join(others)}, wavelet or an orthogonal wavelet of "
+            f"PyWavelets (haar, db4, sym8, coif2, ...), not {name!r}."
+        )
+
+
+def _is_wavelet(name: str) -> bool:
     if name in ("wavelet", "haar", "db2", "db4"):  # These are known without a slow import.
         return True
     import pywt

@@ -18,16 +18,11 @@ MAX_DIMENSION = 8192
 MAX_ATOMS = 512
 MAX_DICTIONARY_SIGNALS = 2048
 
-_COMMON_NAMES = ("pixels", "dct", "dictionary")
 _dictionaries: Memo[np.ndarray] = Memo(16)
 
 
 def check_basis(name: Any) -> None:
-    if not (isinstance(name, str) and (name in _COMMON_NAMES or transforms.is_wavelet(name))):
-        raise InputError(
-            "basis must be pixels, dct, wavelet, dictionary or an orthogonal wavelet of "
-            f"PyWavelets (haar, db4, sym8, coif2, ...), not {name!r}."
-        )
+    transforms.check_name("basis", name, ("pixels", "dct", "dictionary"))
 
 
 def check_image_shape(image_shape: Any) -> None:

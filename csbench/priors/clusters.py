@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import threadpoolctl
 
+from csbench.core.linalg import single_thread
 from csbench.priors.mixture import Clusters
 from csbench.priors.posterior import factorise
 from csbench.secants.cloud import blocks
@@ -29,25 +30,31 @@ def memberships(signals: np.ndarray, sizes: Sequence[int]) -> tuple[np.ndarray, 
     scikit-learn's k-means starts it, and EM with full covariances goes on from there.
     Both results are (mixtures, signals, COMPONENTS_A_SIGNAL), and a signal's shares add up to 1.
     """
-    from sklearn.cluster import KMeans
-    from sklearn.exceptions import ConvergenceWarning
-
     shape = (len(sizes), len(signals), COMPONENTS_A_SIGNAL)
     components, shares = np.zeros(shape, np.int16), np.zeros(shape, np.float32)
     shares[..., 0] = 1
-    # Not `single_thread`: that may have listed the pools before scikit-learn loaded its OpenMP.
-    with threadpoolctl.threadpool_limits(1), warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # It warns of duplicate signals.
+    with single_thread():
         points = _features(signals)
         for index, size in enumerate(sizes):
             if 1 < size < len(points) and points.any():
-                start = KMeans(size, init="random", n_init=1, max_iter=10, random_state=index)
-                components[index, :, 0] = start.fit_predict(points)
+                components[index, :, 0] = k_means(points, size, index)
                 rounds = int(np.clip(len(points) / size / SIGNALS_A_ROUND, 1, ROUNDS))
                 for _ in range(rounds):
                     fitted = Clusters(points, components[index], shares[index])
                     components[index], shares[index] = _reassigned(fitted)
     return components, shares
+
+
+def k_means(points: np.ndarray, size: int, seed: int) -> np.ndarray:
+    """Each point's cluster."""
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
+    # Not `single_thread`: that may have listed the pools before scikit-learn loaded its OpenMP.
+    with threadpoolctl.threadpool_limits(1), warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)  # It warns of duplicate signals.
+        start = KMeans(size, init="random", n_init=1, max_iter=10, random_state=seed)
+        return start.fit_predict(points)
 
 
 def _reassigned(fitted: Clusters) -> tuple[np.ndarray, np.ndarray]:

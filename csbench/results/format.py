@@ -23,6 +23,7 @@ REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 LATER_KEYS: dict[str, dict[str, Any]] = {
     "csbench.data.File": {"gaps": "refuse"},
     "csbench.decoders.Omp": {"guard": True},
+    "csbench.decoders.TotalVariation": {"backend": "cvxpy"},
     "decode": {"codec": {"path": None}, "shape": None, "block": None, "zero_level": 0},
     "ric": {"validation": 0.25},
     "recovery": {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None},

@@ -1,0 +1,144 @@
+"""A Gaussian mixture of mean zero on small patches, each less its own mean."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from csbench.core import contracts, validate
+from csbench.core.errors import InputError
+from csbench.core.linalg import single_thread
+from csbench.core.progress import Ticker
+from csbench.core.types import Dataset
+from csbench.operators.shapes import mirrored
+from csbench.priors.clusters import k_means
+from csbench.priors.mixture import Clusters
+from csbench.priors.wiener import Wiener
+
+# A patch's side in an image, and its length in a recording.
+SIDE = 7
+LENGTH = 48
+MAX_VALUES = 144
+# There are no more components than leave this many distinct patches to each.
+LEAST_PATCHES = 200
+# Each round draws new patches, this many a component: on the same ones EM would soon stick.
+DRAWS = (300, *[1000] * 10, *[2500] * 6)
+# In the last rounds no component is started anew.
+SETTLING = 4
+MAX_DRAWN_VALUES = 32_000_000
+# In the signals' variances. More would merge the faint patches, which then all count as flat.
+BLUR = 1e-4
+# k-means sees patches at one contrast, unless theirs is below this many standard deviations.
+FAINT = 0.1
+
+
+@dataclass(frozen=True)
+class PatchLearner:
+    """Fits up to `components` components to patches of side `patch`, from the whole signals.
+
+    "level" and "spread" are the signals' mean, and their root mean square about their own means.
+    "weights" and "covariances" are the mixture, in units of the spread, and "patch" is its shape.
+    """
+
+    components: int = 250
+    patch: int | None = None
+
+    def __post_init__(self) -> None:
+        validate.whole_number("components", self.components, maximum=1000)
+        if self.patch is not None:
+            validate.whole_number("patch", self.patch, minimum=2, maximum=MAX_VALUES)
+
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        stacks = _stacks(contracts.checked_dataset(train))
+        patch, values = self._shape(stacks), sum(stack.size for stack in stacks)
+        level, spread = _level_and_spread(stacks, values)
+        size = int(np.clip(values // LEAST_PATCHES, 1, self.components))
+        rng, ticker, model = np.random.default_rng(0), Ticker("Patch mixture"), None
+        most = min(2 * values, MAX_DRAWN_VALUES // (patch[0] * patch[1]))
+        with single_thread():
+            for done, draws in enumerate(DRAWS if size > 1 else DRAWS[-1:]):
+                ticker.update(f"round {done} of {len(DRAWS)}")
+                points = _sample(stacks, patch, min(size * draws, most), spread, rng)
+                if model is None:
+                    contrasts = np.hypot(points.std(axis=1, keepdims=True), FAINT)
+                    chosen = k_means(points / contrasts, size, 0)
+                else:
+                    chosen = model.likeliest(points)
+                if done < len(DRAWS) - SETTLING:
+                    _revive(points, chosen, size)
+                weights, covariances = _moments(points, chosen)
+                model = Wiener(weights, *np.linalg.eigh(covariances), BLUR)
+        return {
+            "level": np.array(level),
+            "spread": np.array(spread),
+            "patch": np.array(patch),
+            "weights": weights,
+            "covariances": covariances.astype(np.float32),
+        }
+
+    def _shape(self, stacks: list[np.ndarray]) -> tuple[int, int]:
+        height, width = (max(stack.shape[axis] for stack in stacks) for axis in (1, 2))
+        side = self.patch or (SIDE if min(height, width) > 1 else LENGTH)
+        patch = min(side, height), min(side, width)
+        if patch[0] * patch[1] > MAX_VALUES:
+            raise InputError(f"patch must be at most 12 for images, not {self.patch}.")
+        return patch
+
+
+def _stacks(train: Dataset) -> list[np.ndarray]:
+    """The signals, as arrays of shape (count, height, width)."""
+    if train.sources is None:
+        return [train.signals.reshape(len(train.signals), *(train.image_shape or (1, -1)))]
+    return [np.atleast_2d(train.sources[name])[None] for name in sorted(train.sources)]
+
+
+def _level_and_spread(stacks: list[np.ndarray], values: int) -> tuple[float, float]:
+    unit = max(np.abs(stack).max() for stack in stacks) or 1.0
+    level = sum((stack / unit).sum() for stack in stacks) / values
+    variance = sum((stack / unit).var(axis=(1, 2)).mean() * stack.size for stack in stacks) / values
+    if variance < 1e-28:
+        raise InputError("Each training signal is constant, so there are no patches to learn.")
+    return unit * level, unit * np.sqrt(variance)
+
+
+def _sample(
+    stacks: list[np.ndarray],
+    patch: tuple[int, int],
+    count: int,
+    spread: float,
+    rng: np.random.Generator,
+) -> np.ndarray:
+    """Patches from random places, less their means. Square ones are also flipped and turned."""
+    sizes, found = np.array([stack.size for stack in stacks]), []
+    for stack, share in zip(stacks, rng.multinomial(count, sizes / sizes.sum()), strict=True):
+        rows, columns = (
+            mirrored(rng.integers(max(end - side + 1, 1), size=(share, 1)) + np.arange(side), end)
+            for side, end in zip(patch, stack.shape[1:], strict=True)
+        )
+        signals = rng.integers(len(stack), size=(share, 1, 1))
+        patches = stack[signals, rows[:, :, None], columns[:, None, :]] / spread
+        patches -= patches.mean(axis=(1, 2), keepdims=True)
+        # Clustering amplifies rounding, so drop the last digits, which depend on the data's unit.
+        found.append((np.round(patches * 4096) / 4096).astype(np.float32))
+    patches = np.concatenate(found)
+    if patch[0] == patch[1]:
+        for start in range(8):
+            turned = np.rot90(patches[start::8], start // 2, axes=(1, 2))
+            patches[start::8] = turned[:, ::-1] if start % 2 else turned
+    return patches.reshape(count, -1)
+
+
+def _revive(points: np.ndarray, chosen: np.ndarray, size: int) -> None:
+    """Each component that is left with too few patches takes half of a busy one's, in place."""
+    counts, half = np.bincount(chosen, minlength=size), points.shape[1] // 2
+    busiest = np.argsort(-np.bincount(chosen, np.vecdot(points, points), size), kind="stable")
+    for starved, busy in zip(np.flatnonzero(counts < 2 * points.shape[1]), busiest, strict=False):
+        members = np.flatnonzero(chosen == busy)
+        squares = points[members] ** 2
+        chosen[members[squares[:, :half].sum(axis=1) > squares[:, -half:].sum(axis=1)]] = starved
+
+
+def _moments(points: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The weights, and the covariances about zero: one then serves a patch and its negative."""
+    clusters = Clusters(points, chosen[:, None], np.ones((len(points), 1)))
+    fit = clusters.measured(np.eye(points.shape[1]), points.astype(float), np.float32)
+    return fit.weights, fit.grams + fit.centres[:, :, None] * fit.centres[:, None, :]
