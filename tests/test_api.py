@@ -288,3 +288,57 @@ def test_embedding_measures_and_inverts():
     assert (embedding.components_**2).sum() == pytest.approx(9)
     np.testing.assert_allclose(embedding.transform(flat), flat @ embedding.components_.T)
     np.testing.assert_allclose(embedding.inverse_transform(embedding.transform(flat)), flat)
+
+
+WALKS = np.random.default_rng(0).standard_normal((80, 16)).cumsum(axis=1)
+SIMPLE = {"data": WALKS, "designers": ["pca"], "decoders": ["lmmse"], "rows": 4, "trials": 1}
+SIMPLE["snr_db"] = 20
+
+
+def test_a_helper_module_travels_as_it_is_in_memory(tmp_path, monkeypatch):
+    (tmp_path / "knobs.py").write_text("POWER = 1")
+    (tmp_path / "turner.py").write_text(
+        "import csbench, knobs\nclass D:\n    def design(self, secants, rows, energy, seed):\n"
+        "        return csbench.Design(secants.signals[:rows] ** knobs.POWER)"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    turner = __import__("turner")
+    settings = {"data": WALKS, "designers": [turner.D()], "rows": 4, "trials": 1, "report": False}
+    for power in (2, 3):
+        turner.knobs.POWER = power
+        here, stored = (csbench.run(**settings, out=out) for out in (None, tmp_path / "o"))
+        assert here.trials["ric"][0] == stored.trials["ric"][0]
+
+
+def test_built_in_objects_as_candidates_give_a_codec_and_a_readable_winner():
+    objects = [csbench.decoders.Omp(basis=basis) for basis in ("pixels", "dct")]
+    results = csbench.run("recommend", **SIMPLE | {"decoders": {"omp": objects}})
+    assert results.trials["tuned"][0] == "omp (basis=dct)"
+    assert results.codec().decoder == objects[1]
+    assert "results.codec()" in repr(results)
+    text = repr(csbench.run("recovery", **SIMPLE | {"decoders": objects}))
+    assert "picking on test data" in " ".join(text.split())
+
+
+def test_tables_of_mixed_types_and_lists_of_images_are_data():
+    frame = pd.DataFrame(WALKS).rename(columns={0: "load"}).convert_dtypes()
+    errors = {
+        csbench.run("recovery", **SIMPLE | {"data": data}).trials["mse"][0].round(9)
+        for data in (WALKS, frame, list(WALKS.reshape(-1, 4, 4)))
+    }
+    assert len(errors) == 1
+    with pytest.raises(csbench.InputError, match="given by a name or a path"):
+        csbench.run("recovery", **SIMPLE, **{"+data.window": 8})
+
+
+def test_a_ranking_score_joins_the_other_scores_and_decode_returns_its_signals():
+    def worst(signals, recovered):
+        return np.abs(signals - recovered).max(axis=1)
+
+    assert {"worst", "too"} <= {
+        *csbench.run("recovery", **SIMPLE, score=worst, scores={"too": worst}).trials
+    }
+    results = csbench.run(
+        "decode", matrix=2 * np.eye(16), measurements=WALKS, decoders=["least_squares"]
+    )
+    np.testing.assert_allclose(results.recovered(), WALKS / 2)

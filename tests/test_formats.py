@@ -10,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pytest
 import scipy.io
+import tifffile
 import wfdb
 
 from csbench import InputError, load_signals
@@ -225,3 +226,32 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     for extra, path in paths.items():
         with pytest.raises(InputError, match=rf"pip install '\.\[{extra}\]'"):
             load_signals(path)
+
+
+def test_an_attribute_of_the_root_makes_no_netcdf(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as root:
+        root["x"], root.attrs["scale_factor"] = FIELD.astype(np.float16), 4
+    np.testing.assert_array_equal(load_signals(tmp_path / "a.h5"), FIELD)
+
+
+def test_without_filling_a_types_largest_value_is_no_gap(tmp_path):
+    values = np.where(FIELD == 3, 65535, FIELD).astype(np.uint16)
+    with netCDF4.Dataset(tmp_path / "a.nc", "w") as root:
+        root.createDimension("a", 8), root.createDimension("b", 10)
+        root.createVariable("v", "u2", ("a", "b"), fill_value=False)[:] = values
+    np.testing.assert_array_equal(load_signals(tmp_path / "a.nc"), values)
+
+
+def test_a_column_of_records_is_spread_over_columns(tmp_path):
+    pd.DataFrame({"signal": FRAME.to_dict("records")}).to_parquet(tmp_path / "a.parquet")
+    np.testing.assert_array_equal(load_signals(tmp_path / "a.parquet"), REALS)
+
+
+def test_a_tiffs_fill_value_is_a_gap_and_imagejs_tint_is_ignored(tmp_path):
+    stack = FIELD.reshape(2, 4, 10).astype(np.uint8)
+    tifffile.imwrite(tmp_path / "geo.tif", stack, extratags=[(42113, "s", 0, "79")])
+    with pytest.raises(InputError, match="fill value"):
+        load_signals(tmp_path / "geo.tif")
+    green = np.outer([0, 256, 0], np.arange(256)).astype(np.uint16)
+    tifffile.imwrite(tmp_path / "green.tif", stack, imagej=True, colormap=green)
+    np.testing.assert_array_equal(load_signals(tmp_path / "green.tif"), FIELD.reshape(2, 40))

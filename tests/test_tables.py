@@ -407,3 +407,36 @@ def test_labels_beside_a_large_image_are_asked_about(load):
     images = np.pad(np.random.default_rng(0).integers(0, 256, (30, 20, 20)), [(0,), (4,), (4,)])
     with pytest.raises(InputError, match=r"column 1.*label_column"):
         load(text_of(np.column_stack([np.arange(30) % 10, images.reshape(30, -1)])))
+
+
+@pytest.mark.parametrize("summary", ["describe", ["mean", "var"], ["mean", "std", "sem"], "All"])
+def test_pandas_summaries_below_the_signals_are_dropped(load, summary):
+    frame = pd.DataFrame(REALS).add_prefix("b")
+    below = frame.mean().to_frame("All").T if summary == "All" else frame.agg(summary)
+    np.testing.assert_allclose(load(pd.concat([frame, below]).to_csv()), REALS)
+
+
+def test_a_clock_is_dropped_with_its_repeats_and_asked_about_if_it_restarts(load):
+    clock, (a, b) = np.arange(12) / 8, REALS.T[:2]
+    frame = pd.DataFrame({"Time": clock, "a": a, "Time.1": clock + 0.01, "b": b})
+    np.testing.assert_allclose(load(frame.to_csv(index=False), sample_axis=1), [a, b])
+    with pytest.raises(InputError, match="named like a clock"):
+        load(
+            pd.DataFrame({"time": clock % 0.75, "a": a, "b": b}).to_csv(index=False), sample_axis=1
+        )
+
+
+def test_the_header_of_savetxt_names_the_columns(load):
+    text = "# " + ",".join(["Sugar", *(f"b{at}" for at in range(8))]) + "\n" + text_of(REALS)
+    for options in ({"label_column": "Sugar"}, {"label_column": 0, "header": True}):
+        np.testing.assert_array_equal(load(text, **options), REALS[:, 1:])
+
+
+def test_rs_row_names_are_dropped_in_any_order(load):
+    frame = pd.DataFrame(WHOLE, index=np.random.default_rng(0).permutation(99)[:40]).add_prefix("v")
+    np.testing.assert_array_equal(load(frame.to_csv(sep=" ", index_label=False)), WHOLE)
+
+
+def test_a_name_with_a_suffix_is_of_the_family(load):
+    names = [*(f"B{at}" for at in range(1, 9)), "B8A"]
+    np.testing.assert_array_equal(load(",".join(names) + "\n" + text_of(REALS)), REALS)

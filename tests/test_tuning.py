@@ -19,8 +19,6 @@ import numpy as np, csbench
 class Ridge:
     def __init__(self, strength=1.0):
         self.strength = strength
-    def __repr__(self):
-        return f"Ridge({self.strength})"
     def decode(self, matrix, y, sigma, train):
         assert self.strength >= 0, "a negative strength"
         cross = train.T @ train @ matrix.T / len(train)
@@ -93,13 +91,18 @@ def test_designers_are_tuned_in_ric_and_any_score_can_choose():
         return np.abs(recovered).mean(axis=1)
 
     settings = QUICK | {"decoders": {"r": [Ridge(1), Ridge(1000)]}, "scores": [faintness]}
-    for score, winner in (("psnr_db", "Ridge(1)"), ("faintness", "Ridge(1000)")):
+    for score, winner in (
+        ("psnr_db", "Ridge (strength=1)"),
+        ("faintness", "Ridge (strength=1000)"),
+    ):
         assert set(csbench.run("recovery", **settings, choose_by=score).trials["tuned"]) == {winner}
 
 
 def test_a_failing_candidate_is_named_and_left_out():
     decoders = {"some": [Ridge(-1), Ridge(1)], "all": [Ridge(-1), Ridge(-2)]}
-    with pytest.warns(UserWarning, match=r"Left out of the choice: Ridge\(-1\).*negative"):
+    with pytest.warns(
+        UserWarning, match=r"Left out of the choice: Ridge \(strength=-1\).*negative"
+    ):
         rows = csbench.run("recovery", **QUICK, decoders=decoders).trials
     assert list(rows["status"]) == ["ok", "ok", "error", "error"]
 

@@ -8,6 +8,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import h5py
 import numpy as np
 import pytest
 import yaml
@@ -142,7 +143,9 @@ def test_data_on_any_scale_is_scored_rightly_or_fails():
 
 
 @pytest.mark.parametrize("run", ["new", "recovery0", "multi"])
-@pytest.mark.parametrize("damage", ["last line", "a middle line", "last bytes", "twice a line"])
+@pytest.mark.parametrize(
+    "damage", ["last line", "a middle line", "last bytes", "twice a line", "a copy", "last cells"]
+)
 def test_a_table_with_rows_missing_is_noticed(finished, run, damage, capsys):
     table = shutil.copytree(finished if run == "new" else RELEASED / run, Path("o")) / "trials.csv"
     lines = table.read_text().splitlines(keepends=True)
@@ -151,6 +154,8 @@ def test_a_table_with_rows_missing_is_noticed(finished, run, damage, capsys):
         "a middle line": lines[:2] + lines[3:],
         "last bytes": [*lines[:-1], lines[-1][:40]],
         "twice a line": lines + lines[-1:],
+        "a copy": lines[:-1] + lines[-2:-1],
+        "last cells": [*lines[:-1], lines[-1].rsplit(",", 5)[0] + "\n"],
     }
     table.write_text("".join(spoilt[damage]))
     assert main(["report", "o"]) == 2
@@ -260,3 +265,49 @@ def test_too_many_pairs_are_refused_and_many_are_announced():
         csbench.run("ric", data=signals, rows=1)
     with pytest.warns(UserWarning, match="each matrix is scored on all"):
         csbench.run("ric", data=signals[:90_000], rows=1, dry_run=True)
+
+
+def test_a_cache_a_search_and_a_file_that_compiled_code_opens_count_too():
+    uses = {
+        "cached": "os.path.exists('c.npy') or np.save('c.npy', np.ones(16)); W = np.load('c.npy')",
+        "newest": "W = np.load(max(glob.glob('w_*.npy')))",
+        "unseen": "W = h5py.File('w.h5')['w'][()]",
+    }
+    for name, code in uses.items():
+        Path(f"{name}.py").write_text(
+            f"import glob, os, h5py, numpy as np, csbench\nclass D:\n"
+            f"    def design(self, secants, rows, energy, seed):\n        {code}\n"
+            "        return csbench.Design(secants.signals[:rows] * W)"
+        )
+
+    def rics(weights, number):
+        np.save(f"w_{number}.npy", weights)
+        with h5py.File("w.h5", "w") as file:
+            file["w"] = weights
+        settings = {"data": SIGNALS, "rows": 3, "trials": 1, "report": False}
+        # A folder each: in one run, a file of one plug-in counts for the others too.
+        runs = (
+            csbench.run("ric", designers={n: {"_target_": f"{n}.D"}}, out=f"o_{n}", **settings)
+            for n in uses
+        )
+        return {results.trials["ric"][0] for results in runs}
+
+    before = rics(np.ones(16), 1)
+    np.save("c.npy", np.arange(16.0))
+    after = rics(np.arange(16.0), 2)
+    assert len(before) == len(after) == 1
+    assert before != after
+
+
+def test_an_altered_matrix_is_not_exported(stored, capsys):
+    path = stored / csbench.load_results(stored)["matrix"][0]
+    np.save(path, 2 * np.load(path))
+    assert main(["export", "o", "phi.npy", "row=0"]) == 2
+    assert "has changed" in capsys.readouterr().err
+
+
+def test_a_manifest_without_its_data_is_damaged(stored, capsys):
+    manifest = json.loads((stored / "manifest.json").read_text())
+    (stored / "manifest.json").write_text(json.dumps(manifest | {"data": None}))
+    assert (main(["report", "o"]), main(TINY)) == (2, 0)
+    assert "4 stored" in capsys.readouterr().out

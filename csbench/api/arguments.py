@@ -35,7 +35,9 @@ class Given:
             return self.data
         if isinstance(self.data, Wholes):
             raise InputError("Wholes are for the experiment reconstruct. Pass an array here.")
-        if getattr(self.data, "ndim", 2) != 3:
+        is_list = isinstance(self.data, list | tuple) and self.data
+        is_images = is_list and {np.shape(each) for each in self.data} == {np.shape(self.data[0])}
+        if (np.ndim(self.data) if is_images else getattr(self.data, "ndim", 2)) != 3:
             return Dataset(self.data)
         count, height, width = np.shape(self.data)
         return Dataset(np.reshape(self.data, (count, -1)), (height, width))
@@ -62,7 +64,9 @@ def request_from(composer: Composer, experiment: str, settings: dict[str, Any]) 
     elif isinstance(data, Mapping) and "path" in data and TARGET not in data:
         settings |= {"data": "file"} | {f"data.{key}": value for key, value in data.items()}
     elif not isinstance(data, str | None):
-        is_source = isinstance(data, Mapping) or hasattr(data, "load")
+        if key := next((key for key in settings if key.lstrip("+").startswith("data.")), None):
+            raise InputError(f"{key} is for data that is given by a name or a path. Leave it out.")
+        is_source = isinstance(data, Mapping) or callable(getattr(data, "load", None))
         settings["data"] = data if is_source else Given(data)
         chosen["data"] = _name(data) if is_source else "array"
     for key in {"matrix", "measurements"} & set(settings):
@@ -72,7 +76,14 @@ def request_from(composer: Composer, experiment: str, settings: dict[str, Any]) 
         elif not isinstance(settings[key], Mapping):
             settings[key] = {"path": settings[key]}
     if callable(score := settings.get("score")) or hasattr(score, "score"):
-        settings |= {"score": _name(score), "scores": [score]}
+        given = settings.get("scores", [])
+        given = given if isinstance(given, Mapping | list | tuple) else [given]
+        own = (
+            given
+            if isinstance(given, Mapping)
+            else dict(zip(_labels([*given]), given, strict=True))
+        )
+        settings |= {"score": _name(score), "scores": {**own, _name(score): score}}
     # Hydra gets a built-in in each object's place, and so says if the experiment has no such key.
     for key, stand_in in (("data", "digits"), ("noise", "common"), ("energy_search", None)):
         if not isinstance(settings.get(key), str | None):
@@ -129,7 +140,9 @@ def _entries(key: str, given: Any) -> list[tuple[str, str | None, dict[str, Any]
         elif isinstance(method, Mapping) and TARGET not in method:
             entries.append((label, label, _value(method)))
         elif isinstance(method, list | tuple) and method:
-            objects = {CANDIDATES: [Live(each) for each in method]}
+            objects = {
+                CANDIDATES: dict(zip(_labels(list(method)), map(_part, method), strict=True))
+            }
             entries.append((label, None, {TARGET: _part(method[0])[TARGET], OBJECT: objects}))
         elif hasattr(method, "matvec"):
             entries.append((label, None, _part(GivenOperator(method))))

@@ -61,6 +61,13 @@ class Results:
         pattern = load_pattern(self._folder, str(self._row(row).get("matrix")))
         return self.matrix(row) if pattern is None else pattern
 
+    def recovered(self, row: int = 0) -> Any:
+        """That row's signals: an array for `decode`, and a dict by name for `reconstruct`."""
+        content = load_array(self._folder, self._row(row).get("recovered"))
+        if content is None:
+            raise InputError(f"Row {row} has no recovered signals. Only decode and reconstruct do.")
+        return content if isinstance(content, np.ndarray) else dict(content)
+
     def codec(self, row: int | None = None) -> Codec:
         """That row's matrix, decoder and noise level; by default the recommended row's."""
         if row is None and "chosen" in self.trials:

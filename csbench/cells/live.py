@@ -46,7 +46,7 @@ class Live:
     @functools.cached_property
     def pickled(self) -> bytes:
         try:
-            with _by_value(self.value):
+            with _by_value(self._own_modules):
                 return cloudpickle.dumps(self.value)
         except Exception as error:
             raise InputError(
@@ -57,14 +57,28 @@ class Live:
     @functools.cached_property
     def identity(self) -> tuple[str, set[str]]:
         """A hash of its state and code that a restart keeps, and the modules that it needs."""
-        digest = hashlib.sha256()
-        hasher = _Hasher(types.SimpleNamespace(write=digest.update), protocol=5)
         try:
-            with _by_value(self.value) as own:
-                hasher.dump(self.value)
+            digest, modules = self._hashed(self._own_modules)
         except Exception:  # What cannot be read is never taken for something stored.
             return uuid.uuid4().hex, set()
-        return digest.hexdigest()[:32], hasher.modules - own
+        return digest, modules - {"__main__"} - _users({getattr(self.value, "__module__", "")})
+
+    @functools.cached_property
+    def _own_modules(self) -> set[str]:
+        """The user's modules that its code uses, as far as their content can be pickled."""
+        known = own = _users({getattr(self.value, "__module__", "")})
+        with contextlib.suppress(Exception):
+            while (found := _users(self._hashed(own)[1]) | own) != own:
+                known, own = own, found
+            return own
+        return known
+
+    def _hashed(self, by_value: set[str]) -> tuple[str, set[str]]:
+        digest = hashlib.sha256()
+        hasher = _Hasher(types.SimpleNamespace(write=digest.update), protocol=5)
+        with _by_value(by_value):
+            hasher.dump(self.value)
+        return digest.hexdigest()[:32], hasher.modules
 
 
 class _Hasher(cloudpickle.Pickler):
@@ -96,19 +110,23 @@ class _Hasher(cloudpickle.Pickler):
         return reduced
 
 
+def _users(modules: set[str]) -> set[str]:
+    files = {name: getattr(sys.modules.get(name), "__file__", None) or "" for name in modules}
+    return {
+        name
+        for name, file in files.items()
+        if file.endswith(".py") and name.partition(".")[0] != "csbench" and not is_installed(file)
+    }
+
+
 @contextlib.contextmanager
-def _by_value(value: Any) -> Iterator[set[str]]:
-    """The code of the user's own class travels as it is in memory, whatever its file says now."""
-    module = sys.modules.get(getattr(value, "__module__", ""))
-    is_own = module and module.__name__.partition(".")[0] not in ("csbench", "builtins")
-    if not module or not is_own or is_installed(getattr(module, "__file__", None) or ""):
-        yield {"__main__"}
-        return
-    cloudpickle.register_pickle_by_value(module)
-    try:
-        yield {"__main__", module.__name__}
-    finally:
-        cloudpickle.unregister_pickle_by_value(module)
+def _by_value(modules: set[str]) -> Iterator[None]:
+    """The user's own code travels as it is in memory, whatever its files say now."""
+    with contextlib.ExitStack() as stack:
+        for name in modules:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        yield
 
 
 def installed_homes() -> list[str]:

@@ -66,6 +66,8 @@ class Part:
 
         A part without candidates is its own only one, under the empty text.
         """
+        if isinstance(named := self.settings.get(OBJECT), dict):  # Whole methods, by their labels.
+            return {label: Part.from_config(label, n) for label, n in named[CANDIDATES].items()}
         options = [_options(name, value).items() for name, value in self.settings.items()]
         return {
             ", ".join(text for text, _ in picked if text): Part(
@@ -122,9 +124,8 @@ def _options(name: str, value: Any) -> dict[str, Any]:
     texts = [each.text if isinstance(each, Live) else _spelled(each) for each in listed]
     if len(set(texts)) < len(texts):
         texts = [f"{text} ({number})" for number, text in enumerate(texts, start=1)]
-    prefix = "" if name == OBJECT else f"{name}="
     return {
-        prefix + text: Part.from_config(name, each)
+        f"{name}={text}": Part.from_config(name, each)
         if isinstance(each, dict) and TARGET in each
         else each
         for text, each in zip(texts, listed, strict=True)

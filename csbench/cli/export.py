@@ -23,7 +23,7 @@ from csbench.report.table import Table, count, number, text
 from csbench.results.folders import Folder
 from csbench.results.format import MANIFEST, data_facts, read_manifest
 from csbench.results.loading import read_trials
-from csbench.results.store import load_array, load_pattern
+from csbench.results.store import load_array, load_pattern, require_intact
 
 LISTED = 60
 _USAGE = "Write: csbench export RUN_FOLDER [NEW_FILE row=N], or csbench export MATRIX.npy NEW_FILE."
@@ -97,6 +97,9 @@ def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
         )
     row = rows.iloc[0].to_dict()
     manifest = read_manifest(folder / row.get("job", ""))
+    for path in (row["matrix"], row.get("prior")):
+        if isinstance(path, str):
+            require_intact(folder, path)
     if not is_codec:
         if (matrix := load_array(folder, row["matrix"])) is None:
             raise InputError(f"{folder / row['matrix']} is gone. Run the command again.")

@@ -1,5 +1,6 @@
 """Checks of arguments and config values, with messages that say what is allowed."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -62,6 +63,14 @@ def dense(value: Any) -> Any:
 
 def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
     """Return `value` as a finite two-dimensional float64 array."""
+    array = any_matrix(name, value, columns)
+    if np.iscomplexobj(array):
+        raise InputError(f"{name} must hold real numbers here, not complex ones.")
+    return array
+
+
+def any_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
+    """Return `value` as a finite two-dimensional array of float64, or of complex128 if complex."""
     try:
         array = np.asarray(dense(value))
     except ValueError:
@@ -70,13 +79,16 @@ def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray
         fix = " Pass its .matrix." if hasattr(value, "matrix") else ""
         fix = " Pass its .signals." if hasattr(value, "signals") else fix
         raise InputError(f"{name} must be an array, not {type(value).__name__}.{fix}")
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype} values.")
+    if array.dtype.kind == "O" and hasattr(value, "to_numpy"):  # A DataFrame of mixed types.
+        with contextlib.suppress(TypeError, ValueError):
+            array = value.to_numpy(float, na_value=np.nan)
+    if array.dtype.kind not in "biufc":
+        raise InputError(f"{name} must hold real or complex numbers, not {array.dtype} values.")
     if array.ndim != 2 or array.size == 0:
         raise InputError(f"{name} must be a non-empty 2-D array, not one of shape {array.shape}.")
     if columns is not None and array.shape[1] != columns:
         raise InputError(f"{name} must have {columns} columns, but its shape is {array.shape}.")
-    array = array.astype(np.float64, copy=False)
+    array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
     finite = np.isfinite(array)
     if not finite.all():
         row, column = np.argwhere(~finite)[0]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import itertools
 from dataclasses import dataclass, replace
@@ -12,11 +13,11 @@ from csbench.cells.cell import Cell, Choice, Row
 from csbench.cells.prior import PriorCell
 from csbench.cells.recovery import RecoveryCell
 from csbench.core.errors import InputError
-from csbench.experiments.common.deploy import codec_of
+from csbench.experiments.common.deploy import NotBuiltInError, codec_of
 from csbench.experiments.common.tuning import Candidate, Ending
 from csbench.experiments.recovery import Recovery, RecoveryReport
 from csbench.report import words
-from csbench.results.folders import Folder
+from csbench.results.folders import Folder, MemoryFolder
 from csbench.results.format import read_manifest
 
 CODEC = "codec.npz"
@@ -34,7 +35,8 @@ class RecommendReport(RecoveryReport):
     def summary(self, study: report.Study) -> list[report.Table]:
         scores = [*_validation_columns(study), *dict.fromkeys([*study.scores, "mse"])]
         caption = "The pair is chosen on validation signals, which come out of the training ones. "
-        caption += "The other score is on test signals, which had no say."
+        if not study.sources[0].tests_on_training_signals:
+            caption += "The other score is on test signals, which had no say."
         in_csv = ["mse_mean_guess"]
         return [
             report.summary(
@@ -60,7 +62,8 @@ def _advice(study: report.Study, row: dict[str, Any]) -> str:
     tuned = f" ({row['tuned']})" if isinstance(row.get("tuned"), str) else ""
     saved = "Its decoder is not built in, so there is no codec."
     if isinstance(row.get("codec"), str):
-        saved = f"It is saved as {row['codec']}."
+        in_memory = isinstance(study.sources[0].root, MemoryFolder)
+        saved = "Its codec is results.codec()." if in_memory else f"It is saved as {row['codec']}."
     return (
         f"Deploy {row['designer']} + {row['decoder']}{tuned}{place and f' for {place}'}, the best "
         f"pair on validation signals. Its test MSE is {words.number(row['mse'])}; guessing the "
@@ -110,11 +113,9 @@ class Recommend(Recovery):
 
     def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
         chosen = [row for row in rows if row.get("chosen") and row["trial"] == 0]
-        if not chosen or chosen[0]["status"] != "ok" or not self._is_built_in(chosen[0]):
-            folder.remove(CODEC)  # No codec outlives the rows that it stood for.
-            return
-        folder.write(CODEC, bytes(codec_of(chosen[0], folder, read_manifest(folder))))
-        chosen[0]["codec"] = CODEC
-
-    def _is_built_in(self, row: dict[str, Any]) -> bool:
-        return all(part.is_built_in for part in self.decoders[row["decoder"]].family())
+        with contextlib.suppress(NotBuiltInError):
+            if chosen and chosen[0]["status"] == "ok":
+                folder.write(CODEC, bytes(codec_of(chosen[0], folder, read_manifest(folder))))
+                chosen[0]["codec"] = CODEC
+                return
+        folder.remove(CODEC)  # No codec outlives the rows that it stood for.

@@ -8,6 +8,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,19 @@ LABEL_NAME = re.compile(
     r"(?i)(class|target|sample|signal|row|subject)?[ _]?(labels?|id|name)"
     r"|class(es)?|targets?|category|digit|subject|index|idx|unnamed: \d+(\.\d+)?"
 )
-_TIME_NAME = re.compile(r"(?i)(t|time|timestamp|seconds|samples?)([ _]?[(\[].*|_m?s)?")
-SUMMARY_NAME = re.compile(
-    r"(?i)(?:(?P<sum>(?:grand|sub)? ?totals?|sum|summe|gesamt)|(?P<mean>mean|average|avg)"
-    r"|(?P<std>std|stdev|sd)|(?P<median>median)|(?P<min>min)|(?P<max>max)):?"
-)
+_TIME_NAME = re.compile(r"(?i)(t|time|timestamp|seconds|samples?)([ _]?[(\[].*|_m?s|\.\d+)?")
+_STATISTICS: dict[str, Any] = {
+    "(?:grand|sub)? ?totals?|sum|summe|gesamt": lambda lines: lines.sum(axis=0),
+    "mean|average|avg|all": lambda lines: lines.mean(axis=0),
+    "std|stdev|sd": lambda lines: lines.std(axis=0),
+    "var|variance": lambda lines: lines.var(axis=0) * len(lines) / max(len(lines) - 1, 1),
+    "sem": lambda lines: lines.std(axis=0) / len(lines) ** 0.5,
+    "count": len,
+} | {
+    name: partial(np.percentile, q=25 * quarter, axis=0)
+    for quarter, name in enumerate(("min", "25%", "median|50%", "75%", "max"))
+}
+SUMMARY_NAME = re.compile(f"(?i)(?:({')|('.join(_STATISTICS)})):?")
 INDEX = "it is an index or a clock"
 
 # What to do, and why: "drop" on strong evidence, "ask" in doubt, "mention" on weak evidence.
@@ -79,14 +88,14 @@ def _summary(lines: np.ndarray, names: list[str], is_signal: bool, plain: bool) 
     """A total or a mean is dropped when its name and its values agree."""
     summaries = next((at for at, name in enumerate(names) if not SUMMARY_NAME.fullmatch(name)), 0)
     match = SUMMARY_NAME.fullmatch(names[0]) if names.count(names[0]) == 1 else None
-    statistic, others = match and match.lastgroup, np.nan_to_num(lines[summaries or 1 :])
-    value = getattr(np, statistic or "sum")(others, axis=0)
+    which, others = ((match and match.lastindex) or 1) - 1, np.nan_to_num(lines[summaries or 1 :])
+    value = list(_STATISTICS.values())[which](others)
     slack = (0.25 if match else 0.002) * others.std(axis=0) + 1e-4 * abs(value)  # For rounding.
     agrees = np.mean(abs(lines[0] - value) <= slack) > (0.7 if match else 0.9)
-    if match and (agrees or (statistic == "sum" and is_signal)):
+    if match and (agrees or (which == 0 and is_signal)):
         return "drop", "it summarises the others"
     if match:
-        return "ask" if statistic == "sum" else "mention", "it is named like a summary"
+        return "mention" if which else "ask", "it is named like a summary"
     # Only sums of several terms count: with one term, a line matches by chance.
     is_telling = len(others) > 2 and (np.count_nonzero(others, axis=0) > 1).sum() > 1
     return ("ask", "it is the sum of the others") if agrees and is_telling and not plain else None
@@ -109,8 +118,8 @@ def _index(line: np.ndarray, rest: np.ndarray, names: list[str], is_signal: bool
 
 
 def _by_name(line: np.ndarray, name: str, is_signal: bool) -> Verdict | None:
-    if _TIME_NAME.fullmatch(name) and (np.diff(line) > 0).all():
-        return "drop", INDEX
+    if _TIME_NAME.fullmatch(name) and np.ptp(line) and np.mean(np.diff(line) < 0) < 0.25:
+        return ("ask", "it is named like a clock") if (np.diff(line) < 0).any() else ("drop", INDEX)
     if LABEL_NAME.fullmatch(name) and not (is_signal and _real_share(line)):
         return "ask" if is_signal else "drop", "it is named like labels"
     return None
@@ -157,7 +166,7 @@ def _unlike(lines: np.ndarray, names: list[str], is_signal: bool) -> Verdict | N
         if is_large or (is_alone and (is_long or is_whole)):
             return "ask", "it rises or falls throughout, like an axis"
 
-    stems = ["".join(filter(str.isalpha, name)) for name in names]
+    stems = [re.sub(r"(?<=[^\W\d_])[\W_]*\d.*|[\W\d_]", "", name) for name in names]
     usual, count = Counter(stems).most_common(1)[0]
     is_family = count >= 4 and min(count, len(set(names))) > len(names) / 2
     odd = ["name"] if is_family and stems.count(stems[0]) <= 2 else []

@@ -25,7 +25,8 @@ def read_hdf5(file: BinaryIO, options: Options) -> Stored:
     with h5py.File(file, "r") as root:
 
         def is_marked(_: str, node: Any) -> bool | None:
-            return bool(netcdf.ATTRIBUTES.intersection(node.attrs)) or None
+            marks = netcdf.ATTRIBUTES if isinstance(node, h5py.Dataset) else {"_NCProperties"}
+            return bool(marks.intersection(node.attrs)) or None
 
         if is_matlab or not (is_marked("", root) or root.visititems(is_marked)):
             return load_chosen(_within("", root, is_matlab, options, ()), options)

@@ -11,7 +11,7 @@ from csbench.files.reading import Options, Stored, Variable
 from csbench.files.variables import load_chosen
 
 _GAPS = {"_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"}
-# An HDF5 file with any of these follows NetCDF's conventions, whatever wrote it.
+# An HDF5 dataset with any of these follows NetCDF's conventions, whatever wrote it.
 ATTRIBUTES = _GAPS | {"_NCProperties", "_Netcdf4Dimid", "_Unsigned", "scale_factor", "add_offset"}
 
 
@@ -43,15 +43,16 @@ def _within(group: Any) -> Iterator[Variable]:
 
 
 def _load(variable: Any) -> np.ndarray:
-    # The conventions give bytes no fill value by default, but the library takes 255 for one.
-    variable.set_auto_mask(variable.dtype.itemsize > 1 or bool(_GAPS & set(variable.ncattrs())))
+    # The library takes a type's largest value for a gap even in bytes, or with filling turned off.
+    is_filled = variable.dtype.itemsize > 1 and variable.get_fill_value() is not None
+    variable.set_auto_mask(is_filled or bool(_GAPS & set(variable.ncattrs())))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "WARNING: (missing_value|_FillValue) not used")
         values = np.ma.filled(np.ma.asarray(variable[...]).astype(float), np.nan)
     # It also passes over a mark that is more precise than the values, as 1e20 is for float32.
     for key in {"missing_value", "_FillValue"} & set(variable.ncattrs()):
         marks = np.asarray(variable.getncattr(key))
-        if variable.dtype.kind == "f" and marks.dtype != variable.dtype:
+        if variable.dtype.kind == marks.dtype.kind == "f" and marks.dtype != variable.dtype:
             variable.set_auto_maskandscale(False)
             values[np.isin(variable[...], marks.astype(variable.dtype))] = np.nan
     return values

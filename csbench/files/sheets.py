@@ -59,6 +59,8 @@ def read_parquet(file: BinaryIO, options: Options) -> Stored:
     options.check_bytes(8 * sum(counts), "Its values would take")
     table = parquet.read(use_threads=False)
     index = (table.schema.pandas_metadata or {}).get("index_columns", [])
+    while (flat := table.flatten()).column_names != table.column_names:  # Records in a column.
+        table = flat
     names, columns = list[str](), list[Any]()
     for name, column in zip(table.column_names, table.columns, strict=True):
         values = column.to_pylist()

@@ -158,8 +158,11 @@ class _Table(Layout):
                 if options.label_columns and reason != INDEX:
                     action = "mention"
                 # Some instruments repeat the axis beside each signal.
-                twins = np.flatnonzero((columns == columns[at]).all(axis=1)).tolist()
-                for each in twins if action == "ask" and twins else [at]:
+                is_twin = (columns == columns[at]).all(axis=1)
+                if reason == INDEX and self.names[at]:  # pandas numbers them: Time, Time.1, …
+                    is_twin |= [name.split(".")[0] == self.names[at] for name in self.names]
+                twins = [each for each in np.flatnonzero(is_twin).tolist() if each in rest]
+                for each in twins if twins and (action == "ask" or reason == INDEX) else [at]:
                     found.append((each, self._column(each), (action, reason)))
         self.kept = _without(self.kept, self._settle(found, "label_column", value))
 

@@ -82,7 +82,7 @@ class Layout:
         if self.lengths[row] != self.width - 1 or (self.kinds[row + 1 :, -1] == EMPTY).all():
             return False
         index = self.values[row + 1 :, 0][self.lengths[row + 1 :] == self.width][:9]
-        return self.numeric[0] > 0 or (len(index) > 1 and (np.diff(index) == 1).all())
+        return self.numeric[0] > 0 or (len(set(index[index % 1 == 0])) == len(index) > 1)
 
     def as_names(self, row: int) -> list[str]:
         """The row's cells, if it has one for each column of values but the first; else none."""

@@ -45,6 +45,11 @@ def read_text(file: BinaryIO, options: Options) -> Stored:
             is_row = not line.lstrip().startswith("# ") and not is_number(typical[0])
             lines[at], verb = (line, "Kept") if is_row else ("", "Skipped")
             options.guess(f"{verb} line {at + 1}, {quoted(line)}, which may be a comment.")
+    # NumPy writes a header as a comment, just above the first row.
+    first = next((at for at, line in enumerate(lines) if line.strip()), 0)
+    names = _split(header := marked.get(first - 1, "").lstrip("#% "), delimiter, None)
+    if len(names) == _count(_split(lines[first], delimiter, None)) > 1 and not _count(names):
+        lines[first - 1] = header
 
     rows = list(_rows(lines, delimiter))
     marks = ",." if delimiter == ";" else ","  # Between semicolons, a point may part thousands.

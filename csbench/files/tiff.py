@@ -61,6 +61,14 @@ def _depth(page: Any) -> str:
 
 
 def _load(file: BinaryIO, part: Any, page: Any) -> np.ndarray:
+    values = _stored(file, part, page)
+    if (fill := page.tags.valueof("GDAL_NODATA")) is None:
+        return values
+    with np.errstate(over="ignore"):
+        return np.where(values == float(fill), np.nan, values)
+
+
+def _stored(file: BinaryIO, part: Any, page: Any) -> np.ndarray:
     import tifffile
 
     is_jpeg = page.photometric == _YCBCR and page.compression in (6, 7)
@@ -79,7 +87,7 @@ def _load(file: BinaryIO, part: Any, page: Any) -> np.ndarray:
     planes, _, height, width, samples = page.shaped
     values = part.asarray().reshape(-1, planes, page.shaped[1], height, width, samples)
     values = np.moveaxis(values, 1, -1).reshape(-1, height, width, samples * planes)
-    if page.photometric == _PALETTE:
+    if page.photometric == _PALETTE and not _only_tints(page):
         # A palette has 16 bits a colour, of which the upper 8 count.
         values = page.colormap.T[values[..., 0].astype(int)] >> 8 * (page.colormap.max() > 255)
     elif page.photometric <= _BLACK_IS_ZERO:
@@ -87,6 +95,11 @@ def _load(file: BinaryIO, part: Any, page: Any) -> np.ndarray:
         if page.photometric == _WHITE_IS_ZERO and values.dtype.kind in "bu":
             values = 2.0**page.bitspersample - 1 - values
     return upright(values, page.tags.valueof("Orientation", 1))
+
+
+def _only_tints(page: Any) -> bool:
+    """ImageJ stores the colour in which it shows a channel as a palette that rises throughout."""
+    return page.parent.is_imagej and bool((np.diff(page.colormap.astype(int)) >= 0).all())
 
 
 def _pillow_is_right(page: Any) -> bool:

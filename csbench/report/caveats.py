@@ -1,9 +1,11 @@
 """Sentences that say how far a study's numbers can be trusted, and what to try next."""
 
+import re
+
 import pandas as pd
 
 from csbench.report import words
-from csbench.report.study import Study
+from csbench.report.study import METHODS, Study
 from csbench.report.summaries import design_rows
 
 NAMED = 4
@@ -60,6 +62,14 @@ def picking_on_test_data(study: Study) -> list[str]:
     swept = [
         key for key in study.varying(study.outer) if key.startswith(("designers.", "decoders."))
     ]
+    # From Python, one class with several settings gets labels such as "omp (basis=dct)".
+    labels = [str(label) for role in METHODS for label in study.levels.get(role, [])]
+    stems = [match[1] for label in labels if (match := re.fullmatch(r"(\w+) \(\w+=.*\)", label))]
+    if stems and study.scores and not study.has("chosen"):
+        return [
+            f"Picking the best {stems[0]} here is picking on test data, and flatters it. "
+            "To choose on validation signals, give the objects as one list under one label."
+        ]
     if not swept or not study.scores:
         return []
     return [

@@ -15,7 +15,7 @@ MAX_COLUMNS, MAX_TABLES = 12, 4
 
 
 def comparison_tables(study: Study) -> list[Table]:
-    if not study.scores:
+    if not study.scores or study.has("chosen"):  # Bold test scores would invite another choice.
         return []
     score, methods = study.scores[0], [key for key in METHODS if key in study.keys]
     higher = study.higher_is_better(score)

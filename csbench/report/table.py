@@ -117,7 +117,7 @@ class Table:
         for place, column in enumerate(self.columns):
             widest = max((len(line[place]) for line in lines), default=0)
             grid.add_column(
-                words.shortened(words.one_line(column.heading), TERMINAL_LABEL),
+                words.shortened(words.one_line(column.heading), 2 * TERMINAL_LABEL),
                 justify="left" if column.is_text else "right",
                 width=None if column.is_text else max(widest, min(len(column.heading), 15)),
                 no_wrap=False,

@@ -53,6 +53,8 @@ class Codec:
 
     def measure(self, signals: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """Φx for each signal, one a row. With `noise_seed`, noise of deviation `sigma` is added."""
+        if isinstance(signals, np.ndarray) and signals.ndim == 3:
+            signals = signals.reshape(len(signals), -1)
         y = validate.real_rows("signals", signals, self.matrix.shape[1]) @ self.matrix.T
         if noise_seed is None:
             return y
@@ -70,6 +72,7 @@ class Codec:
     def save(self, path: str | PathLike[str]) -> None:
         if Path(path).suffix.lower() != ".npz":
             raise InputError(f"Cannot write {path}: a codec's name ends in .npz.")
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(Path(path), bytes(self))
 
     @classmethod

@@ -77,6 +77,8 @@ def _migrate(manifest: dict[str, Any], version: int) -> None:
     if manifest["kind"] in ("multirun", "report"):
         return
     config = manifest["config"]
+    if config.get("data") and not isinstance(manifest["data"], dict):
+        raise TypeError("data")
     if version == 1:  # It did not say how many rows its table has.
         axes = ("rows", "energy", "snr_db", "epsilon", "undersampling", "sparsity_ratio")
         lists = [config[key] for key in axes if isinstance(config.get(key), list)]

@@ -1,6 +1,7 @@
 """Reading a run's or a multirun's folder. This runs no code that the folder names."""
 
 import contextlib
+import csv
 import io
 from os import PathLike
 from pathlib import Path
@@ -41,9 +42,11 @@ def read_trials(folder: Folder) -> pd.DataFrame:
         rows["status"]
     except (ValueError, KeyError):
         raise InputError(f"{folder} has no readable {table.NAME}. {advice}") from None
-    expected = _row_count(folder, manifest)
-    if len(rows) != expected or not content.endswith(b"\n"):
-        fault = f"has {len(rows):,} rows" if len(rows) != expected else "is cut short"
+    expected, labels = _row_count(folder, manifest), rows.iloc[:, : rows.columns.get_loc("status")]
+    found = len(rows) if len(rows) != expected else len(labels.drop_duplicates())
+    widths = set(map(len, csv.reader(io.StringIO(content.decode(), newline="")))) - {0}
+    if found != expected or not content.endswith(b"\n") or len(widths) > 1:
+        fault = f"has {found:,} rows" if found != expected else "is cut short"
         raise InputError(f"{folder / table.NAME} {fault}; the run has {expected:,} rows. {advice}")
     return rows
 

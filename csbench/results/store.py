@@ -7,10 +7,12 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from csbench.core.errors import InputError
 from csbench.core.types import WHOLE
 from csbench.results.folders import Folder
 
@@ -61,6 +63,13 @@ def load_array(folder: Folder, path: Any, name: str | None = None) -> np.ndarray
         return content if name is None else content.get(name)
     except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile):
         return None
+
+
+def require_intact(folder: Folder, path: str) -> None:
+    """A file that a row names must have the hash that its run's journal holds."""
+    journal = folder.read(str(PurePosixPath(path).parent.parent / JOURNAL)) or b""
+    if journal and _hashes({path: folder.read(path) or b""})[path].encode() not in journal:
+        raise InputError(f"{folder / path} is gone or has changed. Run the command again.")
 
 
 def load_pattern(folder: Folder, matrix_path: str) -> np.ndarray | None:

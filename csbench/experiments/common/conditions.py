@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +18,8 @@ from csbench.noise.converter import MAX_BITS
 
 _POISSON = "csbench.noise.Poisson"
 _COMMON = Part("csbench.noise.CommonVariance", {})
+
+log = logging.getLogger("csbench")
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +68,8 @@ def _designs_for(designer: Part, noise: Part) -> bool:
             f"{designer.target} designs for a noise level, but under {noise.target} the noise "
             "depends on the design. Use noise=common, or set design_snr_db to a level to assume."
         )
+    if not designer.is_built_in:
+        log.info("%s takes sigma, so it is given the noise's standard deviation.", designer.target)
     return True
 
 

@@ -16,6 +16,10 @@ from csbench.results.folders import Folder
 from csbench.results.store import load_array, unpacked
 
 
+class NotBuiltInError(InputError):
+    pass
+
+
 def codec_of(
     row: dict[str, Any],
     folder: Folder,
@@ -57,14 +61,13 @@ def _decoder(row: dict[str, Any], config: dict[str, Any]) -> Part:
     by_label = {str(node.get("label") or name): node for name, node in config["decoders"].items()}
     settings = {key: value for key, value in by_label[row["decoder"]].items() if key != "label"}
     part = Part.from_config("decoder", settings)
+    tuned, candidates = f" + {row.get('tuned')}", part.candidates()
+    part = next(p for text, p in candidates.items() if not text or tuned.endswith(f" + {text}"))
     if not all(member.is_built_in for member in part.family()):
-        raise InputError(
+        raise NotBuiltInError(
             f"A codec holds no code, so it cannot hold {row['decoder']}, which is not built in."
         )
-    tuned, candidates = f" + {row.get('tuned')}", part.candidates()
-    return next(
-        each for text, each in candidates.items() if not text or tuned.endswith(f" + {text}")
-    )
+    return part
 
 
 def _as_decoded(matrix: np.ndarray, node: dict[str, Any]) -> np.ndarray:
