@@ -28,7 +28,7 @@ class Decoder(Protocol):
 
 
 def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: int = 6) -> None:
-    """The matrix is real, finite, rows × n, within the energy, and the same for the same seed."""
+    """The matrix is finite, rows × n, within the energy, and the same for the same seed."""
     secants = Secants(_example_signals() if signals is None else signals, count=120)
     for energy in (rows / 2, None):
         first, second = (
@@ -49,7 +49,7 @@ def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: i
 def check_decoder(decoder: Decoder, signals: ArrayLike | None = None) -> None:
     """There is a finite row and a status for each signal, whatever else is in the batch."""
     given = _example_signals() if signals is None else signals
-    train = validate.real_matrix("signals", given).copy()
+    train = validate.any_matrix("signals", given).copy()
     dimension = train.shape[1]
     rng = np.random.default_rng(0)
     matrix = rng.standard_normal((max(1, 3 * dimension // 4), dimension))

@@ -45,14 +45,19 @@ def perturbation_bound(delta: float, epsilon: float, matrix: np.ndarray) -> floa
     return delta + epsilon * float(np.linalg.norm(validate.real_matrix("matrix", matrix), 2))
 
 
-def donoho_tanner(undersampling: float, nonnegative: bool = False) -> float:
-    """The k/m at which ℓ1 recovery from Gaussian measurements turns from success to failure."""
+def donoho_tanner(undersampling: float, nonnegative: bool = False, complex: bool = False) -> float:
+    """The k/m at which ℓ1 recovery from Gaussian measurements turns from success to failure.
+
+    The `complex` curve is that of Maleki, Anitori, Yang and Baraniuk (2013).
+    """
     if undersampling >= 1:
         return 1.0
     sides = 1 if nonnegative else 2
     z = np.linspace(1e-6, 8, 80_001)
     density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
     tail = sides * ((1 + z**2) * scipy.special.ndtr(-z) - z * density)
+    if complex:
+        tail = np.exp(-(z**2)) - math.sqrt(math.pi) * z * scipy.special.erfc(z)
     return float(((1 - tail / undersampling) / (1 + z**2 - tail)).max())
 
 

@@ -153,9 +153,7 @@ def test_a_small_matrix_does_not_hide_a_long_signal(put):
         load_signals(put(written(np.savez, ecg=np.arange(99), gains=np.eye(2))))
 
 
-@pytest.mark.parametrize(
-    ("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinite"), (1j, "complex")]
-)
+@pytest.mark.parametrize(("value", "word"), [(np.nan, "NaN"), (-np.inf, "infinite")])
 def test_bad_entries_are_located(put, value, word):
     array = FLAT.astype(type(value))
     array[3, 4] = value

@@ -78,7 +78,7 @@ def test_unsigned_integers_do_not_wrap_around():
         ([[1, 2], [1, 2]], "two distinct"),
         ([1, 2, 3], "2-D"),
         ([[1, np.nan], [1, 2]], r"entry \[0, 1\]"),
-        ([[1j, 2], [1, 2]], "real numbers"),
+        ([["1", "2"], ["1", "3"]], "real or complex numbers"),
     ],
 )
 def test_bad_signals_are_refused_with_the_cause(signals, cause):

@@ -123,8 +123,6 @@ def test_variants_give_the_clean_values(load, name):
         (BODY.replace("1.5", "oops"), "Line 1, column 1, is 'oops'"),
         (BODY.replace("7.5", "#N/A"), "Line 3, column 1, is '#N/A'"),
         (BODY.replace("8.5", "1_0"), "Line 3, column 2, is '1_0'"),
-        (BODY.replace("8.5", "(1+2j)"), "Line 3, column 2, is complex"),
-        ("1+2i,3-1i\n2+2i,4+0i\n", "Line 1, column 1, is complex"),
         ("nan,nan,nan\n" + BODY, "Line 1, column 1"),
         (each("{0},nan"), "Line 1, column 4"),
         (each("{0},{1}.5 V"), "Line 1, column 4"),

@@ -14,3 +14,4 @@ nonnegative: false  # non-negative signals; bpdn and bpdn_fast are then told so
 energy: ${length}
 test_signals: 10  # signals for each matrix and sparsity
 trials: 4  # matrices for each m/n
+complex: false  # complex signals

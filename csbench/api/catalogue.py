@@ -10,7 +10,7 @@ GROUPS = ("experiment", "data", "designers", "decoders", "noise", "scores")
 # Built-ins that came after the first release. A user's own config of such a name goes on working.
 LATER_CONFIGS = {
     "experiment": ("recommend", "reconstruct"),
-    "data": ("photos",),
+    "data": ("photos", "steering"),
     "designers": (
         *("least_error", "water_filling"),
         *("circulant", "dct", "hadamard", "pixels", "sparse_binary"),

@@ -10,7 +10,9 @@ from csbench.cells import metrics
 from csbench.cells.cell import Outcome
 from csbench.cells.design import seed_global_generators
 from csbench.core import contracts
+from csbench.core.complex import is_complex
 from csbench.noise import Measurement
+from csbench.noise.measurement import of_real_signals
 
 _warmed_up: set[str] = set()
 
@@ -19,6 +21,8 @@ def run_decoder(
     decoder: Any, measured: Measurement, train: np.ndarray | None, seed: int, **more: Any
 ) -> tuple[np.ndarray, Outcome]:
     """The recovered signals, and how the solves went."""
+    if train is not None and not is_complex(train):
+        measured = of_real_signals(measured)
     is_block = isinstance(measured.matrix, np.ndarray)  # A whole signal takes too long to repeat.
     if (
         is_block
@@ -54,7 +58,7 @@ def scored(
     plug_ins: Mapping[str, Any] = {},
 ) -> Outcome:
     """Add each signal's scores to the arrays, and their means to the values."""
-    scores = metrics.recovery_scores(signals, recovered, peak=float(np.ptp(train)))
+    scores = metrics.recovery_scores(signals, recovered, metrics.range_of(train))
     for name, plug_in in plug_ins.items():
         answer = getattr(plug_in, "score", plug_in)(signals.copy(), recovered.copy())
         scores[name] = contracts.checked_scores(name, answer, len(signals))

@@ -62,6 +62,11 @@ def check_scale(what: str, values: np.ndarray, fix: str) -> None:
         raise InputError(f"{what} reach {peak:.3g}, and their squares cannot be scored. {fix}")
 
 
+def range_of(values: np.ndarray) -> float:
+    """Of complex values, the largest modulus."""
+    return float(np.abs(values).max() if np.iscomplexobj(values) else np.ptp(values))
+
+
 def check_answer(recovered: np.ndarray) -> None:
     if (largest := np.abs(recovered).max()) > LARGEST_VALUE:
         raise InputError(f"The decoder's answer reaches {largest:.3g}. It has diverged.")
@@ -75,7 +80,7 @@ def recovery_scores(
     error, size = norms(recovered - signals), norms(signals)
     relative = np.divide(error, size, out=np.full(len(error), np.nan), where=size > 0)
     return {
-        "mse": ((recovered - signals) ** 2).mean(axis=1),
+        "mse": (np.abs(recovered - signals) ** 2).mean(axis=1),
         "nmse_db": decibels(relative),
         "psnr_db": -decibels(error / (peak * signals.shape[1] ** 0.5)),
         "exact_rate": (error <= EXACT_TOLERANCE * size).astype(float),
@@ -90,6 +95,8 @@ def whole_scores(
 
     signal, answer = (whole.reshape(1, -1) - zero_level for whole in (original, recovered))
     scores = {name: values[0] for name, values in recovery_scores(signal, answer, peak).items()}
+    if np.iscomplexobj(original):
+        original, recovered = np.abs(original), np.abs(recovered)
     has_ssim = original.ndim == 2 and min(original.shape) >= SSIM_WINDOW
     return {
         "mse": scores["mse"],

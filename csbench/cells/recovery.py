@@ -66,7 +66,7 @@ class RecoveryCell(Cell):
         plug_ins = {name: score.build(data.image_shape) for name, score in self.scores.items()}
         outcome = scored(solves, signals, recovered, train, plug_ins)
         outcome.values.update(
-            mse_mean_guess=float(((signals - train.mean(axis=0)) ** 2).mean()),
+            mse_mean_guess=float((np.abs(signals - train.mean(axis=0)) ** 2).mean()),
             sigma=measured.sigma,
             measured_snr_db=snr,
         )

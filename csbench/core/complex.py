@@ -32,5 +32,21 @@ def on_interleaved(matrix: np.ndarray) -> np.ndarray:
 
 def hermitian(moment: np.ndarray) -> np.ndarray:
     """Σ w v vᴴ from the same sum over the interleaved vectors."""
-    even, odd = moment[0::2], moment[1::2]
-    return even[:, 0::2] + odd[:, 1::2] + 1j * (odd[:, 0::2] - even[:, 1::2])
+    return 2 * from_interleaved(moment)
+
+
+def from_interleaved(matrix: np.ndarray) -> np.ndarray:
+    """The Φ whose `on_interleaved` is nearest to this real matrix."""
+    even, odd = matrix[0::2], matrix[1::2]
+    return (even[:, 0::2] + odd[:, 1::2] + 1j * (odd[:, 0::2] - even[:, 1::2])) / 2
+
+
+def standard_noise(rng: np.random.Generator, shape: tuple[int, ...], circular: bool) -> np.ndarray:
+    """Normal values with E|e|² = 1."""
+    if not circular:
+        return rng.standard_normal(shape)
+    return paired(rng.standard_normal((*shape, 2)))[..., 0] / np.sqrt(2)
+
+
+def takes_complex(method: Any) -> bool:
+    return bool(getattr(method, "takes_complex", False))

@@ -56,11 +56,14 @@ def checked_scores(name: str, scores: Any, count: int) -> np.ndarray:
 
 def checked_dataset(dataset: Any) -> Dataset:
     _expect("load()", dataset, Dataset, "signals")
-    signals = validate.real_matrix("The data set's signals", dataset.signals)
+    signals = validate.any_matrix("The data set's signals", dataset.signals)
     count, length = signals.shape
     test, shape, regions = dataset.test, dataset.image_shape, dataset.regions
     if test is not None:
-        test = validate.real_matrix("The data set's test signals", test, length)
+        test = validate.any_matrix("The data set's test signals", test, length)
+        signals, test = (
+            side.astype(np.result_type(signals, test), copy=False) for side in (signals, test)
+        )
     if shape is not None:
         if np.shape(shape) != (2,) or np.prod(shape) != length:
             raise InputError(f"image_shape {shape} does not fit signals of length {length}.")
@@ -90,4 +93,4 @@ def _expect(method: str, value: Any, kind: type, fields: str) -> None:
 def _shaped(name: str, value: Any, shape: tuple[int, int], meaning: str) -> np.ndarray:
     if np.shape(value) != shape:
         raise InputError(f"{name} must have shape {meaning} = {shape}, not {np.shape(value)}.")
-    return validate.real_matrix(name, value)
+    return validate.any_matrix(name, value)

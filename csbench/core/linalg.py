@@ -8,6 +8,7 @@ import numpy as np
 import scipy
 import threadpoolctl
 
+from csbench.core.complex import interleaved, is_complex, paired
 from csbench.core.errors import InputError
 
 # Singular values below this share of the largest measure nothing but rounding.
@@ -29,7 +30,7 @@ def single_thread() -> AbstractContextManager[object]:
 
 def energy_of(matrix: np.ndarray) -> float:
     """‖Φ‖_F² = trace(ΦᵀΦ), the paper's b."""
-    return float(np.vdot(matrix, matrix))
+    return float(np.vdot(matrix, matrix).real)
 
 
 def with_energy(matrix: np.ndarray, energy: float | None) -> np.ndarray:
@@ -46,6 +47,8 @@ def with_energy(matrix: np.ndarray, energy: float | None) -> np.ndarray:
 def normalised(array: np.ndarray) -> tuple[np.ndarray, int]:
     """The array over 2^exponent, so that its peak is near 1 and no digit changes."""
     exponent = int(np.frexp(np.abs(array).max())[1])
+    if is_complex(array):
+        return paired(np.ldexp(interleaved(array), -exponent)), exponent
     return np.ldexp(array, -exponent), exponent
 
 
@@ -57,14 +60,16 @@ def pad_rows(matrix: np.ndarray, rows: int) -> np.ndarray:
 def fix_signs(directions: np.ndarray) -> np.ndarray:
     """Make each row's largest entry positive; an eigensolver's signs are arbitrary."""
     peaks = np.take_along_axis(directions, np.abs(directions).argmax(axis=1)[:, None], axis=1)
+    if is_complex(directions):
+        return directions * np.exp(-1j * np.angle(peaks))
     return np.where(peaks < 0, -directions, directions)
 
 
 def leading_directions(symmetric: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A PSD matrix's non-zero eigenvalues, largest first, and their eigenvectors as rows."""
+    """A PSD matrix's non-zero eigenvalues, falling, and their conjugate eigenvectors as rows."""
     values, vectors = np.linalg.eigh(symmetric)
     keep = np.flatnonzero(values > values[-1] * len(values) * np.finfo(float).eps)[::-1]
-    return values[keep], fix_signs(vectors[:, keep].T)
+    return values[keep], fix_signs(vectors[:, keep].T.conj())
 
 
 def multiply_each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:

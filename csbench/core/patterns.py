@@ -13,7 +13,7 @@ TOLERANCE = 1e-9
 def integer_pattern(matrix: np.ndarray) -> tuple[np.ndarray, float] | None:
     """The smallest integers, and the positive gain, whose product is the matrix; None if none."""
     sizes = np.abs(matrix[matrix != 0])
-    if not sizes.size:
+    if not sizes.size or np.iscomplexobj(matrix):
         return None
     shares = sizes / sizes.max()
     # The peak's level is the least common denominator of the shares, found a share at a time.

@@ -41,6 +41,8 @@ def encoded(suffix: str, matrix: np.ndarray, info: dict[str, Any]) -> bytes:
             np.save(buffer, matrix, allow_pickle=False)
         case ".mat":  # As doubles, since MATLAB multiplies no matrices of integers.
             scipy.io.savemat(buffer, {"Phi": np.asarray(matrix) * 1.0})
+        case ".csv" if np.iscomplexobj(matrix):  # As 1-2j, which NumPy and MATLAB both read.
+            np.savetxt(buffer, matrix, fmt=["%.17g%+.17gj"] * matrix.shape[1], delimiter=",")
         case ".csv":
             np.savetxt(buffer, matrix, fmt="%.17g", delimiter=",")
     return buffer.getvalue()

@@ -3,7 +3,7 @@
 import contextlib
 import math
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Complex, Integral, Real
 from typing import Any
 
 import numpy as np
@@ -99,15 +99,19 @@ def any_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
 
 
 def whole_signal(name: str, value: Any) -> np.ndarray:
-    """A recording or an image, as a finite float64 array of one or two dimensions."""
+    """A recording or an image, as a finite array of one or two dimensions."""
     if getattr(value, "ndim", None) == 1:
-        return real_matrix(name, np.asarray(value)[None])[0]
-    return real_matrix(name, value)
+        return any_matrix(name, np.asarray(value)[None])[0]
+    return any_matrix(name, value)
 
 
 def real_rows(name: str, value: Any, columns: int) -> np.ndarray:
-    """As `real_matrix`, where a single vector is a batch of one."""
+    return real_matrix(name, any_rows(name, value, columns))
+
+
+def any_rows(name: str, value: Any, columns: int) -> np.ndarray:
+    """As `any_matrix`, where a single vector is a batch of one."""
     is_vector = getattr(value, "ndim", None) == 1 or (
-        isinstance(value, list | tuple) and all(isinstance(item, Real) for item in value)
+        isinstance(value, list | tuple) and all(isinstance(item, Complex) for item in value)
     )
-    return real_matrix(name, [dense(value)] if is_vector else value, columns)
+    return any_matrix(name, [dense(value)] if is_vector else value, columns)

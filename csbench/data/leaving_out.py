@@ -20,6 +20,7 @@ def without_labels(stored: Stored, options: Options) -> np.ndarray | list[np.nda
         return np.delete(values, sorted(column_positions(options, [""] * values.shape[1])), axis=1)
     if options.label_column == "auto" and not stored.is_table and values.shape[1] > 2:
         sample = np.nan_to_num(values[:: len(values) // 1000 + 1]).T
+        sample = sample.real + sample.imag
         for edge, lines in ((0, sample), (-1, sample[::-1])):
             verdict = classes(lines[0], lines[1:200], len(lines) - 1, is_signal=False)
             if verdict and verdict[0] == "drop":

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from csbench.core.complex import is_complex
+
 
 @dataclass(frozen=True, eq=False)
 class Pieces:
@@ -35,7 +37,9 @@ class Pieces:
 
     def cut(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The pieces with these ascending numbers, flattened, and their `Dataset.regions`."""
-        signals = np.empty((len(numbers), math.prod(self.size)))
+        signals = np.empty(
+            (len(numbers), math.prod(self.size)), complex if is_complex(*self.sources) else float
+        )
         starts = np.empty((len(numbers), 1 + len(self.size)), dtype=np.int64)
         first = 0
         for at, source in enumerate(self.sources):

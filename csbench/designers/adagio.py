@@ -15,13 +15,15 @@ from csbench.secants import Secants, checked_request
 class Adagio:
     """Half the rows are principal directions P; the others are S(I − PᵀP), S random ±1/√k."""
 
+    takes_complex = True
+
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         principal = principal_directions(secants, "signals")[: rows // 2]
         if len(principal) == secants.dimension:
             return finish(principal, rows, energy)
         signs = random_signs(rows - len(principal), secants.dimension, seed)
-        remainder = signs - signs @ principal.T @ principal
+        remainder = signs - signs @ principal.T.conj() @ principal
         return finish(np.vstack([principal, remainder]), rows, energy)

@@ -14,7 +14,6 @@ from csbench.core.types import Design
 from csbench.designers.amuse_game import Game
 from csbench.secants import Secants, checked_request, pair_set
 from csbench.secants.cloud import blocks
-from csbench.secants.listed import PairList
 from csbench.secants.pairs import PairSet
 
 
@@ -27,6 +26,7 @@ class Amuse:
     `eta` is the step η; None takes the paper's ln(1 + √(2 ln(2M)/rows)).
     """
 
+    takes_complex = True
     loss_bound: str = "printed"
     eta: float | None = None
 
@@ -39,9 +39,9 @@ class Amuse:
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
         """With no `energy`, search for the one that gives the lowest RIC, as the paper does."""
-        pairs = checked_request(secants, rows, energy, seed)
+        pairs = checked_request(secants, rows, energy, seed, self)
         eta = self.eta or math.log1p(math.sqrt(2 * math.log(2 * len(secants)) / rows))
-        printed = _printed_loss_bound(pairs.listed) if self.loss_bound == "printed" else None
+        printed = _printed_loss_bound(pairs) if self.loss_bound == "printed" else None
 
         def play(budget: float) -> Game:
             game = Game(budget, eta, printed or max(1, budget - 1), seed, np.zeros(len(secants)))
@@ -88,7 +88,7 @@ def _search_energy(play: Callable[[float], Game], secants: PairSet, rows: int) -
         return secants.ric(linalg.with_energy(game.matrix(rows), game.energy))
 
     # The identity on the span is exact, so no design needs more energy than its dimension.
-    grid = np.geomspace(1, max(2, len(secants.span)), 8).tolist()
+    grid = np.geomspace(1, max(2, len(secants.span) // (1 + secants.is_complex)), 8).tolist()
     best = min(map(play, grid), key=ric)
     for power in (1 / 2, 1 / 4, 1 / 8):
         ratio = grid[1] ** power
@@ -96,9 +96,10 @@ def _search_energy(play: Callable[[float], Game], secants: PairSet, rows: int) -
     return best
 
 
-def _printed_loss_bound(pairs: PairList) -> float:
+def _printed_loss_bound(secants: PairSet) -> float:
+    pairs, kind = secants.listed, complex if secants.is_complex else float
     largest_entry = max(
-        np.abs(pairs.cloud.secants(pairs.first[block], pairs.second[block])).max()
+        np.abs(pairs.cloud.secants(pairs.first[block], pairs.second[block]).view(kind)).max()
         for block in blocks(len(pairs), pairs.dimension)
     )
     return 1 + float(largest_entry) ** 2

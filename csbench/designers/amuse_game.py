@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from csbench.core import linalg
+from csbench.core.complex import hermitian, interleaved, on_interleaved, paired
 from csbench.core.progress import Ticker
 from csbench.secants.listed import PairList
 from csbench.secants.pairs import PairSet
@@ -47,14 +48,20 @@ class Game:
         for _ in range(200 + 20 * rows):
             if len(self.directions) == rows:
                 return
-            direction = best_response(pairs, self.weights(), start)
+            direction = best_response(pairs, self.weights(), start, secants.is_complex)
             self.rounds += 1
             self.losses -= 1
             if direction is not None:
-                self.losses += self.energy * pairs.gains(direction[None])
-                self.directions.append(direction @ secants.span)
+                self._add(direction, secants)
             self.history.append(self._best_average()[0])
             ticker.update(f"row {len(self.directions)} of {rows}, RIC {self.history[-1]:.3f}")
+
+    def _add(self, direction: np.ndarray, secants: PairSet) -> None:
+        row, rows = direction @ secants.span, direction[None]
+        if secants.is_complex:
+            row, rows = paired(row).conj(), on_interleaved(paired(rows).conj())
+        self.losses += self.energy * secants.reduced.gains(rows)
+        self.directions.append(row)
 
     def matrix(self, rows: int) -> np.ndarray:
         """The factor of B̂: one row for each round that was not a zero step."""
@@ -72,12 +79,17 @@ class Game:
         return min((float(np.abs(extremes / t - 1).max()), t) for t in divisors)
 
 
-def best_response(pairs: PairList, weights: np.ndarray, start: np.ndarray) -> np.ndarray | None:
+def best_response(
+    pairs: PairList, weights: np.ndarray, start: np.ndarray, is_complex: bool = False
+) -> np.ndarray | None:
     """Step 1: the unit u for which b·uuᵀ minimises the loss, or None if the zero matrix does."""
     if not weights.any():
         # Every matrix ties, as in the first round. Take the secants' top principal direction.
         weights = -np.ones(len(pairs))
     weights = weights / np.abs(weights).sum()
+    if is_complex:
+        values, vectors = np.linalg.eigh(hermitian(pairs.moment(weights)))
+        return interleaved(vectors[:, 0]) if values[0] < NEGATIVE else None
     found = None
     if pairs.dimension > DENSE_DIMENSIONS and weights.sum() < NEARLY_POSITIVE:
         found = linalg.smallest_eigenpair_iterative(pairs.moment_operator(weights), start)

@@ -28,7 +28,7 @@ class DuarteSapiro:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
         values, vectors = leading_directions(atoms @ atoms.T)
         last = values[:rows][-1]

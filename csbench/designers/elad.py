@@ -11,7 +11,7 @@ from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.random import Gaussian
 from csbench.priors import bases
-from csbench.secants import Secants
+from csbench.secants import Secants, checked_request
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Elad:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
+        checked_request(secants, rows, energy, seed, self)
         matrix = Gaussian().design(secants, rows, energy, seed).matrix
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
         inverse = np.linalg.pinv(atoms)

@@ -60,7 +60,7 @@ class LeastError:
         sigma: float | None = None,
         prior: Prior | None = None,
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         sigma, energy = checked_sigma(sigma), energy or rows
         if prior is None:
             prior = remembered_prior(self.learner, secants.signals)

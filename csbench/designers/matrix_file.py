@@ -21,6 +21,7 @@ class MatrixFile:
     are asked for than the file has. The other options are those of `csbench.data.File`.
     """
 
+    takes_complex = True
     path: str | PathLike[str]
     variable: str | None = None
     _: KW_ONLY
@@ -39,7 +40,7 @@ class MatrixFile:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         matrix = read_matrix(
             self.path,
             self.variable,

@@ -75,7 +75,7 @@ class NuMax:
         When every δ needs more rows, it is the leading rows of the solution of lowest rank, at
         their best scale, with the status "truncated". The seed is not used.
         """
-        pairs = checked_request(secants, rows, energy, seed)
+        pairs = checked_request(secants, rows, energy, seed, self)
         path = _Path(pairs, rows, self.iterations)
         solution = path.least_delta(rows, energy)
         matrix = solution.matrix[:rows] @ path.frame.basis

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core import validate
-from csbench.core.linalg import leading_directions
+from csbench.core.complex import from_interleaved, hermitian
+from csbench.core.linalg import fix_signs, leading_directions
 from csbench.core.types import Design
 from csbench.designers.finish import finish
-from csbench.secants import Secants, checked_request
+from csbench.secants import Secants, checked_request, pair_set
 from csbench.secants.cloud import Cloud
+from csbench.secants.pairs import PairSet
+
+# Fewer signals than values, and more values than this, are decomposed within their span.
+LONG = 1000
 
 
 @dataclass(frozen=True)
@@ -19,6 +24,7 @@ class Pca:
     Rows past the data's rank are zero: energy spent there would measure nothing.
     """
 
+    takes_complex = True
     of: str = "secants"
 
     def __post_init__(self) -> None:
@@ -27,13 +33,26 @@ class Pca:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         return finish(principal_directions(secants, self.of)[:rows], rows, energy)
 
 
 def principal_directions(secants: Secants, of: str) -> np.ndarray:
-    if of == "secants":
-        return leading_directions(secants.second_moment())[1]
-    points = Cloud(secants.signals).points
-    points -= points.mean(axis=0)
-    return leading_directions(points.T @ points)[1]
+    pairs = pair_set(secants)
+    is_long = pairs.dimension > max(len(pairs.signals), LONG)
+    if of == "secants" and is_long:
+        span, reduced = pairs.span, pairs.reduced
+        moment = reduced.moment(np.full(len(reduced), 1 / len(reduced)))
+    elif of == "secants":
+        moment = pairs.second_moment
+    else:
+        points = Cloud(pairs.signals).points
+        points -= points.mean(axis=0)
+        if is_long:
+            span = PairSet(pairs.signals, None, pairs.is_complex).span
+            points = points @ span.T
+        moment = points.T @ points
+    directions = leading_directions(hermitian(moment) if pairs.is_complex else moment)[1]
+    if not is_long:
+        return directions
+    return fix_signs(directions @ (from_interleaved(span) if pairs.is_complex else span))

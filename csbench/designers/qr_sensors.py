@@ -19,12 +19,14 @@ class QrSensors:
     nothing left to choose by past the data's rank, so further rows are zero.
     """
 
+    takes_complex = True
+
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         principal = principal_directions(secants, "signals")[:rows]
         _, pivots = scipy.linalg.qr(principal, mode="r", pivoting=True)
-        sensors = np.zeros_like(principal)
+        sensors = np.zeros(principal.shape)
         sensors[np.arange(len(sensors)), pivots[: len(sensors)]] = 1
         return finish(sensors, rows, energy)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.complex import is_complex, standard_noise
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.secants import Secants, checked_request
@@ -11,13 +12,16 @@ from csbench.secants import Secants, checked_request
 
 @dataclass(frozen=True)
 class Gaussian:
-    """Independent normal entries."""
+    """Independent normal entries; circular complex ones for complex signals."""
+
+    takes_complex = True
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
-        entries = np.random.default_rng(seed).standard_normal((rows, secants.dimension))
+        checked_request(secants, rows, energy, seed, self)
+        shape, circular = (rows, secants.dimension), is_complex(secants.signals)
+        entries = standard_noise(np.random.default_rng(seed), shape, circular)
         return finish(entries / np.sqrt(rows), rows, energy)
 
 
@@ -25,10 +29,12 @@ class Gaussian:
 class Bernoulli:
     """Independent entries of one size, with random signs."""
 
+    takes_complex = True
+
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         return finish(random_signs(rows, secants.dimension, seed), rows, energy)
 
 
@@ -36,10 +42,12 @@ class Bernoulli:
 class Orthonormal:
     """A Gaussian matrix with its rows made orthogonal and equally long."""
 
+    takes_complex = True
+
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         gaussian = Gaussian().design(secants, rows, None, seed).matrix
         basis = np.linalg.qr(gaussian.T)[0].T
         return finish(basis * np.sqrt(secants.dimension / len(basis)), rows, energy)

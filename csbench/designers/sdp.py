@@ -32,7 +32,7 @@ class Sdp:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        pairs = checked_request(secants, rows, energy, seed)
+        pairs = checked_request(secants, rows, energy, seed, self)
         vectors, basis = _explicit_secants(pairs)
         if energy is None or energy >= len(basis):
             # Every gain can be 1. Of the many B that do it, the identity on the span is the plain

@@ -47,7 +47,7 @@ class _Structured(ABC):
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         shape = bases.grid_shape(secants.dimension, getattr(self, "image_shape", None))
         used = min(rows, secants.dimension)
         operator = self._build(shape, used, seed, list(secants.signals.reshape(-1, *shape)))

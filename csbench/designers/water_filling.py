@@ -31,7 +31,7 @@ class WaterFilling:
         sigma: float | None = None,
         prior: Prior | None = None,
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         sigma = checked_sigma(sigma)
         prior = learn_gaussian(secants.signals) if prior is None else prior
         factor = stored_array(prior, "factor", None, secants.dimension).astype(float, copy=False)

@@ -25,6 +25,7 @@ from csbench.cells.wholes import (
     sides_of,
 )
 from csbench.core import saving, validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import norms
 from csbench.core.seeds import derive_seed
@@ -35,8 +36,9 @@ from csbench.files.read import read_matrix
 from csbench.files.reading import as_path
 from csbench.files.spreadsheet import file_stem
 from csbench.noise import Measurement
+from csbench.noise.measurement import of_real_signals
 from csbench.report.presentation import Presentation
-from csbench.results.codec import Codec
+from csbench.results.codec import Codec, solve
 from csbench.results.folders import Folder
 from csbench.results.store import load_array
 
@@ -141,7 +143,7 @@ def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:
         raise InputError(f"Set {key}.path. The keys under {key} are: {', '.join(_FILE_KEYS)}.")
     reading = {name: value for name, value in node.items() if name != "transpose"}
     if isinstance(given := reading["path"], Live):
-        return validate.real_matrix(key, given.value), node["transpose"]
+        return validate.any_matrix(key, given.value), node["transpose"]
     try:
         return read_matrix(**reading, config_key=key), node["transpose"]
     except InputError as error:
@@ -155,9 +157,10 @@ def _codec_in(node: Any) -> Any:
 @dataclass(frozen=True)
 class _ByCodec:
     codec: Codec
+    takes_complex = True
 
     def decode(self, matrix: np.ndarray, y: np.ndarray, sigma: float, train: Any) -> Recovery:
-        return self.codec.recover(y, sigma)
+        return solve(self.codec, Measurement(matrix, y, sigma))
 
 
 def _matrix(key: str, node: Any) -> np.ndarray:
@@ -177,6 +180,7 @@ class Decode(Experiment):
     shape: keys.Sides = None
     block: keys.Sides = None
     zero_level: keys.Number = 0.0
+    real_signals: keys.Flag = False
 
     @classmethod
     def from_config(cls, config: dict[str, Any], name: str) -> Self:
@@ -190,6 +194,7 @@ class Decode(Experiment):
         codec = given.value if isinstance(given, Live) else Codec.load(as_path("codec", given))
         others = config.get("decoders", {})
         own = {"codec": {TARGET: "csbench.Codec", OBJECT: Live(_ByCodec(codec))}}
+        config["real_signals"] |= codec.real_signals and is_complex(codec.matrix)
         config["decoders"] = own | ({} if list(others) == ["bpdn_fast"] else others)
         config["matrix"] = config["matrix"] | {"path": Live(codec.matrix), "transpose": False}
         return super().from_config(config | {"sigma": config["sigma"] or codec.sigma}, name)
@@ -212,7 +217,9 @@ class Decode(Experiment):
         ]
 
     def _cell(self, y: np.ndarray, decoder: Part) -> Cell:
-        problem = (self.matrix, y, self.sigma, decoder, derive_seed(self.seed, 0, "decode"))
+        measured = Measurement(self.matrix, y, self.sigma)
+        measured = of_real_signals(measured) if self.real_signals else measured
+        problem = (*measured, decoder, derive_seed(self.seed, 0, "decode"))
         if not self.shape:
             return DecodeCell(*problem, prior_for(decoder, None) if self.data else None)
         shape, block, trial = tuple(self.shape), self._block(), WholeTrial(self.seed, 0, 0, None)
@@ -235,6 +242,10 @@ class Decode(Experiment):
         return block
 
     def check(self, data: Any) -> None:
+        signals = data and (data.signals if isinstance(data, Dataset) else data.everything[0])
+        is_real = self.real_signals or (data is not None and not is_complex(signals))
+        if is_complex(self.matrix, self.measurements[0], signals) and not is_real:
+            self.require_complex_support()
         if not self.shape and (self.block or self.zero_level):
             raise InputError("block and zero_level are for whole signals. Set shape as well.")
         if self.shape and data is not None and data.has_images != (len(self.shape) == 2):

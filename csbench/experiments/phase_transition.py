@@ -39,6 +39,7 @@ class SparseTrial:
     length: int
     rows: int
     nonnegative: bool
+    complex: bool = False
 
     def seed_for(self, purpose: str) -> int:
         return derive_seed(self.seed, self.number, f"{purpose} at {self.rows} rows")
@@ -52,6 +53,7 @@ class SparseTrial:
             sparsity=sparsity,
             count=max(2, count),
             nonnegative=self.nonnegative,
+            complex=self.complex,
             seed=self.seed_for(f"{purpose} of sparsity {sparsity}"),
         )
         return source.load().signals[:count]
@@ -120,7 +122,13 @@ class PhaseTransitionReport(Presentation):
 
     def protocol(self, source: report.Source) -> dict[str, str]:
         config = source.config
-        signs = "non-negative" if config["nonnegative"] else "signed"
+        signs = (
+            "non-negative"
+            if config["nonnegative"]
+            else "complex"
+            if config["complex"]
+            else "signed"
+        )
         return {
             "Signals": f"Sparse, {signs}, of length {config['length']}; "
             f"{config['test_signals']} for each matrix and sparsity, measured without noise.",
@@ -147,13 +155,21 @@ class PhaseTransition(Experiment):
     nonnegative: keys.Flag
     test_signals: keys.Whole
     trials: keys.Whole
+    complex: keys.Flag = False
+
+    def check(self, data: None) -> None:
+        Sparse(nonnegative=self.nonnegative, complex=self.complex)  # It checks the two.
+        if self.complex:
+            self.require_complex_support()
 
     def grid(self, data: Any) -> list[Row]:
         outer, inner = (self.undersampling, self.designers), (self.decoders, self.sparsity_ratio)
         trials, table = trial_numbers(self.trials, *outer, *inner), []
         for number, fraction, designer in itertools.product(trials, *outer):
             rows = max(1, round(fraction * self.length))
-            trial = SparseTrial(self.seed, number, self.length, rows, self.nonnegative)
+            trial = SparseTrial(
+                self.seed, number, self.length, rows, self.nonnegative, self.complex
+            )
             design = SparseDesignCell(trial, self.designers[designer], self.energy)
             for decoder, ratio in itertools.product(*inner):
                 sparsity = trial.sparsity(ratio)

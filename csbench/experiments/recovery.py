@@ -213,6 +213,6 @@ class Recovery(TunableExperiment):
         super().check(data)
         assert data is not None
         unit = normalised(data.signals)[0]
-        offset, power = unit.mean() ** 2, energy_of(unit) / unit.size
+        offset, power = abs(unit.mean()) ** 2, energy_of(unit) / unit.size
         if offset > 0.9 * power:
             log.info("An offset is %.1f%% of their power; snr_db counts it.", 100 * offset / power)

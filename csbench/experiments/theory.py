@@ -134,6 +134,9 @@ class Theory(DesignExperiment):
 
     epsilon: Annotated[list[float], keys.axis(keys.number(minimum=0, below=1))]
 
+    def require_complex_support(self) -> None:
+        raise InputError("The paper's bounds are for real signals. Use experiment=ric for these.")
+
     def grid(self, data: Any) -> list[Row]:
         table = []
         for labels, design in self.designs("untouched", self.epsilon):

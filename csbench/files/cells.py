@@ -1,5 +1,6 @@
 """The cells of a table: which are numbers, under which decimal mark."""
 
+import contextlib
 import math
 import re
 from array import array
@@ -36,7 +37,7 @@ _DECORATED = re.compile(
 
 
 def is_number(cell: str) -> bool:
-    return any(pattern.fullmatch(cell) for pattern in _NUMBER.values())
+    return any(pattern.fullmatch(cell) for pattern in (*_NUMBER.values(), _COMPLEX))
 
 
 def parse(cell: str, decimal: str) -> tuple[float, int]:
@@ -49,7 +50,22 @@ def parse(cell: str, decimal: str) -> tuple[float, int]:
         digits = re.sub(rf"[^\d{'.' if decimal == 'point' else ','}eEdD+−-]", "", cell)
         value = float(digits.translate(str.maketrans("−,dD", "-.ee")))
         return (value, NUMBER) if math.isfinite(value) else (math.nan, SPOILT)
-    return math.nan, SPOILT if _COMPLEX.fullmatch(cell) or _DECORATED.fullmatch(cell) else TEXT
+    if _COMPLEX.fullmatch(cell):  # The rules for a table's edges judge it by one real number.
+        return (
+            (number.real + number.imag, NUMBER)
+            if (number := as_complex(cell)) is not None
+            else (math.nan, SPOILT)
+        )
+    return math.nan, SPOILT if _DECORATED.fullmatch(cell) else TEXT
+
+
+def as_complex(cell: str) -> complex | None:
+    """None unless it is spelled with an i or a j, as 1+2i or (1+2j) are."""
+    with contextlib.suppress(ValueError):
+        if _COMPLEX.fullmatch(cell):
+            plain = re.sub(r"[\s*]", "", cell.lower().replace(",", ".")).replace("+-", "-")
+            return complex(re.sub("im?", "j", plain))
+    return None
 
 
 def plain_numbers(cells: list[str], decimal: str) -> array:
@@ -68,8 +84,6 @@ def plain_numbers(cells: list[str], decimal: str) -> array:
 
 def fault(cell: str, decimal: str) -> str:
     """Why a cell is not a finite number."""
-    if _COMPLEX.fullmatch(cell):
-        return f"is complex, {quoted(cell)}. Save real values."
     if is_number(cell) and not _NUMBER[decimal].fullmatch(cell):
         return f"is {quoted(cell)}, but the decimal mark is a {decimal}. Use one mark throughout."
     return f"is {quoted(cell)}, not a finite number." if cell else "is empty."

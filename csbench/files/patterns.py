@@ -15,6 +15,8 @@ def pattern_images(pattern: np.ndarray, shape: tuple[int, int] | None) -> list[b
     """
     from PIL import Image
 
+    if np.iscomplexobj(pattern):
+        raise InputError("A complex matrix makes no grey image. Export it as .npy, .mat or .csv.")
     levels = pattern - min(pattern.min(), 0)
     if len(np.unique(pattern)) <= 2 and levels.min() == 0:
         pixels = np.where(levels > 0, 255, 0).astype(np.uint8)

@@ -1,4 +1,4 @@
-"""Reading any supported file as float64 values, finite unless gaps are allowed."""
+"""Reading any supported file as float64 or complex128 values, finite unless gaps are allowed."""
 
 import warnings
 from collections.abc import Iterator
@@ -126,15 +126,10 @@ def _read(path: Path, options: Options) -> Stored:
 
 
 def _checked(array: np.ndarray, options: Options, where: str = "") -> np.ndarray:
-    if array.dtype.kind == "c":
-        if array.imag.any():
-            at = _first(array.imag != 0)
-            raise InputError(
-                f"Entry {list(at)} is complex, {array[at]:g}, and csbench works with real values. "
-                "Save the magnitude, or the real and imaginary parts side by side."
-            )
-        array = array.real
-    array = array.astype(np.float64, copy=False)
+    is_complex = array.dtype.kind == "c" and array.imag.any()
+    array = (
+        array.astype(complex, copy=False) if is_complex else array.real.astype(float, copy=False)
+    )
     bad = ~np.isfinite(array)
     if options.gaps == "refuse" and bad.any():
         at = _first(bad)

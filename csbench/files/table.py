@@ -26,7 +26,9 @@ def read_rows(rows: list[Row], decimal: str, options: Options, is_spaced: bool =
     table.trim_rows("footer", may_count=False)
     if not options.by_column:
         table.trim_columns()
-    return Stored(table.values[np.ix_(table.body, table.kept)], is_table=True)
+    values = table.values.astype(complex) if table.complex_cells else table.values
+    values.flat[list(table.complex_cells)] = list(table.complex_cells.values())
+    return Stored(values[np.ix_(table.body, table.kept)], is_table=True)
 
 
 def _without(columns: np.ndarray, others: list[int]) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.cells import EMPTY, NUMBER, SPOILT, TEXT, Row, parse, plain_numbers
+from csbench.files.cells import EMPTY, NUMBER, SPOILT, TEXT, Row, as_complex, parse, plain_numbers
 from csbench.files.edges import LABEL_NAME, SUMMARY_NAME, is_even, is_monotone
 from csbench.files.reading import Options
 
@@ -35,10 +35,13 @@ class Layout:
                 cells = [*cells, *[""] * width][:width]
             flat += cells
         values = np.array(plain_numbers(flat, decimal))
+        self.complex_cells: dict[int, complex] = {}
         kinds = np.full(len(flat), NUMBER, np.int8)
         for at in np.flatnonzero(~np.isfinite(values)).tolist():
             flat[at] = flat[at].strip()
             values[at], kinds[at] = parse(flat[at], decimal)
+            if kinds[at] == NUMBER and (number := as_complex(flat[at])) is not None:
+                self.complex_cells[at] = number
         self.cells = np.array(flat, dtype=object).reshape(-1, width)
         self.values, self.kinds = values.reshape(-1, width), kinds.reshape(-1, width)
         # A lone "" is how pandas writes a gap in a single column.

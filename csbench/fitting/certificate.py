@@ -3,6 +3,7 @@
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import interleaved, paired
 from csbench.core.progress import Ticker
 from csbench.fitting.convex import adapt_rank, dual_of
 from csbench.fitting.fit import Fit
@@ -11,6 +12,7 @@ from csbench.secants import Secants, pair_set
 from csbench.secants.cloud import blocks, squared_norms
 from csbench.secants.listed import PairList
 from csbench.secants.pairs import PairSet
+from csbench.secants.scan import row_starts
 
 # The search ends once the bound is this near to an RIC that some matrix reaches.
 GAP = 5e-4
@@ -18,7 +20,7 @@ STEPS = 25
 # The default number of iterations is this over signals × span × rows, within these limits.
 WORK, FEWEST_ITERATIONS, MOST_ITERATIONS = 2.5e10, 150, 1500
 # A bound for some of the secants holds for all, so larger sets are thinned to these sizes.
-MAX_SIGNALS, MAX_SPAN = 5000, 1200
+MAX_SIGNALS, MAX_SPAN, MAX_COMPLEX_PAIRS = 5000, 1200, 500_000
 # Covers the rounding of a moment of unit vectors: about 1e-16/CLOSE, with room to spare.
 ROUNDING = 1e-9
 
@@ -44,6 +46,8 @@ def lower_bound(secants: Secants, energy: float | None, iterations: int | None =
     if energy >= min(secants.dimension, len(secants.signals) - 1, len(secants)):
         return 0.0
     part = _thinned(whole)
+    if part.is_complex:
+        part, energy = _with_quarter_turns(part), 2 * energy
     if energy >= len(part.span):
         return 0.0
     frame = Frame(part, seed=0)
@@ -64,6 +68,21 @@ def _thinned(secants: PairSet) -> PairSet:
         ends = rng.permutation(secants.pairs).ravel()
         chosen = ends[np.sort(np.unique(ends, return_index=True)[1])[:most]]
     return secants.among(chosen) or secants
+
+
+def _with_quarter_turns(secants: PairSet) -> PairSet:
+    """The real secants v and iv. A complex matrix is a real one of twice the energy on those.
+
+    Nothing is lost by that: the mean of a real ΦᵀΦ and its quarter turn is complex-linear.
+    """
+    count, pairs = len(secants.signals), secants.pairs
+    pairs = pairs[:: len(pairs) // MAX_COMPLEX_PAIRS + 1]
+    first, second = np.vstack([pairs, pairs + count]).T
+    centred = secants.signals - secants.signals[0]
+    # Moved, so that no turned signal equals one of the others.
+    shift = np.random.default_rng(0).uniform(-1, 1, count) @ centred / count
+    signals = np.vstack([centred, interleaved(1j * paired(centred)) + shift])
+    return PairSet(signals, row_starts(first, 2 * count) + second - first - 1)
 
 
 def _best_weights(

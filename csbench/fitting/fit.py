@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from csbench.core.complex import from_interleaved, on_interleaved
 from csbench.core.linalg import energy_of
 from csbench.fitting.frame import Frame
 from csbench.fitting.lbfgs import Lbfgs
@@ -168,6 +169,8 @@ class Fit:
             cost, slope = self.penalty(matrix)
             value += cost
             gradient += slope
+        if self.frame.secants.is_complex:  # A complex-linear matrix then stays so.
+            gradient = on_interleaved(from_interleaved(gradient))
         if on_sphere or factor < 1:
             gradient -= float(np.vdot(gradient, matrix)) / energy_of(matrix) * matrix
             gradient *= factor

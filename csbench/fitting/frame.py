@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from csbench.core.complex import hermitian, on_interleaved
 from csbench.secants import scan
 from csbench.secants.cloud import CLOSE, blocks
 from csbench.secants.listed import PairList
@@ -21,6 +22,7 @@ class Frame:
 
     The basis diagonalises the second moment of `sample`, some of the secants, and `spectrum` is
     that diagonal, largest first. Points are in single precision where that is safe.
+    For complex secants, the points are interleaved complex coordinates.
     """
 
     def __init__(self, secants: PairSet, seed: int) -> None:
@@ -30,7 +32,8 @@ class Frame:
         span = secants.span
         sample = self.sample
         reduced = PairList(self.cloud, sample.first, sample.second, span, sample.lengths)
-        values, vectors = np.linalg.eigh(reduced.moment(np.full(len(sample), 1 / len(sample))))
+        moment = reduced.moment(np.full(len(sample), 1 / len(sample)))
+        values, vectors = _paired_eigh(moment) if secants.is_complex else np.linalg.eigh(moment)
         self.spectrum = values[::-1].clip(min=0)
         self.basis = vectors.T[::-1] @ span
 
@@ -77,3 +80,9 @@ class Frame:
         return PairList(
             self.cloud, listed.first[chosen], listed.second[chosen], None, listed.lengths[chosen]
         )
+
+
+def _paired_eigh(moment: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rising, as `eigh`. Read from the end, the vectors pair up as real and imaginary parts."""
+    values, vectors = np.linalg.eigh(hermitian(moment))
+    return np.repeat(values / 2, 2), on_interleaved(vectors.T[::-1].conj())[::-1].T

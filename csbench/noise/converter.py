@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import interleaved, is_complex, paired
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
 from csbench.noise.gaussian import CommonVariance
@@ -22,9 +23,11 @@ class Converter:
     """Rounds the measurements of `noise` to 2^bits evenly spaced levels, and clips the rest.
 
     One range serves all the rows. It is the one of least error on training measurements that did
-    not set it, and the decoder is told the whole error that was seen there.
+    not set it, and the decoder is told the whole error that was seen there. A complex value
+    has `bits` for each of its two parts.
     """
 
+    takes_complex = True
     bits: int = 8
     noise: Any = field(default_factory=CommonVariance)
 
@@ -54,6 +57,8 @@ class Converter:
 
     def _rounded(self, y: np.ndarray, known: np.ndarray, width: float) -> np.ndarray:
         """To the middles of equal steps, over the range of `known` stretched about its mean."""
+        if is_complex(y):
+            return paired(self._rounded(interleaved(y), interleaved(known), width))
         low, high = (
             known.mean() + width * (end - known.mean()) for end in (known.min(), known.max())
         )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.complex import is_complex, on_real_signals, standard_noise
 from csbench.core.linalg import energy_of
 from csbench.noise.measurement import Measurement, checked
 
@@ -14,6 +15,8 @@ class CommonVariance:
 
     It is the variance that gives a Gaussian matrix of that energy the stated SNR on average.
     """
+
+    takes_complex = True
 
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
@@ -32,6 +35,8 @@ class CommonVariance:
 class OwnSnr:
     """y = Φx + e with the variance that gives this very design the stated SNR."""
 
+    takes_complex = True
+
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
@@ -48,19 +53,24 @@ class BeforeSensing:
     non-zero singular values alone.
     """
 
+    takes_complex = True
+
     def measure(
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
         matrix, signals, train = checked(matrix, signals, train)
         sigma = _sigma(_power(train), snr_db)
-        noisy = signals + sigma * np.random.default_rng(seed).standard_normal(signals.shape)
+        rng, circular = np.random.default_rng(seed), is_complex(signals)
+        noisy = signals + sigma * standard_noise(rng, signals.shape, circular)
+        matrix = on_real_signals(matrix) if is_complex(matrix) and not circular else matrix
         whitened = np.linalg.svd(matrix, full_matrices=False)[2][: np.linalg.matrix_rank(matrix)]
         return Measurement(whitened, noisy @ whitened.T, sigma)
 
 
 def _after_sensing(matrix: np.ndarray, signals: np.ndarray, sigma: float, seed: int) -> Measurement:
     # Drawn a measurement at a time, so that designs with more rows extend the same draws.
-    draws = np.random.default_rng(seed).standard_normal((len(matrix), len(signals))).T
+    shape, circular = (len(matrix), len(signals)), is_complex(matrix, signals)
+    draws = standard_noise(np.random.default_rng(seed), shape, circular).T
     # A zero row measures nothing; its noise would only widen the decoder's radius.
     used = matrix.any(axis=1)
     return Measurement(matrix[used], signals @ matrix[used].T + sigma * draws[:, used], sigma)

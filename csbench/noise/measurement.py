@@ -5,17 +5,30 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import interleaved, is_complex, on_real_signals
 
 
 class Measurement(NamedTuple):
-    """What a decoder gets: y = signals @ matrix.T + white noise of standard deviation sigma."""
+    """What a decoder gets: y = signals @ matrix.T + white noise of standard deviation sigma.
 
-    matrix: np.ndarray
+    Complex noise is circular, with E|e|² = sigma².
+    """
+
+    matrix: Any
     y: np.ndarray
     sigma: float
 
 
+def of_real_signals(measured: Measurement) -> Measurement:
+    """The same problem in real numbers: each complex measurement is two real ones."""
+    if not is_complex(measured.matrix, measured.y):
+        return measured
+    matrix, y = on_real_signals(measured.matrix), interleaved(measured.y)
+    used = matrix.any(axis=1)
+    return Measurement(matrix[used], y[:, used], measured.sigma / np.sqrt(2))
+
+
 def checked(matrix: Any, signals: Any, train: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    matrix = validate.real_matrix("matrix", matrix)
-    signals = validate.real_matrix("signals", signals, matrix.shape[1])
-    return matrix, signals, validate.real_matrix("train", train, matrix.shape[1])
+    matrix = validate.any_matrix("matrix", matrix)
+    signals = validate.any_matrix("signals", signals, matrix.shape[1])
+    return matrix, signals, validate.any_matrix("train", train, matrix.shape[1])

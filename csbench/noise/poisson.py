@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.noise.measurement import Measurement, checked
 
@@ -30,6 +31,8 @@ class Poisson:
         self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
     ) -> Measurement:
         matrix, signals, train = checked(matrix, signals, train)
+        if is_complex(matrix, signals, train):
+            raise InputError("Poisson noise counts light, so signals and matrix must be real.")
         if min(signals.min(), train.min()) < 0 or not train.any():
             raise InputError(
                 "Poisson noise counts light, so the signals must be non-negative and not all dark."

@@ -58,7 +58,7 @@ def fitted_transition(study: Study) -> pd.DataFrame:
     for place, rows in groups(scored, keys):
         config, count = study.sources_of(rows)[0].config, int(rows["rows"].iloc[0])
         used = count / config["length"]
-        theory = {"donoho_tanner": donoho_tanner(used, config["nonnegative"])}
+        theory = {"donoho_tanner": donoho_tanner(used, config["nonnegative"], config["complex"])}
         lines.append(place | {"rows": count, "m_over_n": used} | _fit(rows) | theory)
     fit = ["half_success", "half_success_low", "half_success_high"]
     table = pd.DataFrame(lines, columns=[*keys, "rows", "m_over_n", *fit, "donoho_tanner"])

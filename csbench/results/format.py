@@ -23,7 +23,15 @@ REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 LATER_KEYS: dict[str, dict[str, Any]] = {
     "csbench.data.File": {"gaps": "refuse"},
     "csbench.decoders.Omp": {"guard": True},
-    "decode": {"codec": {"path": None}, "shape": None, "block": None, "zero_level": 0},
+    "decode": {
+        "codec": {"path": None},
+        "shape": None,
+        "block": None,
+        "zero_level": 0,
+        "real_signals": False,
+    },
+    "csbench.data.Sparse": {"complex": False},
+    "phase_transition": {"complex": False},
     "ric": {"validation": 0.25},
     "recovery": {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None},
 }
@@ -149,4 +157,5 @@ def data_facts(name: str | None, data: Any) -> dict[str, Any]:
         "test_signals": None if data.test is None else len(data.test),
         "image_shape": data.image_shape,
         "cut_in_pieces": data.regions is not None,
+        "is_complex": np.iscomplexobj(data.signals),
     }

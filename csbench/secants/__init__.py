@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csbench.core import validate
+from csbench.core.complex import hermitian, interleaved, is_complex, takes_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import normalised
 from csbench.secants.cloud import first_occurrences
@@ -23,7 +24,7 @@ class Secants:
     """
 
     def __init__(self, signals: ArrayLike, count: int | None = None, seed: int = 0) -> None:
-        given = validate.real_matrix("signals", signals)
+        given = validate.any_matrix("signals", signals)
         self.signals = given[first_occurrences(given)]
         self.signals.flags.writeable = False
         distinct = len(self.signals)
@@ -39,7 +40,11 @@ class Secants:
         if count is not None and validate.whole_number("count", count) < total:
             rng = np.random.default_rng(seed)
             sample = np.sort(rng.choice(total, listable(count), replace=False))
-        self._set = PairSet(self.signals, sample)
+        self._set = PairSet(
+            interleaved(self.signals) if is_complex(given) else self.signals,
+            sample,
+            is_complex(given),
+        )
 
     def __len__(self) -> int:
         return len(self._set)
@@ -51,7 +56,7 @@ class Secants:
     @property
     def dimension(self) -> int:
         """The signals' length, n."""
-        return self._set.dimension
+        return self.signals.shape[1]
 
     @property
     def pairs(self) -> np.ndarray:
@@ -60,18 +65,19 @@ class Secants:
 
     def gains(self, matrix: ArrayLike) -> np.ndarray:
         """‖Φv‖² for each secant."""
-        unit, exponent = normalised(validate.real_matrix("matrix", matrix, self.dimension))
+        unit, exponent = normalised(validate.any_matrix("matrix", matrix, self.dimension))
         return np.ldexp(self._set.gains(unit), 2 * exponent)
 
     def ric(self, matrix: ArrayLike) -> float:
         """The restricted isometry constant max |‖Φv‖² − 1|, in bounded memory."""
-        unit, exponent = normalised(validate.real_matrix("matrix", matrix, self.dimension))
+        unit, exponent = normalised(validate.any_matrix("matrix", matrix, self.dimension))
         lowest, highest = np.ldexp(self._set.gain_range(unit), 2 * exponent)
         return float(max(1 - lowest, highest - 1))
 
     def second_moment(self) -> np.ndarray:
-        """The mean of vvᵀ over the secants, n × n. Its trace is 1."""
-        return self._set.second_moment.copy()
+        """The mean of vvᵀ (vvᴴ if complex) over the secants, n × n. Its trace is 1."""
+        moment = self._set.second_moment
+        return hermitian(moment) if self._set.is_complex else moment.copy()
 
 
 def pair_set(secants: Any) -> PairSet:
@@ -83,9 +89,16 @@ def pair_set(secants: Any) -> PairSet:
     return secants._set
 
 
-def checked_request(secants: Any, rows: Any, energy: Any, seed: Any) -> PairSet:
+def checked_request(
+    secants: Any, rows: Any, energy: Any, seed: Any, designer: Any = None
+) -> PairSet:
     """Check the arguments that every designer takes, and return the secants' `pair_set`."""
     pairs = pair_set(secants)
+    if pairs.is_complex and not takes_complex(designer):
+        raise InputError(
+            f"{type(designer).__name__ if designer else 'This method'} takes only real signals. "
+            "For complex ones, try Minimax, Pca or Gaussian."
+        )
     validate.whole_number("rows", rows)
     if energy is not None:
         validate.number("energy", energy, above=0)

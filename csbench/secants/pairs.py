@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from csbench.core.complex import on_interleaved, on_real_signals, paired
 from csbench.core.errors import InputError
 from csbench.secants import scan
 from csbench.secants.cloud import Cloud
@@ -15,10 +16,15 @@ MAX_LISTED = 20_000_000
 
 
 class PairSet:
-    """Every pair of distinct `signals`, or those at the rising positions in `sample`."""
+    """Every pair of distinct `signals`, or those at the rising positions in `sample`.
 
-    def __init__(self, signals: np.ndarray, sample: np.ndarray | None = None) -> None:
-        self.signals, self._sample = signals, sample
+    It is real throughout. With `is_complex`, the signals are interleaved complex ones.
+    """
+
+    def __init__(
+        self, signals: np.ndarray, sample: np.ndarray | None = None, is_complex: bool = False
+    ) -> None:
+        self.signals, self._sample, self.is_complex = signals, sample, is_complex
         self.dimension = signals.shape[1]
         self.is_complete = sample is None
 
@@ -38,9 +44,15 @@ class PairSet:
             pairs = self.pairs
             first, second = np.searchsorted(chosen, pairs[np.isin(pairs, chosen).all(axis=1)]).T
             sample = scan.row_starts(first, len(chosen)) + second - first - 1
-        return PairSet(self.signals[chosen], sample) or None
+        return PairSet(self.signals[chosen], sample, self.is_complex) or None
+
+    def _as_real(self, matrix: np.ndarray) -> np.ndarray:
+        if matrix.shape[1] != self.dimension:
+            return on_interleaved(matrix)
+        return on_real_signals(matrix) if np.iscomplexobj(matrix) else matrix
 
     def gains(self, matrix: np.ndarray) -> np.ndarray:
+        matrix = self._as_real(matrix)
         if not self.is_complete:
             return self.listed.gains(matrix)
         gains = np.empty(len(self))
@@ -50,6 +62,7 @@ class PairSet:
 
     def gain_blocks(self, matrix: np.ndarray) -> Iterator[np.ndarray]:
         """All the gains, a block at a time, in no stated order."""
+        matrix = self._as_real(matrix)
         if not self.is_complete:
             yield self.listed.gains(matrix)
             return
@@ -78,7 +91,9 @@ class PairSet:
 
     @functools.cached_property
     def span(self) -> np.ndarray:
-        return self.cloud.span()
+        """If complex, coordinates along it are interleaved complex ones too."""
+        span = self.cloud.span()
+        return on_interleaved(_complex_span(paired(span))) if self.is_complex else span
 
     @functools.cached_property
     def listed(self) -> PairList:
@@ -98,6 +113,12 @@ class PairSet:
         """`listed` in the coordinates of `span`."""
         listed = self.listed
         return PairList(self.cloud, listed.first, listed.second, self.span, listed.lengths)
+
+
+def _complex_span(vectors: np.ndarray) -> np.ndarray:
+    """Orthonormal rows that give a vector's coordinates in the span of these."""
+    _, values, basis = np.linalg.svd(vectors, full_matrices=False)
+    return basis[values > 1e-8].conj()
 
 
 def listable(count: int) -> int:

@@ -21,6 +21,7 @@ class Minimax:
     secants to the objective, with a strength that is tuned on some of `secants.signals`.
     """
 
+    takes_complex = True
     effort: float = 1.0
     regularise: bool = False
 
@@ -31,7 +32,7 @@ class Minimax:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        pairs = checked_request(secants, rows, energy, seed)
+        pairs = checked_request(secants, rows, energy, seed, self)
         problem = Problem(pairs, rows, energy, seed, self.effort)
         ticker = Ticker("minimax")
         tuning = tune_strength(problem, ticker) if self.regularise else {}

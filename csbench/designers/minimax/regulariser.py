@@ -28,7 +28,8 @@ def tune_strength(problem: Problem, ticker: Ticker) -> dict[str, Any]:
         training = secants.among(np.concatenate(folds[:fold] + folds[fold + 1 :]))
         if training is None or len(held_out) < 2 or validated >= ENOUGH_VALIDATED:
             continue
-        validation = Secants(secants.signals[held_out], MAX_VALIDATION_PAIRS, problem.seed)
+        unseen = secants.signals[held_out].view(complex if secants.is_complex else float)
+        validation = Secants(unseen, MAX_VALIDATION_PAIRS, problem.seed)
         trial = replace(
             problem, secants=training, effort=TRIAL_EFFORT * problem.effort, is_draft=True
         )

@@ -1,10 +1,11 @@
 """The schedule of a minimax fit: where it starts, how it sharpens, and when it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from csbench.core.complex import from_interleaved, on_interleaved
 from csbench.core.progress import Ticker
 from csbench.designers.minimax.penalty import unseen_distortion
 from csbench.fitting.convex import principal_rows
@@ -46,6 +47,15 @@ class Solution(NamedTuple):
 
 def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     """A matrix of at most `problem.rows` rows, which has yet to be scaled."""
+    if not problem.secants.is_complex:
+        return _solve(problem, ticker, strength)
+    # On interleaved signals, a complex matrix has twice the rows and twice the energy.
+    energy = problem.energy and 2 * problem.energy
+    solution = _solve(replace(problem, rows=2 * problem.rows, energy=energy), ticker, strength)
+    return solution._replace(matrix=from_interleaved(solution.matrix))
+
+
+def _solve(problem: Problem, ticker: Ticker, strength: float) -> Solution:
     span = problem.secants.span
     if len(span) <= min(problem.rows, problem.energy or np.inf):
         return Solution(span, 0.0, 0.0, 0.0, True)
@@ -55,7 +65,8 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
     rounds = min(max(FEWEST_ROUNDS * (LARGE / size) ** 0.25, FEWEST_ROUNDS), MOST_ROUNDS)
     rounds = max(3, round(rounds * problem.effort))
     # Below an energy of 1 no gain can pass 1, so the best matrix changes only in scale.
-    energy = None if problem.energy is None else max(problem.energy, 1.0)
+    unit = 1.0 + problem.secants.is_complex
+    energy = None if problem.energy is None else max(problem.energy, unit)
     penalty = unseen_distortion(frame.spectrum, strength) if strength else None
     schedule = np.geomspace(FIRST_SOFTNESS, LAST_SOFTNESS, rounds)
     extra_rounds = 0 if problem.is_draft else rounds // 2
@@ -68,14 +79,17 @@ def solve(problem: Problem, ticker: Ticker, strength: float = 0.0) -> Solution:
         if solutions[-1].converged and (has_spare_row or fit.ric <= _exact(frame)):
             break  # The optimum is global.
     best = min(solutions, key=lambda solution: solution.objective)
-    ric = 1 - min(problem.energy or 1, 1) * (1 - best.ric)
-    return best._replace(matrix=principal_rows(best.matrix, 1e-14) @ frame.basis, ric=ric)
+    ric = 1 - min((problem.energy or unit) / unit, 1) * (1 - best.ric)
+    matrix = best.matrix if problem.secants.is_complex else principal_rows(best.matrix, 1e-14)
+    return best._replace(matrix=matrix @ frame.basis, ric=ric)
 
 
 def _start(frame: Frame, rows: int) -> np.ndarray:
     """PCA, with noise: the gradient never leads into a direction that the matrix ignores."""
     start = np.eye(rows, frame.dimension)
     start += 0.3 / rows**0.5 * frame.rng.standard_normal(start.shape)
+    if frame.secants.is_complex:
+        start = on_interleaved(from_interleaved(start))
     return start / np.sqrt((start**2).sum(axis=0) @ frame.spectrum)
 
 
@@ -91,7 +105,7 @@ def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -
         sees_all = not pooled or number in exact_scans
         if sees_all:
             fit.search.make_exact()
-        fit.advance(STEPS, softness, thorough=sees_all or number in rough_scans)
+        fit.advance(_steps(fit), softness, thorough=sees_all or number in rough_scans)
         objective = fit.ric + (fit.penalty(fit.matrix)[0] if fit.penalty else 0)
         if sees_all and objective < best.objective:
             best = Solution(fit.matrix, fit.ric, objective, fit.gap, False)
@@ -105,6 +119,14 @@ def _anneal(fit: Fit, schedule: np.ndarray, extra_rounds: int, ticker: Ticker) -
             if max(best.gap, progress) <= max(share * fit.scale, _exact(fit.frame)):
                 return best._replace(converged=True)
     return best
+
+
+def _steps(fit: Fit) -> int:
+    """The phases of a complex matrix settle slowly, so it gets longer rounds if they are cheap."""
+    if not fit.frame.secants.is_complex:
+        return STEPS
+    room = (LARGE / (fit.frame.points.size * len(fit.matrix))) ** 0.5
+    return round(STEPS * min(max(room, 1), 4))
 
 
 def _pooled_scans(rounds: int) -> tuple[set[int], set[int]]:

@@ -50,7 +50,9 @@ def codec_of(
         learned = unpacked({"details": content}) if (content := folder.read(row["prior"])) else {}
     elif data and hasattr(decoder, "learn"):
         learned = _training_part(data(), config, row["trial"])
-    return Codec(_as_decoded(matrix, config["noise"]), decoder, row["sigma"], learned)
+    is_real = not manifest["data"].get("is_complex")
+    matrix = _as_decoded(matrix, config["noise"], float if is_real else complex)
+    return Codec(matrix, decoder, row["sigma"], learned, real_signals=is_real)
 
 
 def _training_part(data: Dataset, config: dict[str, Any], number: int) -> Dataset:
@@ -70,9 +72,10 @@ def _decoder(row: dict[str, Any], config: dict[str, Any]) -> Part:
     return part
 
 
-def _as_decoded(matrix: np.ndarray, node: dict[str, Any]) -> np.ndarray:
+def _as_decoded(matrix: np.ndarray, node: dict[str, Any], kind: type) -> np.ndarray:
     """The matrix under which the noise is white. Noise before sensing changes the design's."""
-    noise, ones = Part.from_config("noise", node), np.ones((1, matrix.shape[1]))
+    noise = Part.from_config("noise", node)
+    ones: np.ndarray = np.ones((1, matrix.shape[1]), kind)
     if noise.target != "csbench.noise.BeforeSensing":
         return matrix
     return noise.build().measure(matrix, ones, ones, math.inf, 0).matrix

@@ -72,6 +72,8 @@ class DesignExperiment(Experiment):
         if data is None:
             raise InputError("This experiment needs signals. Set data, as in data=squares.")
         check_size(max(self.rows), data.signals.shape[1])
+        if np.iscomplexobj(data.signals):
+            self.require_complex_support()
         train, held_out = self.trial(0).split(data)
         _check_pairs("secants", self.secants, train.signals)
         if held_out is not None:

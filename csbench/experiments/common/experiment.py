@@ -8,12 +8,14 @@ from typing import Any, ClassVar, Self, get_type_hints
 
 from csbench.cells.cell import Row
 from csbench.cells.trial import load_dataset
+from csbench.core.complex import takes_complex
 from csbench.core.errors import InputError
 from csbench.experiments.common import keys
 from csbench.report.presentation import Presentation
 from csbench.results.folders import Folder
 from csbench.results.format import EXECUTION_KEYS, REPORT_KEYS
 
+_METHOD_KEYS = ("designers", "decoders", "scores")
 LARGE_TABLE_ROWS, MAX_TABLE_ROWS = 50_000, 1_000_000
 
 
@@ -59,6 +61,23 @@ class Experiment:
 
     def check(self, data: Any) -> None:
         """Refuse, before any work, what cannot succeed on this data."""
+
+    def require_complex_support(self) -> None:
+        """Each method, noise model and score must have declared it."""
+        parts = {
+            label: part for key in _METHOD_KEYS for label, part in getattr(self, key, {}).items()
+        }
+        parts |= {part.target: part for part in getattr(self, "noise", [])}
+        unable = [
+            label
+            for label, part in parts.items()
+            if not all(takes_complex(each.build()) for each in part.candidates().values())
+        ]
+        if unable:
+            raise InputError(
+                f"The signals are complex, but these take only real ones: {', '.join(unable)}. "
+                "Leave them out. A method of your own declares support by takes_complex = True."
+            )
 
     def facts(self) -> dict[str, Any]:
         """What the manifest must hold for the report, beside the config."""

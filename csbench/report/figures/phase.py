@@ -15,7 +15,7 @@ from csbench.report.figures.facets import joined, pages
 from csbench.report.figures.maps import colour_bar
 from csbench.report.figures.sheet import Picture, Sheet
 from csbench.report.figures.style import styles
-from csbench.report.study import Study
+from csbench.report.study import Source, Study
 from csbench.report.transition import fitted_transition
 from csbench.theory import donoho_tanner
 
@@ -29,8 +29,8 @@ def transition_map(study: Study) -> Iterator[Picture]:
         return
     keys, look = study.without("undersampling", "sparsity_ratio"), styles(study, study.role)
     fits, grid = fitted_transition(study), np.linspace(0.01, 0.995, 50)
-    signs = {source.config["nonnegative"] for source in study.sources}
-    theory = {sign: [donoho_tanner(share, sign) for share in grid] for sign in signs}
+    signs = {_signals(source) for source in study.sources}
+    theory = {sign: [donoho_tanner(share, *sign) for share in grid] for sign in signs}
     for page in pages(study, study.rows.dropna(subset="exact_rate"), keys, max_panels=9):
         methods = [panel.rows[study.role].iloc[0] for panel in page.panels]
         sheet = Sheet(
@@ -46,9 +46,7 @@ def transition_map(study: Study) -> Iterator[Picture]:
         for axes, panel, label in zip(sheet.axes, page.panels, methods, strict=True):
             mesh = _rates(axes, panel.rows)
             fit = panel.rows[keys][:1].merge(fits, on=keys)
-            axes.plot(
-                grid, theory[study.sources_of(panel.rows)[0].config["nonnegative"]], **_THEORY
-            )
+            axes.plot(grid, theory[_signals(study.sources_of(panel.rows)[0])], **_THEORY)
             ends = (fit["half_success_low"], fit["half_success_high"])
             axes.vlines(fit["m_over_n"], *ends, look[label].colour, linewidth=0.8)
             axes.plot(fit["m_over_n"], fit["half_success"], **look[label].line())
@@ -89,3 +87,7 @@ def _edges(centres: np.ndarray) -> np.ndarray:
     first = centres[0] - halves[0] if centres[0] > reach else 0
     last = centres[-1] + halves[-1] if 1 - centres[-1] > reach else 1
     return np.concatenate([[first], inner, [last]])
+
+
+def _signals(source: Source) -> tuple[bool, bool]:
+    return source.config["nonnegative"], source.config["complex"]

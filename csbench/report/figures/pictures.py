@@ -1,7 +1,7 @@
 """Strips of signals: a matrix's rows, and recoveries beside their originals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -115,6 +115,16 @@ def _sheet(
     note: str,
 ) -> Iterator[Picture]:
     if not strips:
+        return
+    if any(np.iscomplexobj(strip.signals) for strip in strips):
+        top = max(map(abs, span)) if name == "rows" else np.abs(strips[0].signals).max()
+        parts = (("", np.abs, (0, top), "gray"), ("_phase", np.angle, (-np.pi, np.pi), "twilight"))
+        for suffix, part, limits, shades in parts:
+            shown = [replace(strip, signals=part(strip.signals)) for strip in strips]
+            what = "Phase, from −π to π" if suffix else "Magnitude"
+            titled = replace(page, title=joined(what, page.title))
+            about = f"{caption.partition(' Red is')[0]} {what}."
+            yield from _sheet(study, titled, shown, name + suffix, about, limits, shades, note)
         return
     if len(strips) > MAX_LINES:
         strips, note = strips[:MAX_LINES], joined(note, "Further methods are left out.", by=" ")
