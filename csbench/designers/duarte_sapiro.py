@@ -7,6 +7,7 @@ import numpy as np
 from csbench.core.linalg import leading_directions
 from csbench.core.types import Design
 from csbench.designers.finish import finish
+from csbench.designers.pca import LONG
 from csbench.priors import bases
 from csbench.secants import Secants, checked_request
 
@@ -30,7 +31,11 @@ class DuarteSapiro:
     ) -> Design:
         checked_request(secants, rows, energy, seed, self)
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
-        values, vectors = leading_directions(atoms @ atoms.T)
+        if len(atoms) > max(atoms.shape[1], LONG):
+            values, mixing = leading_directions(atoms.T @ atoms)
+            vectors = mixing @ atoms.T / np.sqrt(values[:, None])
+        else:
+            values, vectors = leading_directions(atoms @ atoms.T)
         last = values[:rows][-1]
         tied = np.flatnonzero(np.isclose(values, last, rtol=1e-9, atol=0))
         # Projecting a random frame makes the result independent of the eigensolver's choices.
