@@ -24,7 +24,15 @@ LATER_KEYS: dict[str, dict[str, Any]] = {
     "csbench.data.File": {"gaps": "refuse"},
     "csbench.decoders.Omp": {"guard": True},
     "csbench.decoders.TotalVariation": {"backend": "cvxpy"},
-    "decode": {"codec": {"path": None}, "shape": None, "block": None, "zero_level": 0},
+    "decode": {
+        "codec": {"path": None},
+        "shape": None,
+        "block": None,
+        "zero_level": 0,
+        "real_signals": False,
+    },
+    "csbench.data.Sparse": {"complex": False},
+    "phase_transition": {"complex": False},
     "ric": {"validation": 0.25},
     "recovery": {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None},
 }
@@ -78,6 +86,8 @@ def _migrate(manifest: dict[str, Any], version: int) -> None:
     if manifest["kind"] in ("multirun", "report"):
         return
     config = manifest["config"]
+    if config.get("data") and not isinstance(manifest["data"], dict):
+        raise TypeError("data")
     if version == 1:  # It did not say how many rows its table has.
         axes = ("rows", "energy", "snr_db", "epsilon", "undersampling", "sparsity_ratio")
         lists = [config[key] for key in axes if isinstance(config.get(key), list)]
@@ -148,4 +158,5 @@ def data_facts(name: str | None, data: Any) -> dict[str, Any]:
         "test_signals": None if data.test is None else len(data.test),
         "image_shape": data.image_shape,
         "cut_in_pieces": data.regions is not None,
+        "is_complex": np.iscomplexobj(data.signals),
     }

@@ -16,6 +16,10 @@ from csbench.results.folders import Folder
 from csbench.results.store import load_array, unpacked
 
 
+class NotBuiltInError(InputError):
+    pass
+
+
 def codec_of(
     row: dict[str, Any],
     folder: Folder,
@@ -46,7 +50,9 @@ def codec_of(
         learned = unpacked({"details": content}) if (content := folder.read(row["prior"])) else {}
     elif data and hasattr(decoder, "learn"):
         learned = _training_part(data(), config, row["trial"])
-    return Codec(_as_decoded(matrix, config["noise"]), decoder, row["sigma"], learned)
+    is_real = not manifest["data"].get("is_complex")
+    matrix = _as_decoded(matrix, config["noise"], float if is_real else complex)
+    return Codec(matrix, decoder, row["sigma"], learned, real_signals=is_real)
 
 
 def _training_part(data: Dataset, config: dict[str, Any], number: int) -> Dataset:
@@ -57,19 +63,19 @@ def _decoder(row: dict[str, Any], config: dict[str, Any]) -> Part:
     by_label = {str(node.get("label") or name): node for name, node in config["decoders"].items()}
     settings = {key: value for key, value in by_label[row["decoder"]].items() if key != "label"}
     part = Part.from_config("decoder", settings)
+    tuned, candidates = f" + {row.get('tuned')}", part.candidates()
+    part = next(p for text, p in candidates.items() if not text or tuned.endswith(f" + {text}"))
     if not all(member.is_built_in for member in part.family()):
-        raise InputError(
+        raise NotBuiltInError(
             f"A codec holds no code, so it cannot hold {row['decoder']}, which is not built in."
         )
-    tuned, candidates = f" + {row.get('tuned')}", part.candidates()
-    return next(
-        each for text, each in candidates.items() if not text or tuned.endswith(f" + {text}")
-    )
+    return part
 
 
-def _as_decoded(matrix: np.ndarray, node: dict[str, Any]) -> np.ndarray:
+def _as_decoded(matrix: np.ndarray, node: dict[str, Any], kind: type) -> np.ndarray:
     """The matrix under which the noise is white. Noise before sensing changes the design's."""
-    noise, ones = Part.from_config("noise", node), np.ones((1, matrix.shape[1]))
+    noise = Part.from_config("noise", node)
+    ones: np.ndarray = np.ones((1, matrix.shape[1]), kind)
     if noise.target != "csbench.noise.BeforeSensing":
         return matrix
     return noise.build().measure(matrix, ones, ones, math.inf, 0).matrix
