@@ -12,6 +12,8 @@ from csbench.core.errors import InputError
 
 # Singular values below this share of the largest measure nothing but rounding.
 RANK_TOLERANCE = 1e-11
+# Lanczos stops when ‖Au − λu‖ is this share of |λ|. The error in λ goes with its square.
+LANCZOS_TOLERANCE = 1e-5
 
 
 @functools.cache
@@ -105,25 +107,40 @@ def smallest_eigenpair(symmetric: np.ndarray) -> tuple[float, np.ndarray]:
 def smallest_eigenpair_iterative(
     multiply: Callable[[np.ndarray], np.ndarray], start: np.ndarray
 ) -> tuple[float, np.ndarray] | None:
-    """Lanczos on an operator of norm at most 1.
+    """Lanczos on an operator of norm at most 1, which works in the precision of its argument.
 
-    Returns None once it has cost about as much as a dense solve, which then should take over.
+    Single precision finds the vector, and double precision checks and finishes it. Returns None
+    once that has cost about as much as a dense solve, which then should take over.
     """
     size = len(start)
-    # ARPACK's stopping rule is relative to the eigenvalue, so it never accepts one near zero.
-    shifted = scipy.sparse.linalg.LinearOperator(
-        (size, size), matvec=lambda vector: multiply(vector) - vector, dtype=float
-    )
-    try:
-        values, vectors = scipy.sparse.linalg.eigsh(
-            shifted,
-            k=1,
-            which="SA",
-            v0=start,
-            ncv=min(size, 30),
-            tol=1e-8,
-            maxiter=2 + size // 300,
+    with np.errstate(all="ignore"):  # If single precision overflows, double starts afresh.
+        rough = _lanczos(multiply, start.astype(np.float32), 30 + size // 4, LANCZOS_TOLERANCE / 2)
+    start = start if rough is None else rough[1].astype(float)
+    return _lanczos(multiply, start, 30 + size // 16, LANCZOS_TOLERANCE)
+
+
+def _lanczos(
+    multiply: Callable[[np.ndarray], np.ndarray], start: np.ndarray, steps: int, tolerance: float
+) -> tuple[float, np.ndarray] | None:
+    """The least Ritz pair once ‖Au − λu‖ ≤ tolerance · |λ|; None if `steps` do not get there."""
+    basis = np.empty((steps, len(start)), start.dtype)
+    diagonal, beside = np.zeros(steps), np.zeros(steps)
+    vector, length = start, np.linalg.norm(start)
+    for step in range(min(steps, len(start))):
+        known = basis[: step + 1]
+        known[-1] = vector / length
+        vector = multiply(known[-1])
+        for _ in range(2):  # One pass leaves the rounding of what it removed.
+            overlaps = known @ vector
+            vector = vector - overlaps @ known
+            diagonal[step] += overlaps[-1]
+        beside[step] = length = np.sqrt(vector @ vector)
+        if not np.isfinite(length):
+            return None
+        # LAPACK's own call, since SciPy's checks would cost as much as a product.
+        _, values, mixes, failed = scipy.linalg.lapack.dstemr(
+            diagonal[: step + 1], beside[: step + 1].copy(), range=2, vl=0, vu=0, il=1, iu=1
         )
-    except scipy.sparse.linalg.ArpackError:
-        return None
-    return float(values[0] + 1), vectors[:, 0]
+        if not failed and length * abs(mixes[step, 0]) <= tolerance * abs(values[0]):
+            return float(values[0]), mixes[:, 0] @ known
+    return None

@@ -57,13 +57,22 @@ class PairList:
         return moment
 
     def moment_operator(self, weights: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
-        """Multiplication by `moment(weights)`, of a vector or of columns, without forming it."""
+        """Multiplication by `moment(weights)`, of a vector or of columns, without forming it.
+
+        Single-precision vectors get a rough product in half the time.
+        """
         half, degrees = self._graph(weights)
-        other_half = half.T
+
+        @functools.cache
+        def parts(dtype: np.dtype) -> tuple[np.ndarray, Any, Any, np.ndarray]:
+            edges = half.astype(dtype, copy=False)
+            points = self._single_points if dtype == np.float32 else self.points
+            return points, edges, edges.T, degrees.astype(dtype)
 
         def multiply(vectors: np.ndarray) -> np.ndarray:
-            values = self.points @ vectors
-            product = self.points.T @ ((values.T * degrees).T - half @ values - other_half @ values)
+            points, edges, reversed_edges, totals = parts(vectors.dtype)
+            values = points @ vectors
+            product = points.T @ ((values.T * totals).T - edges @ values - reversed_edges @ values)
             for indices, secants in self.close_secants():
                 product += (secants.T * weights[indices]) @ (secants @ vectors)
             return product
@@ -91,6 +100,10 @@ class PairList:
             return half, degrees
         order, columns, starts = self._sparse_layout
         return scipy.sparse.csr_array((edges[order], columns, starts), (count, count)), degrees
+
+    @functools.cached_property
+    def _single_points(self) -> np.ndarray:
+        return self.points.astype(np.float32)
 
     @functools.cached_property
     def _sparse_layout(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
