@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import csbench
+from csbench.core.compiled import compiled
 from csbench.decoders import BasisPursuit, homotopy, optimality
 from csbench.designers import Amuse
 
@@ -129,7 +130,7 @@ def test_only_the_closest_fit_proves_infeasibility():
 
 def test_works_where_no_cache_can_be_written():
     # Like a read-only installation, a function without a source file has nowhere to be cached.
-    assert homotopy._cached(eval("lambda value: value + 1"))(1) == 2
+    assert compiled(eval("lambda value: value + 1"))(1) == 2
 
 
 def test_compiles_once_and_loads_only_what_it_uses():
@@ -160,4 +161,4 @@ def test_a_cache_on_a_full_or_forbidden_disk_is_done_without(monkeypatch, tmp_pa
 
     monkeypatch.setattr("numba.core.config.CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(f"numba.core.caching.Cache.{step}", fail)
-    assert homotopy._cached(plus_one)(1) == 2
+    assert compiled(plus_one)(1) == 2

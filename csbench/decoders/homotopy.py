@@ -14,37 +14,18 @@ orthogonalises explicitly, which does not square the condition number. Nothing h
 the caller checks every answer.
 """
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import numba
 import numpy as np
 
+from csbench.core.compiled import OPTIONS, compiled
+
 # Stands for "no limit"; unlike infinity, it never turns into NaN.
 _FAR = 1e100
-_OPTIONS: dict[str, Any] = {"fastmath": {"contract", "reassoc", "nsz"}, "error_model": "numpy"}
 # Python never calls a helper, and leaving its wrappers out shortens the compilation.
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_helper = numba.njit(**_NO_WRAPPERS, **_OPTIONS)
-
-
-def _cached(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The compiled function, kept on disk if that works, and else compiled in each process."""
-    uncached = numba.njit(nogil=True, **_OPTIONS)(function)
-    try:
-        cached = numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither the package's folder nor the user's cache is writable.
-        return uncached
-
-    @functools.wraps(cached, updated=())
-    def call(*arguments: Any) -> Any:
-        try:
-            return cached(*arguments)
-        except OSError:  # After a failed write the code is compiled; after a failed read it is not.
-            return (cached if cached.signatures else uncached)(*arguments)
-
-    return call
+_helper = numba.njit(**_NO_WRAPPERS, **OPTIONS)
 
 
 def workspace(rank: int, atoms: int) -> np.ndarray:
@@ -157,7 +138,7 @@ def _project_out(
     return _dot(part, part)
 
 
-@_cached
+@compiled
 def follow_path(
     columns: np.ndarray,
     gram: np.ndarray,
