@@ -1,8 +1,9 @@
 """Checks of arguments and config values, with messages that say what is allowed."""
 
+import contextlib
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Integral, Real
+from numbers import Complex, Integral, Real
 from typing import Any
 
 import numpy as np
@@ -67,8 +68,21 @@ def dense(value: Any) -> Any:
     return value.toarray() if hasattr(value, "toarray") else value
 
 
+def is_operator(value: Any) -> bool:
+    """Whether it is a matrix given by its products, as in SciPy and PyLops."""
+    return hasattr(value, "matvec") and hasattr(value, "shape")
+
+
 def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
     """Return `value` as a finite two-dimensional float64 array."""
+    array = any_matrix(name, value, columns)
+    if np.iscomplexobj(array):
+        raise InputError(f"{name} must hold real numbers here, not complex ones.")
+    return array
+
+
+def any_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
+    """Return `value` as a finite two-dimensional array of float64, or of complex128 if complex."""
     try:
         array = np.asarray(dense(value))
     except ValueError:
@@ -77,13 +91,16 @@ def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray
         fix = " Pass its .matrix." if hasattr(value, "matrix") else ""
         fix = " Pass its .signals." if hasattr(value, "signals") else fix
         raise InputError(f"{name} must be an array, not {type(value).__name__}.{fix}")
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype} values.")
+    if array.dtype.kind == "O" and hasattr(value, "to_numpy"):  # A DataFrame of mixed types.
+        with contextlib.suppress(TypeError, ValueError):
+            array = value.to_numpy(float, na_value=np.nan)
+    if array.dtype.kind not in "biufc":
+        raise InputError(f"{name} must hold real or complex numbers, not {array.dtype} values.")
     if array.ndim != 2 or array.size == 0:
         raise InputError(f"{name} must be a non-empty 2-D array, not one of shape {array.shape}.")
     if columns is not None and array.shape[1] != columns:
         raise InputError(f"{name} must have {columns} columns, but its shape is {array.shape}.")
-    array = array.astype(np.float64, copy=False)
+    array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
     finite = np.isfinite(array)
     if not finite.all():
         row, column = np.argwhere(~finite)[0]
@@ -94,15 +111,19 @@ def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray
 
 
 def whole_signal(name: str, value: Any) -> np.ndarray:
-    """A recording or an image, as a finite float64 array of one or two dimensions."""
+    """A recording or an image, as a finite array of one or two dimensions."""
     if getattr(value, "ndim", None) == 1:
-        return real_matrix(name, np.asarray(value)[None])[0]
-    return real_matrix(name, value)
+        return any_matrix(name, np.asarray(value)[None])[0]
+    return any_matrix(name, value)
 
 
 def real_rows(name: str, value: Any, columns: int) -> np.ndarray:
-    """As `real_matrix`, where a single vector is a batch of one."""
+    return real_matrix(name, any_rows(name, value, columns))
+
+
+def any_rows(name: str, value: Any, columns: int) -> np.ndarray:
+    """As `any_matrix`, where a single vector is a batch of one."""
     is_vector = getattr(value, "ndim", None) == 1 or (
-        isinstance(value, list | tuple) and all(isinstance(item, Real) for item in value)
+        isinstance(value, list | tuple) and all(isinstance(item, Complex) for item in value)
     )
-    return real_matrix(name, [dense(value)] if is_vector else value, columns)
+    return any_matrix(name, [dense(value)] if is_vector else value, columns)

@@ -71,7 +71,7 @@ class LeastError:
         sigma: float | None = None,
         prior: Prior | None = None,
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         sigma, energy = checked_sigma(sigma), energy or rows
         constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
         if constraint is not None:

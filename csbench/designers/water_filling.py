@@ -43,7 +43,7 @@ class WaterFilling:
         sigma: float | None = None,
         prior: Prior | None = None,
     ) -> Design:
-        checked_request(secants, rows, energy, seed)
+        checked_request(secants, rows, energy, seed, self)
         sigma, energy = checked_sigma(sigma), energy or rows
         if (constraint := resolve(self.constraint)) is not None:
             check_fits(constraint, [rows], rows, secants.dimension)

@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.cells import EMPTY, NUMBER, SPOILT, TEXT, Row, parse, plain_numbers
+from csbench.files.cells import EMPTY, NUMBER, SPOILT, TEXT, Row, as_complex, parse, plain_numbers
 from csbench.files.edges import LABEL_NAME, SUMMARY_NAME, is_even, is_monotone
 from csbench.files.reading import Options
 
@@ -35,10 +35,13 @@ class Layout:
                 cells = [*cells, *[""] * width][:width]
             flat += cells
         values = np.array(plain_numbers(flat, decimal))
+        self.complex_cells: dict[int, complex] = {}
         kinds = np.full(len(flat), NUMBER, np.int8)
         for at in np.flatnonzero(~np.isfinite(values)).tolist():
             flat[at] = flat[at].strip()
             values[at], kinds[at] = parse(flat[at], decimal)
+            if kinds[at] == NUMBER and (number := as_complex(flat[at])) is not None:
+                self.complex_cells[at] = number
         self.cells = np.array(flat, dtype=object).reshape(-1, width)
         self.values, self.kinds = values.reshape(-1, width), kinds.reshape(-1, width)
         # A lone "" is how pandas writes a gap in a single column.
@@ -82,7 +85,7 @@ class Layout:
         if self.lengths[row] != self.width - 1 or (self.kinds[row + 1 :, -1] == EMPTY).all():
             return False
         index = self.values[row + 1 :, 0][self.lengths[row + 1 :] == self.width][:9]
-        return self.numeric[0] > 0 or (len(index) > 1 and (np.diff(index) == 1).all())
+        return self.numeric[0] > 0 or (len(set(index[index % 1 == 0])) == len(index) > 1)
 
     def as_names(self, row: int) -> list[str]:
         """The row's cells, if it has one for each column of values but the first; else none."""

@@ -28,6 +28,7 @@ class Minimax:
     `prefixes`, its first k rows are good for each listed k, at a scale of their own.
     """
 
+    takes_complex = True
     effort: float = 1.0
     regularise: bool = False
     constraint: Any = None
@@ -41,7 +42,7 @@ class Minimax:
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        pairs = checked_request(secants, rows, energy, seed)
+        pairs = checked_request(secants, rows, energy, seed, self)
         constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
         if constraint is not None:
             check_fits(constraint, counts, rows, secants.dimension)
