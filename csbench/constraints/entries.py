@@ -15,7 +15,7 @@ class _Entrywise:
         raise NotImplementedError
 
     def holds(self, pattern: np.ndarray) -> bool:
-        return np.array_equal(self.project(pattern), pattern)
+        return np.isrealobj(pattern) and np.array_equal(self.project(pattern), pattern)
 
 
 @dataclass(frozen=True)
@@ -75,3 +75,16 @@ class Bits(_Entrywise):
             return Sign().project(matrix)
         lowest = -(2 ** (self.bits - 1)) if self.signed else 0
         return np.rint(matrix).clip(lowest, lowest + 2**self.bits - 1).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class UnitModulus:
+    """Every entry is a complex number of size 1, as a phase shifter makes. For complex signals."""
+
+    is_complex: ClassVar[bool] = True
+
+    def project(self, matrix: np.ndarray) -> np.ndarray:
+        return np.exp(1j * np.angle(matrix))
+
+    def holds(self, pattern: np.ndarray) -> bool:
+        return bool(np.abs(np.abs(pattern) - 1).max() <= 4 * np.finfo(float).eps)

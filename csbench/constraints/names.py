@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign
+from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign, UnitModulus
 from csbench.constraints.sparse import PerColumn, PerRow
 from csbench.core import validate
 from csbench.core.errors import InputError
@@ -30,6 +30,7 @@ NAMES: dict[str, Callable[..., Constraint]] = {
     "per_row:N": PerRow,
     "ones_per_row:N": functools.partial(PerRow, values="ones"),
     "sensors": functools.partial(PerRow, 1, "ones"),
+    "unit_modulus": UnitModulus,
 }
 
 
@@ -51,11 +52,15 @@ def resolve(constraint: Any) -> Constraint | None:
     return constraint
 
 
+def has_complex_patterns(constraint: Constraint) -> bool:
+    return bool(getattr(constraint, "is_complex", False))
+
+
 def _named(text: str) -> Constraint:
     name, colon, argument = text.partition(":")
     try:
         make = NAMES[f"{name}:N" if colon else name]
-        arguments = [int(argument) if argument.isdigit() else float(argument)] if colon else []
+        arguments = [int(argument) if argument.isdecimal() else float(argument)] if colon else []
     except (KeyError, ValueError):
         raise InputError(
             f"constraint must be one of {', '.join(NAMES)}, with a number for N; not {text!r}."

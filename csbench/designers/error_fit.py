@@ -11,7 +11,7 @@ from csbench.core.linalg import energy_of
 from csbench.fitting.goal import Goal, Prefix, Term
 from csbench.priors.linear_error import LinearError
 
-# Without noise, a descent assumes this share of a typical measurement; and never less than the next.
+# Without noise, a descent assumes this share of a typical measurement, and never under the next.
 LITTLE_NOISE, LEAST_NOISE = 1e-3, 1e-5
 # There are fewer steps where they would take more multiplications than MAX_WORK.
 MOST_STEPS, FEWEST_STEPS, MAX_WORK = 2000, 200, 6e10
@@ -34,7 +34,9 @@ class ErrorProblem:
     @property
     def assumed_noise(self) -> float:
         typical = float(self.deviations[0] / np.sqrt(self.counts[-1]))
-        return float(np.clip(self.noise or LITTLE_NOISE * typical, LEAST_NOISE * typical, 1e4 * typical))
+        return float(
+            np.clip(self.noise or LITTLE_NOISE * typical, LEAST_NOISE * typical, 1e4 * typical)
+        )
 
     @property
     def steps(self) -> int:

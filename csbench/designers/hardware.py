@@ -7,12 +7,14 @@ from typing import Any
 import numpy as np
 
 from csbench.constraints import PerColumn, resolve
-from csbench.constraints.names import Constraint
+from csbench.constraints.names import Constraint, has_complex_patterns
 from csbench.core import validate
+from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.core.linalg import with_energy
 from csbench.core.types import Design
 from csbench.fitting.constrained import projected
+from csbench.secants import Secants
 
 MOST_PREFIXES, LONGEST_PREFIX = 64, 10_000
 
@@ -38,9 +40,14 @@ def row_counts(prefixes: tuple[int, ...] | None, rows: int) -> list[int]:
     return [*(prefixes or ()), rows] if rows > max(prefixes or [0]) else list(prefixes or ())
 
 
-def check_fits(constraint: Constraint, counts: list[int], rows: int, length: int) -> None:
+def check_fits(constraint: Constraint, counts: list[int], rows: int, secants: Secants) -> None:
     """Refuse, before any work, a constraint that a matrix of this size or its prefixes break."""
-    trial = projected(constraint, np.random.default_rng(0).standard_normal((counts[-1], length)))
+    circular, shape = has_complex_patterns(constraint), (counts[-1], secants.dimension)
+    if circular and not is_complex(secants.signals):
+        raise InputError(
+            f"{constraint!r} needs complex signals, and these are real. Try constraint=sign."
+        )
+    trial = projected(constraint, standard_noise(np.random.default_rng(0), shape, circular))
     if not constraint.holds(trial):
         raise InputError(f"{constraint!r}.project gave a pattern that its own holds refuses.")
     for count in (*counts, rows):
@@ -52,7 +59,8 @@ def check_fits(constraint: Constraint, counts: list[int], rows: int, length: int
 
 
 def pattern_design(pattern: np.ndarray, gain: float, **info: Any) -> Design:
-    if np.abs(pattern).max() < 2**53 and (pattern == np.rint(pattern)).all():
+    is_whole = not is_complex(pattern) and (pattern == np.rint(pattern)).all()
+    if is_whole and np.abs(pattern).max() < 2**53:
         pattern = pattern.astype(np.int64)
     return Design(gain * pattern, {"status": "ok", **info, "pattern": pattern, "gain": gain})
 

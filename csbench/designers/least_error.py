@@ -6,12 +6,17 @@ from typing import Any
 import numpy as np
 
 from csbench.constraints import resolve
-from csbench.constraints.names import Constraint
 from csbench.core import validate
 from csbench.core.linalg import pad_rows, single_thread, with_energy
 from csbench.core.types import Design
 from csbench.designers.error_fit import LITTLE_NOISE, ErrorProblem
-from csbench.designers.hardware import EvenEnergy, check_fits, checked_prefixes, pattern_design, row_counts
+from csbench.designers.hardware import (
+    EvenEnergy,
+    check_fits,
+    checked_prefixes,
+    pattern_design,
+    row_counts,
+)
 from csbench.designers.water_filling import checked_sigma, fill
 from csbench.fitting.constrained import Fitter
 from csbench.fitting.descent import descend
@@ -75,7 +80,7 @@ class LeastError:
         sigma, energy = checked_sigma(sigma), energy or rows
         constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
         if constraint is not None:
-            check_fits(constraint, counts, rows, secants.dimension)
+            check_fits(constraint, counts, rows, secants)
         if prior is None:
             prior = remembered_prior(self.learner, secants.signals)
         prior = checked_prior(prior, secants.dimension)

@@ -7,6 +7,7 @@ import numpy as np
 
 from csbench.constraints import resolve
 from csbench.core import validate
+from csbench.core.complex import is_complex
 from csbench.core.linalg import pad_rows, single_thread
 from csbench.core.types import Design
 from csbench.designers.error_fit import ErrorProblem
@@ -28,6 +29,7 @@ class WaterFilling:
     Under a `constraint` of `csbench.constraints`, the same error is minimised by descent.
     """
 
+    takes_complex = True
     constraint: Any = None
 
     def __post_init__(self) -> None:
@@ -46,15 +48,16 @@ class WaterFilling:
         checked_request(secants, rows, energy, seed, self)
         sigma, energy = checked_sigma(sigma), energy or rows
         if (constraint := resolve(self.constraint)) is not None:
-            check_fits(constraint, [rows], rows, secants.dimension)
+            check_fits(constraint, [rows], rows, secants)
         prior = learn_gaussian(secants.signals) if prior is None else prior
-        factor = stored_array(prior, "factor", None, secants.dimension).astype(float, copy=False)
+        real = not is_complex(secants.signals)
+        factor = stored_array(prior, "factor", None, secants.dimension, real=real)
         with single_thread():
-            deviations, axes = principal_axes(factor)
+            deviations, axes = principal_axes(factor.astype(secants.signals.dtype, copy=False))
         energies = fill(deviations[:rows], energy, sigma)
         used, errors = len(energies), deviations**2
         errors[:used] *= (sigma / np.hypot(sigma, np.sqrt(energies) * deviations[:used])) ** 2
-        matrix = pad_rows(np.sqrt(energies)[:, None] * axes[:used], rows)
+        matrix = pad_rows(np.sqrt(energies)[:, None] * axes[:used].conj(), rows)
         if constraint is None:
             predicted = float(errors.sum() / secants.dimension)
             return Design(matrix, {"status": "ok", "predicted_mse": predicted})

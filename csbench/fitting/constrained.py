@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from csbench.constraints.names import Constraint
+from csbench.constraints.names import Constraint, has_complex_patterns
 from csbench.core import validate
+from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
 from csbench.fitting.descent import MEMORY, descend
@@ -14,8 +15,7 @@ from csbench.fitting.goal import Goal
 from csbench.fitting.moves import rearranged
 
 RATE = 0.1
-ROWS=0
-# The rows' and the columns' steps are evened out, down to this share of their mean squared gradient.
+# Steps are evened out over rows and columns, down to this share of their mean squared gradient.
 FAINTEST = 1e-4
 SURVEY_EVERY = 10
 # A start gets at least so many steps, and so many for each entry. The rest go to further starts.
@@ -33,7 +33,7 @@ class Fitter:
 
     def fit(self, free: np.ndarray, steps: int) -> np.ndarray:
         """The best of the `free` design rounded, and of fits from rotations of its rows."""
-        patterns = [self.rounded(free)]
+        patterns = [self.rounded(self._of_its_kind(free))]
         starts = max(1, steps // max(FEWEST_STEPS, STEPS_PER_ENTRY * free.size))
         for _ in range(starts):
             start = self._rotated(free)
@@ -61,7 +61,9 @@ class Fitter:
         best, nearest, direction = matrix, -np.inf, matrix / np.linalg.norm(matrix)
         for scale in scales:
             pattern = projected(self.constraint, scale * matrix)
-            cosine = np.vdot(pattern, direction) / np.linalg.norm(pattern) if pattern.any() else -2
+            cosine = (
+                np.vdot(pattern, direction).real / np.linalg.norm(pattern) if pattern.any() else -2
+            )
             if cosine > nearest + 1e-9:
                 best, nearest = pattern, cosine
         return best
@@ -71,22 +73,26 @@ class Fitter:
     ) -> np.ndarray:
         """The best pattern that the `surveys` meet on a descent, or without them the last."""
         walk = _Walk(self.goal, self.constraint, steps, rate, surveys)
-        end = descend(walk.slope, start.astype(float), walk.pulled, steps, rate, self.rng)
+        end = descend(walk.slope, start, walk.pulled, steps, rate, self.rng)
         last = projected(self.constraint, end)
         return last if walk.best is None else min(walk.best, last, key=self.goal.survey)
 
     def shaken(self, matrix: np.ndarray) -> np.ndarray:
         """No gradient leads into a direction that a matrix ignores, or parts two equal rows."""
-        noise = self.rng.standard_normal(matrix.shape)
-        return matrix + START_NOISE * np.sqrt(np.mean(matrix**2)) * noise
+        noise = standard_noise(self.rng, matrix.shape, is_complex(matrix))
+        return matrix + START_NOISE * np.sqrt(np.mean(np.abs(matrix) ** 2)) * noise
 
     def _rotated(self, free: np.ndarray) -> np.ndarray:
         """As good a design, in each prefix, but with rows alike, which round better."""
         rotated = free.copy()
         for top, end in itertools.pairwise([0, *(each.rows for each in self.goal.prefixes)]):
-            rotation = np.linalg.qr(self.rng.standard_normal((end - top, end - top)))[0]
-            rotated[top:end] = rotation @ free[top:end]
-        return self.shaken(rotated)
+            noise = standard_noise(self.rng, (end - top, end - top), is_complex(free))
+            rotated[top:end] = np.linalg.qr(noise)[0] @ free[top:end]
+        return self.shaken(self._of_its_kind(rotated))
+
+    def _of_its_kind(self, matrix: np.ndarray) -> np.ndarray:
+        """A real pattern for complex signals starts from the nearest real matrix."""
+        return matrix if has_complex_patterns(self.constraint) else matrix.real
 
 
 def projected(constraint: Constraint, matrix: np.ndarray) -> np.ndarray:
@@ -94,7 +100,9 @@ def projected(constraint: Constraint, matrix: np.ndarray) -> np.ndarray:
     pattern = constraint.project(matrix.copy())
     if np.shape(pattern) != matrix.shape:
         raise InputError(f"{constraint!r}.project must return an array of the matrix's shape.")
-    return validate.real_matrix("A constraint's pattern", pattern)
+    if is_complex(matrix):
+        return validate.any_matrix("A constraint's pattern", pattern).astype(complex, copy=False)
+    return validate.real_matrix("The pattern of a constraint without is_complex", pattern)
 
 
 @dataclass
@@ -124,8 +132,8 @@ class _Walk:
         # An empty row has no gradient, and would stay empty.
         seen = np.where(pattern.any(axis=1, keepdims=True), pattern, matrix)
         value, gradient = self.goal.slope(seen, progress, rng)
-        for axis in (1, 0)[ROWS:]:
-            squares = np.sum(gradient**2, axis, keepdims=True)
+        for axis in (1, 0):
+            squares = np.sum(np.abs(gradient) ** 2, axis, keepdims=True)
             powers = self._powers[axis] = MEMORY * self._powers.get(axis, 0) + squares
             gradient /= np.sqrt(powers / (powers.mean() or 1.0) + FAINTEST)
         return value, gradient

@@ -13,7 +13,10 @@ TINY = 1e-30
 
 
 class Term(Protocol):
-    """A positive loss of a matrix. `progress` runs from 0 to 1 in a descent."""
+    """A positive loss of a matrix. `progress` runs from 0 to 1 in a descent.
+
+    A complex gradient holds the derivatives by the entries' real and imaginary parts.
+    """
 
     def slope(
         self, matrix: np.ndarray, progress: float, rng: np.random.Generator
@@ -50,11 +53,13 @@ class Goal:
     def slope(
         self, pattern: np.ndarray, progress: float, rng: np.random.Generator
     ) -> tuple[float, np.ndarray]:
-        total, gradient = 0.0, np.zeros(pattern.shape)
+        total, gradient = 0.0, np.zeros_like(pattern)
         for prefix, gain, matrix in self.scaled(pattern):
             value, slope = prefix.term.slope(matrix, progress, rng)
+            if np.isrealobj(pattern):  # It cannot follow the slope along its imaginary parts.
+                slope = slope.real
             if prefix.energy < np.inf and gain < self.max_gain:  # Growing only lowers the gain.
-                slope = slope - np.vdot(slope, matrix) / prefix.energy * matrix
+                slope = slope - np.vdot(slope, matrix).real / prefix.energy * matrix
             total += np.log(max(value, TINY))
             gradient[: prefix.rows] += gain / max(value, TINY) * slope
         return total, gradient
@@ -76,6 +81,6 @@ class Goal:
     def scaled(self, pattern: np.ndarray) -> Iterator[tuple[Prefix, float, np.ndarray]]:
         """Each prefix, its gain, and its matrix."""
         for prefix in self.prefixes:
-            first_rows = pattern[: prefix.rows].astype(float, copy=False)
+            first_rows = pattern[: prefix.rows]
             gain = self.gain(first_rows, prefix.energy)
             yield prefix, gain, gain * first_rows

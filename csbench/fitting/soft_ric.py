@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from csbench.core.complex import from_interleaved, on_interleaved, paired
 from csbench.core.linalg import energy_of
 from csbench.fitting.finish import best_factor
 from csbench.fitting.fit import Penalty
@@ -14,13 +15,13 @@ from csbench.fitting.working import WorkingSet, listed_pairs, union
 SOFTNESS, FREE_SOFTNESS = (0.1, 0.03), (0.3, 0.01)
 # A pair further than this many such widths from the worst has no weight.
 REACH = 7.0
-# Added to every RIC. Among prefixes, halving a tiny RIC is then worth less than halving a large one.
+# Added to every RIC. Among prefixes, halving a tiny RIC then counts less than halving a large one.
 OFFSET = 0.2
 # A survey keeps a pair for each entry of the matrix, within these limits, and finds twice as many.
 FEWEST_PAIRS, MOST_PAIRS = 8000, 300_000
 # Those that it finds may lie this share of half the range below those that it keeps.
 MARGIN = 0.2
-# A set too large to search at each survey is searched so many times, and exactly from this progress.
+# A set too large to search at each survey gets so many scans, exact ones from this progress on.
 FULL_SCANS, EXACT_FROM = 12, 0.7
 # The move of an entry is judged on so many of the lowest pairs, and of the highest.
 LOW_PAIRS, HIGH_PAIRS = 300, 150
@@ -45,7 +46,7 @@ class SoftRic:
         self._basis = None if in_frame else frame.basis.astype(frame.dtype)
         self._working = WorkingSet(frame, listed_pairs(frame, frame.sample))
         self._softness = FREE_SOFTNESS if in_frame else SOFTNESS
-        self._scanned = -1
+        self._scanned, self._is_complex = -1, frame.secants.is_complex
 
     def slope(
         self, matrix: np.ndarray, progress: float, rng: np.random.Generator
@@ -65,7 +66,8 @@ class SoftRic:
         if self._basis is not None:
             gradient = gradient.astype(self._basis.dtype) @ self._basis
         value = 1 - factor * float(gains.min()) + cost
-        return value, gradient.astype(float) * (factor / size) ** 0.5
+        gradient = gradient.astype(float) * (factor / size) ** 0.5
+        return value, 2 * from_interleaved(gradient) if self._is_complex else gradient
 
     def survey(self, matrix: np.ndarray, progress: float) -> float:
         """It also renews the working set."""
@@ -80,14 +82,16 @@ class SoftRic:
     def placements(self, matrix: np.ndarray, row: int, place: int) -> np.ndarray:
         unit, size = self._unit(matrix)
         gains = self._working.gains(unit)
-        others, width = gains - self._working.gains(unit[row : row + 1]), self._width(gains, 1)
+        own = self._working.gains(np.split(unit, len(matrix))[row])
+        others, width = gains - own, self._width(gains, 1)
         at_risk = np.union1d(_least(others, LOW_PAIRS), _least(-gains, HIGH_PAIRS))
         ends = np.divmod(self._working.pairs.keys[at_risk], len(self._frame.points))
         secants, entries = self._frame.cloud.secants(*ends), matrix[row] / size**0.5
+        secants, single = (paired(secants), "c8") if self._is_complex else (secants, "f4")
         # Each pair's gain, with the entry in each column.
-        moved = (entries[place] * secants).astype(np.float32)
-        moved += (secants @ entries - moved[:, place]).astype(np.float32)[:, None]
-        moved *= moved
+        moved = (entries[place] * secants).astype(single)
+        moved += (secants @ entries - moved[:, place]).astype(single)[:, None]
+        moved = (moved * moved.conj()).real
         moved += others[at_risk, None].astype(np.float32)
         factors = 2 / (_soft_maxima(moved, width) + moved.min(axis=0).clip(0) + 1e-30)
         factors = np.minimum(factors, np.inf if self._may_grow else size)
@@ -109,6 +113,7 @@ class SoftRic:
 
     def _unit(self, matrix: np.ndarray) -> tuple[np.ndarray, float]:
         """The matrix with an energy of 1, as the frame sees it; and the energy that it had."""
+        matrix = on_interleaved(matrix) if self._is_complex else matrix
         size = energy_of(matrix)
         unit = (matrix / size**0.5).astype(self._frame.dtype)
         return unit if self._basis is None else unit @ self._basis.T, size

@@ -10,7 +10,7 @@ FAINTEST = 1e-7
 
 
 def mean_and_factor(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, and a factor F of the sample covariance F.T @ F.conj(), with the root of its condition."""
+    """The mean, and a factor F of the sample covariance F.T @ F.conj()."""
     mean = signals.mean(axis=0)
     return mean, (signals - mean) / np.sqrt(max(len(signals) - 1, 1))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 @dataclass(frozen=True, eq=False)
 class LinearError:
-    """trace(Σ − ΣΦᵀA⁻¹ΦΣ) with A = ΦΣΦᵀ + σ²I, as a term of a `csbench.fitting.goal.Goal`.
+    """trace(Σ − ΣΦᴴA⁻¹ΦΣ) with A = ΦΣΦᴴ + σ²I, as a term of a `csbench.fitting.goal.Goal`.
 
     Σ has these standard `deviations` along these orthonormal `axes`.
     """
@@ -21,8 +21,8 @@ class LinearError:
     ) -> tuple[float, np.ndarray]:
         seen, solved = self._solved(matrix)
         weighted = solved * self.deviations**2
-        gradient = 2 * (weighted @ solved.T @ seen - weighted) * self.deviations
-        return self._error(seen, solved), gradient @ self.axes
+        gradient = 2 * (weighted @ solved.conj().T @ seen - weighted) * self.deviations
+        return self._error(seen, solved), gradient @ self.axes.conj()
 
     def survey(self, matrix: np.ndarray, progress: float = 1.0) -> float:
         return self._error(*self._solved(matrix))
@@ -33,14 +33,16 @@ class LinearError:
         moved = matrix[row, place] * self.axes.T
         moved += matrix[row] @ self.axes.T - moved[place]
         moved *= self.deviations
-        unseen = moved - moved @ seen.T @ solved
-        explained = unseen**2 @ self.deviations**2 / (np.vecdot(unseen, moved) + self.sigma**2)
+        unseen = moved - moved @ seen.conj().T @ solved
+        variances = np.vecdot(unseen, moved).real + self.sigma**2
+        explained = np.abs(unseen) ** 2 @ self.deviations**2 / variances
         return self._error(seen, solved) - explained
 
     def _solved(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """B = ΦΣ^½ along the axes, and A⁻¹B."""
         seen = matrix @ self.axes.T * self.deviations
-        return seen, np.linalg.inv(seen @ seen.T + self.sigma**2 * np.eye(len(seen))) @ seen
+        gram = seen @ seen.conj().T + self.sigma**2 * np.eye(len(seen))
+        return seen, np.linalg.inv(gram) @ seen
 
     def _error(self, seen: np.ndarray, solved: np.ndarray) -> float:
-        return float((1 - np.vecdot(seen.T, solved.T)) @ self.deviations**2)
+        return float((1 - np.vecdot(seen.T, solved.T).real) @ self.deviations**2)

@@ -45,7 +45,7 @@ class Minimax:
         pairs = checked_request(secants, rows, energy, seed, self)
         constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
         if constraint is not None:
-            check_fits(constraint, counts, rows, secants.dimension)
+            check_fits(constraint, counts, rows, secants)
         problem, ticker = Problem(pairs, counts[-1], energy, seed, self.effort), Ticker("minimax")
         tuning = tune_strength(problem, ticker) if self.regularise else {}
         if constraint is None and counts == [rows]:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from csbench.constraints.names import Constraint
+from csbench.core.complex import from_interleaved
 from csbench.core.contracts import largest_gain
 from csbench.core.linalg import energy_of, fix_signs
 from csbench.core.types import Design
@@ -45,9 +46,13 @@ class Patterned:
         """With no constraint; in the frame's coordinates, which make the descent quick."""
         frame = self._frame
         fitter = Fitter(self._goal(np.inf, in_frame=True), _Anything(), frame.rng)
-        start = perturbed_pca(frame, self._counts[-1])
+        rows, basis = self._counts[-1], frame.basis
+        if frame.secants.is_complex:
+            start, basis = from_interleaved(perturbed_pca(frame, 2 * rows)), from_interleaved(basis)
+        else:
+            start = perturbed_pca(frame, rows)
         steps = self._steps(min(MOST_FREE_STEPS, max(FEWEST_STEPS, 2 * start.size)))
-        matrix = fix_signs(fitter.descended(start, steps, FREE_RATE) @ frame.basis)
+        matrix = fix_signs(fitter.descended(start, steps, FREE_RATE) @ basis)
         return self._scaled(matrix, np.inf)[0] * matrix
 
     def constrained(self, free: np.ndarray, constraint: Constraint) -> np.ndarray:
