@@ -76,7 +76,7 @@ def load(name, data, seed=0):
     }[name]
     train, test = split(source.load(), 0.25, seed)
     # Few test signals are repeated, each time with new noise.
-    return Dataset(train), np.tile(test, (max(1, 400 // len(test)), 1))
+    return train, np.tile(test, (max(1, 400 // len(test)), 1))
 
 
 def timed(function, *arguments, **keywords):
