@@ -30,7 +30,7 @@ install() {
     local extra=${1:-} stamp wanted pip
     stamp=.venv/installed-$extra
     wanted="$PWD $(cat pyproject.toml constraints.txt | cksum)"
-    [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && return
+    grep -qsxF "$wanted" "$stamp" .venv/installed-dev && return # dev holds every other extra.
     echo "Installing csbench into .venv"
     find_python
     pip=(.venv/bin/python -m pip)
@@ -120,7 +120,7 @@ case ${1:-} in
     ;;
 --test)
     install test
-    exec .venv/bin/python -m pytest -n "$jobs" "${@:2}"
+    exec .venv/bin/python -m pytest -n "$jobs" --dist worksteal "${@:2}"
     ;;
 --install) install "${2:-}" ;;
 -h | --help) usage ;;

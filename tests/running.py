@@ -1,12 +1,16 @@
 """Running the command as a user does, with plug-ins that misbehave on demand."""
 
+import multiprocessing
+import os
 import subprocess
 import sys
+import tempfile
 import time
 
 import pandas as pd
 
 import csbench
+from csbench.cli.main import main
 
 COMMAND = [sys.executable, "-P", "-m", "csbench"]
 SMALL = ["data.image_size=8", "data.square_size=4", "trials=2", "report=false"]
@@ -39,14 +43,40 @@ class Probe:
 PROBE = ["designers=[gaussian]", "+designers.probe._target_=probes.Probe"]
 
 
+# Importing these takes most of a small run's time, so runs are forked from a process that has.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["csbench.cli.run", "csbench.report.build", "scipy.special", "rich"])
+
+
 def run(folder, *arguments, status=0, **options):
-    done = subprocess.run(
-        [*COMMAND, *arguments], cwd=folder, capture_output=True, text=True, timeout=300, **options
-    )
-    output = done.stdout + done.stderr
-    assert done.returncode == status, output
+    """The command's output. With options for `subprocess.run`, it starts afresh."""
+    with tempfile.NamedTemporaryFile("a+") as log:
+        if options:
+            streams = {"stdout": log, "stderr": log, "timeout": 300}
+            ended = subprocess.call([*COMMAND, *arguments], cwd=folder, **streams, **options)
+        else:
+            process = FORKS.Process(
+                target=_main, args=(folder, arguments, log.name, {**os.environ})
+            )
+            process.start()
+            process.join(300)
+            process.kill()
+            ended = process.exitcode
+        log.seek(0)
+        output = log.read()
+    assert ended == status, output
     assert "Traceback" not in output
     return output
+
+
+def _main(folder, arguments, log, environment):
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    with open(log, "a") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    sys.exit(main(list(map(str, arguments))))
 
 
 def start(folder, *arguments):

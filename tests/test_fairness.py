@@ -38,7 +38,8 @@ def test_changing_the_held_out_signals_changes_no_matrix(tmp_path, signals):
     for name in ("a", "b"):
         np.save(tmp_path / f"{name}.npy", signals)
         data = ["data=file", f"data.path={name}.npy"]
-        run(tmp_path, *data, designers, "rows=4", "trials=1", "report=false", f"out={name}")
+        quick = [f"designers.minimax{kind}.effort=0.1" for kind in ("", "_regularised")]
+        run(tmp_path, *data, designers, *quick, "rows=4", "trials=1", "report=false", f"out={name}")
         tables.append(rows_of(tmp_path / name))
         signals[first_split(signals)[1]] = np.random.default_rng(1).uniform(0, 99, (10, 16))
     for first, second in zip(tables[0]["matrix"], tables[1]["matrix"], strict=True):

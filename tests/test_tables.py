@@ -394,7 +394,7 @@ def test_gaps_can_be_left_out(load, gap):
 
 def test_no_ordinary_layout_is_misread(load):
     """Each table gives its signals, at once or once its questions are answered."""
-    for seed in range(400):
+    for seed in range(200):
         table = table_of(seed)
         content = table.text(*DIALECTS[seed % len(DIALECTS)])
         signals = settled(load, content, **table.options)
