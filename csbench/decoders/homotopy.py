@@ -25,7 +25,7 @@ from csbench.core.compiled import OPTIONS, compiled
 _FAR = 1e100
 # Python never calls a helper, and leaving its wrappers out shortens the compilation.
 _NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-_helper = numba.njit(**_NO_WRAPPERS, **OPTIONS)
+helper = numba.njit(**_NO_WRAPPERS, **OPTIONS)
 
 
 def workspace(rank: int, atoms: int) -> np.ndarray:
@@ -36,7 +36,7 @@ def workspace(rank: int, atoms: int) -> np.ndarray:
     return memory[start : start + rank * width].reshape(rank, width)
 
 
-@_helper
+@helper
 def _dot(left: np.ndarray, right: np.ndarray) -> float:
     total = 0.0
     for j in range(len(left)):
@@ -44,7 +44,7 @@ def _dot(left: np.ndarray, right: np.ndarray) -> float:
     return total
 
 
-@_helper
+@helper
 def _subtract_rows(
     out: np.ndarray, rows: np.ndarray, factors: np.ndarray, widths: np.ndarray, count: int
 ) -> None:
@@ -61,7 +61,7 @@ def _subtract_rows(
             out[j] -= a * rows[i, j]
 
 
-@_helper
+@helper
 def _rotate_out(
     out: np.ndarray, table: np.ndarray, widths: np.ndarray, count: int, slot: int
 ) -> None:
@@ -83,7 +83,7 @@ def _rotate_out(
         widths[i - 1] = widths[i]
 
 
-@_helper
+@helper
 def _next_event(
     base: np.ndarray,
     slope: np.ndarray,
@@ -118,7 +118,7 @@ def _next_event(
     return entry, times[entry] if times[entry] > 1e-50 else 0.0
 
 
-@_helper
+@helper
 def _project_out(
     vector: np.ndarray,
     columns: np.ndarray,
