@@ -6,8 +6,15 @@ import numpy as np
 
 from csbench.core.progress import Ticker
 from csbench.fitting.frame import Frame
-from csbench.fitting.working import Pairs, WorkingSet, distance_factors, listed_pairs, union
-from csbench.secants.cloud import squared_distances, squared_norms
+from csbench.fitting.working import (
+    Pairs,
+    WorkingSet,
+    distance_factors,
+    listed_pairs,
+    pair_distances,
+    union,
+)
+from csbench.secants.cloud import squared_norms
 
 TILE = 384
 # The distances between all pairs are kept while they fit in this much memory.
@@ -92,7 +99,7 @@ class Search:
         """The same pairs, with lengths from all the coordinates."""
         frame, keys = self._frame, np.sort(pairs.keys)
         first, second = np.divmod(keys, len(frame.points))
-        lengths = squared_distances(frame.points, first, second)
+        lengths = pair_distances(frame, frame.points, first, second)
         return Pairs(keys, frame.inverse_lengths(first, second, lengths))
 
     def _search_pool(self, matrix: np.ndarray, worst: Worst) -> Pairs:

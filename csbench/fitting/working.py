@@ -1,6 +1,8 @@
 """The pairs that one iteration visits, laid out for fast gains and gradients."""
 
 import functools
+import importlib
+from types import ModuleType
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,8 @@ from csbench.secants.listed import PairList
 
 # A whole Gram matrix is quicker than gathering rows while it has under this many entries a pair.
 GRAM_ENTRIES_PER_PAIR = 30
+# Sets of this many signals use compiled loops.
+COMPILED_FROM = 2000
 
 
 class Pairs(NamedTuple):
@@ -53,8 +57,8 @@ class WorkingSet:
             self._points = frame.points[touched]
             self._first, self._second = place[self._first], place[self._second]
         count = len(self._points)
-        self._gram_places = None
-        if count * count <= min(GRAM_ENTRIES_PER_PAIR * len(self), 1 << 24):
+        self._loops, self._gram_places = loops_for(frame), None
+        if not self._loops and count * count <= GRAM_ENTRIES_PER_PAIR * len(self):
             self._gram_places = self._first * count + self._second
 
     def __len__(self) -> int:
@@ -70,7 +74,7 @@ class WorkingSet:
             left, right = distance_factors(images)
             gains = (left @ right.T).take(self._gram_places)
         else:
-            gains = squared_distances(images, self._first, self._second)
+            gains = pair_distances(self.frame, images, self._first, self._second)
         gains *= self.pairs.inverse_lengths
         if len(self._close):
             gains[self._close] = squared_norms(self._close_secants @ matrix.T)
@@ -95,6 +99,8 @@ class WorkingSet:
     def _laplacian_times(self, weights: np.ndarray, values: np.ndarray) -> np.ndarray:
         count = len(values)
         edges = weights * self.pairs.inverse_lengths
+        if self._loops:
+            return self._loops.laplacian_times(edges, self._first, self._second, values)
         if self._gram_places is not None and count <= 256:
             half = np.zeros((count, count), values.dtype)
             half.ravel()[self._gram_places] = edges
@@ -116,6 +122,18 @@ class WorkingSet:
         for block, explicit in self.frame.explicit(*self._close_ends):
             secants[block] = explicit @ self.frame.basis.T
         return secants
+
+
+def loops_for(frame: Frame) -> ModuleType | None:
+    is_large = len(frame.points) >= COMPILED_FROM
+    return importlib.import_module("csbench.fitting.loops") if is_large else None
+
+
+def pair_distances(
+    frame: Frame, points: np.ndarray, first: np.ndarray, second: np.ndarray
+) -> np.ndarray:
+    loops = loops_for(frame)
+    return (loops.squared_distances if loops else squared_distances)(points, first, second)
 
 
 def distance_factors(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
