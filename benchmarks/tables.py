@@ -8,7 +8,7 @@ import pandas as pd
 HERE = Path(__file__).parent
 PAGE = HERE.parent / "docs" / "benchmarks.md"
 # The comment above a table names its CSV files, then its columns as NAME=heading.
-TABLE = re.compile(r"(<!-- ([\w ]+): (.+?) -->\n\n)(?:\|.*\n)*")
+TABLE = re.compile(r"(<!-- ([\w ]+): (.+?) -->\n\n)(?:\|.*\n)*\n?")
 
 
 def cell(value):
@@ -28,11 +28,11 @@ def table(match):
     rough = [name for name in columns if re.search(r"seconds|_ms|mb|times|speedup", name)]
     rows[rough] = rows[rough].map(lambda value: float(f"{value:.3g}"))
     lines = [columns.values(), ["---"] * len(columns), *rows.map(cell).to_numpy()]
-    return match[1] + "".join(f"| {' | '.join(line)} |\n" for line in lines)
+    return match[1] + "".join(f"| {' | '.join(line)} |\n" for line in lines) + "\n"
 
 
 def current_page():
-    return TABLE.sub(table, PAGE.read_text())
+    return TABLE.sub(table, PAGE.read_text()).rstrip() + "\n"
 
 
 if __name__ == "__main__":

@@ -31,14 +31,14 @@ def designers(rows: pd.DataFrame) -> str:
     cells = cells.mask(best, "**" + cells + "**")
     table = (cells["ric"] + " / " + cells["ric_test"]).unstack(sort=False)
     return (
-        f"Mean training / held-out RIC, the lowest in bold. The floor on the training RIC is "
-        f"{mean(rows, 'ric_floor')}.\n\n{markdown(table.rename(columns='{} rows'.format))}"
+        f"Mean training / held-out RIC, the lowest in bold. The lower bound on the training RIC "
+        f"is {mean(rows, 'ric_floor')}.\n\n{markdown(table.rename(columns='{} rows'.format))}"
     )
 
 
 def trade_off(rows: pd.DataFrame) -> str:
     table = rows.pivot_table("ric", "energy", "rows").rename(columns="{} rows".format)
-    table["floor"] = rows.groupby("energy")["ric_floor"].mean()
+    table["lower bound"] = rows.groupby("energy")["ric_floor"].mean()
     table = table.rename(index=words.level).map("{:.3f}".format)
     return f"The RIC of `minimax` on all pairs.\n\n{markdown(table)}"
 

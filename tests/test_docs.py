@@ -11,10 +11,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import nbformat
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 
@@ -53,6 +54,15 @@ def test_links_lead_to_files_and_headings_that_exist(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_notebook_is_its_tutorial():
+    tutorial = ROOT / "docs/tutorials/my-method.md"
+    notebook = nbformat.read(tutorial.with_suffix(".ipynb"), as_version=4)
+    nbformat.validate(notebook)
+    forms = {"code": "```python\n{}\n```", "markdown": "{}"}
+    cells = [forms[cell.cell_type].format(cell.source) for cell in notebook.cells]
+    assert "\n\n".join(cells) == tutorial.read_text().strip()
 
 
 def test_the_benchmarks_page_shows_the_recorded_results():

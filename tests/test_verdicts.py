@@ -60,11 +60,7 @@ def test_a_floor_stands_beside_the_same_trials_only():
     for floor_trials in (1, 3):
         results = csbench.run("ric", **settings, floor_trials=floor_trials)
         drawn = [text.get_text() for text in results.figures["ric"].texts]
-        assert (
-            ("certified floor" in drawn)
-            == ("RIC there" not in said(results))
-            == (floor_trials == 3)
-        )
+        assert ("lower bound" in drawn) == ("RIC there" not in said(results)) == (floor_trials == 3)
         if floor_trials == 1:
             first = results.trials.query("trial == 0")
             assert list(results.summary["ric_in_floor_trials"]) == list(first["ric"])

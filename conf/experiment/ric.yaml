@@ -8,5 +8,5 @@ defaults:
 
 kind: ric
 energy_rule: at_most  # at_most (the best scale within the budget) | exact
-floor_trials: 10  # the certified floor is computed for this many trials; 0 for none
+floor_trials: 10  # the lower bound is computed for this many trials; 0 for none
 validation: 0.25  # the share of the training signals on which candidates are chosen

@@ -90,7 +90,7 @@ class FloorCell(Cell):
     """A certified RIC that no matrix of this energy can beat on the training secants."""
 
     kind = "floor"
-    advice_if_failed = "Only the floor is missing; floor_trials=0 leaves it out."
+    advice_if_failed = "Only the lower bound is missing; floor_trials=0 leaves it out."
 
     trial: Trial
     energy: float | SearchCell

@@ -39,7 +39,7 @@ class RicReport(Presentation):
     )
 
     def summary(self, study: report.Study) -> list[report.Table]:
-        main = report.summary(study, ["ric", "ric_test"], references={"ric_floor": "floor"})
+        main = report.summary(study, ["ric", "ric_test"], references={"ric_floor": "lower bound"})
         return [main, *report.target_table(study)]
 
     def details(self, study: report.Study) -> list[report.Table]:

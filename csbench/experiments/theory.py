@@ -28,7 +28,7 @@ from csbench.secants import pair_set
 PERTURBED = 128
 ASCENT_STEPS = 15
 _BOUNDS = {
-    "ric_floor": "floor",
+    "ric_floor": "lower bound",
     "theorem_1": "Theorem 1",
     "corollary_1": "Corollary 1",
     "regret_bound": "regret bound",

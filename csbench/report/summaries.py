@@ -130,7 +130,7 @@ def summary(
     if not caption:
         caption = INTERVALS if rows["trial"].nunique() > 1 else "One trial, so no intervals."
     if "ric_in_floor_trials" in frame:
-        caption += ' Only some trials have a floor; "RIC there" is the training RIC in those.'
+        caption += ' Only some trials have a lower bound; "RIC there" is their training RIC.'
     if paired and study.baseline and study.scores and len(found := _main_differences(study)):
         main, frame = study.scores[0], frame.merge(found, on=keys, how="left")
         heading = f"minus {study.baseline}"

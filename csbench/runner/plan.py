@@ -70,5 +70,6 @@ class Plan:
     def describe(self) -> str:
         kinds = Counter(cell.kind for stage in self.stages for cell in stage.values())
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
+        counts = counts.replace("floor", "lower bound")  # Stored cells keep the older name.
         more = ", and then the chosen ones'," if any(row.choice for row in self.rows) else ""
         return f"{len(self)} cells ({counts}){more} for a table of {len(self.rows)} rows"

@@ -16,7 +16,7 @@ _RIC_BOUNDS = {
     "theorem_1": ("Theorem 1", Style("#D55E00", "", DASHED)),
     "corollary_1": ("Corollary 1", Style("#009E73", "", DASH_DOT)),
     "regret_bound": ("regret bound (true loss)", Style("#882255", "", LONG)),
-    "ric_floor": ("certified floor", REFERENCE),
+    "ric_floor": ("lower bound", REFERENCE),
 }
 _PERTURBATIONS = {
     "perturbed_worst": ("worst perturbation found", Style("#332288", "^", SOLID, hollow=True)),

@@ -61,7 +61,7 @@ def ric_curves(study: Study) -> Iterator[Picture]:
     for page in pages(study, rows, _facet_keys(study, x), MAX_PANELS if sides == 1 else 4):
         panels = []
         for panel in page.panels:
-            labels = {"ric_floor": "certified floor"} if floor_covers_all_trials(panel.rows) else {}
+            labels = {"ric_floor": "lower bound"} if floor_covers_all_trials(panel.rows) else {}
             floor = _references(panel.rows, x, labels)
             training = _method_curves(study, panel.rows, x, "ric") + floor
             panels.append((joined(panel.heading, "training" if sides == 2 else ""), training))
@@ -73,7 +73,7 @@ def ric_curves(study: Study) -> Iterator[Picture]:
         sheet = curves.draw(study, page, panels, x, "RIC", log=False, columns=columns)
         caption = f"The RIC, max |gain − 1| over the secants; lower is better. {BANDS}"
         if study.has("ric_floor"):
-            caption += " No matrix of that energy gets below the floor on the training secants."
+            caption += " On the training secants, no matrix of that energy beats the lower bound."
             if not floor_covers_all_trials(rows):
                 caption += " It is drawn only where floor_trials covers all the trials."
         yield sheet.finished(f"ric{page.suffix}", joined(caption, page.remark, by=" "))
