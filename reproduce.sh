@@ -90,6 +90,11 @@ beyond() {
     run fair_recovery_digits experiment=recovery data=digits rows=32 energy=search secants=5000
     run learned_squares experiment=recovery data=squares "${learned[@]}"
     run learned_subpixel experiment=recovery data=subpixel_squares "${learned[@]}" secants=5000
+    run photos experiment=reconstruct block=16 ratio=0.1 'designers=[gaussian,water_filling]' \
+        'decoders=[patch_prior]' decoders.patch_prior.components=60 test_signals=1
+    run prefixes experiment=ric data=squares holdout=0 secants=all 'rows=[10,15,20,30,40]' energy=25 \
+        trials=1 'designers=[amuse,pca,minimax]' designers.amuse.eta=0.4 \
+        '+designers.nested={_target_:csbench.designers.Minimax,prefixes:[10,15,20,30,40]}'
     run designers_squares experiment=ric data=squares "$all" 'rows=[5,10,20,40]' energy=25 trials=3
     run designers_digits experiment=ric data=digits "$all" 'rows=[8,16,32]' energy=40 secants=5000 trials=3
     run trade_off experiment=ric 'designers=[minimax]' 'rows=[5,10,20,40]' 'energy=[15,20,25,35,60]' \

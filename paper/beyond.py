@@ -36,6 +36,24 @@ def designers(rows: pd.DataFrame) -> str:
     )
 
 
+def prefixes(rows: pd.DataFrame) -> str:
+    table = rows.pivot_table("ric", "designer", "rows", sort=False).map("{:.3f}".format)
+    return (
+        "The RIC on all pairs of the squares. A receiver can stop after any of these row counts of "
+        "`nested`, of `pca`, or of `amuse` with η held fixed. `minimax` is designed anew for each."
+        f"\n\n{markdown(table.rename(columns='{} rows'.format))}"
+    )
+
+
+def photos(rows: pd.DataFrame) -> str:
+    psnr = rows.groupby("designer")["psnr_db"].mean()
+    return (
+        f"The PSNR is {psnr['gaussian']:.1f} dB with a random matrix, and "
+        f"{psnr['water_filling']:.1f} dB with one that was learned from eight other photographs. "
+        "They all come with scikit-image, and are in the public domain or under CC0."
+    )
+
+
 def trade_off(rows: pd.DataFrame) -> str:
     table = rows.pivot_table("ric", "energy", "rows").rename(columns="{} rows".format)
     table["lower bound"] = rows.groupby("energy")["ric_floor"].mean()

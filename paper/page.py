@@ -35,12 +35,14 @@ _PAPER = {
     "fountain": "Nested rows",
 }
 _BEYOND: dict[str, tuple[str, Callable[[pd.DataFrame], str]]] = {
+    "prefixes": ("The fountain: one matrix for every row count", beyond.prefixes),
     "fair_ric_squares": ("Figure 1 on held-out sub-pixel squares", beyond.fair_ric),
     "fair_ric_digits": ("Figure 1 on held-out digits", beyond.fair_ric),
     "fair_recovery_squares": ("Figure 2 on held-out sub-pixel squares", beyond.fair_recovery),
     "fair_recovery_digits": ("Figure 2 on held-out digits", beyond.fair_recovery),
     "learned_squares": ("Figure 2 with a learned prior, on held-out squares", beyond.decoders),
     "learned_subpixel": ("The same on held-out sub-pixel squares", beyond.decoders),
+    "photos": ("A photograph from a tenth as many numbers", beyond.photos),
     "designers_squares": ("All designers on the squares", beyond.designers),
     "designers_digits": ("All designers on the digits", beyond.designers),
     "trade_off": ("Rows, energy and RIC on the squares", beyond.trade_off),

@@ -24,6 +24,8 @@ FIGURES = {
     "fair_ric": ("ric",),
     "fair_recovery": ("mse_snr",),
     "learned": ("mse_snr",),
+    "photos": ("wholes",),
+    "prefixes": ("ric",),
     "designers": ("ric",),
     "trade_off": ("ric_map",),
     "decoders": ("mse_snr",),

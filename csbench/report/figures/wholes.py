@@ -73,7 +73,7 @@ def _images(study: Study, page: Page, lines: list[Line], names: list[str]) -> tu
         original = study.array(lines[0], "originals", name)
         panels.append((words.one_line(name), original, original))
         for line in lines:
-            heading = _heading(study, line, "psnr_db", number, " dB")
+            heading = _heading(study, line, "psnr_db", number, "\N{NO-BREAK SPACE}dB")
             panels.append((heading, study.array(line, "recovered", name), original))
     caption = (
         "The first test images and their recoveries, with the PSNR of each. The framed part, where "
