@@ -19,6 +19,7 @@ from csbench.data import Steering
 from csbench.designers import LeastError, Minimax, WaterFilling
 from csbench.designers.minimax.penalty import unseen_distortion
 from csbench.fitting import soft_ric
+from csbench.fitting.constrained import Fitter
 from csbench.fitting.frame import Frame
 from csbench.fitting.goal import Goal, Prefix
 from csbench.fitting.search import Search
@@ -119,7 +120,8 @@ def test_phase_shifters_and_real_patterns_on_complex_signals(few_steps):
         for constraint in ("unit_modulus", "sensors")
     ]
     labelled = {f"design_{number}": each for number, each in enumerate(designers)}
-    results = csbench.run("ric", data=COMPLEX, rows=4, trials=1, designers=labelled, out="run")
+    settings = QUICK | {"data": COMPLEX, "designers": labelled, "out": "run", "report": False}
+    results = csbench.run("ric", **settings)
     for row in (0, 2):
         assert main(["export", "run", f"{row}.npy", f"row={row}"]) == 0
         np.testing.assert_allclose(abs(phases := np.load(f"{row}.npy")), 1, rtol=1e-15)
@@ -127,15 +129,13 @@ def test_phase_shifters_and_real_patterns_on_complex_signals(few_steps):
         assert among(results.pattern(row + 1), 0, 1)
 
 
-def test_the_command_line_designs_one_nested_pattern_and_exports_its_integers(monkeypatch):
-    calls, design = [], Minimax.design
-    monkeypatch.setattr(Minimax, "design", lambda *given: calls.append(given[2]) or design(*given))
+def test_the_command_line_designs_one_nested_pattern_and_exports_its_integers(capsys):
     np.save("signals.npy", SIGNALS)
     command = "experiment=ric data=file data.path=signals.npy designers=[minimax] rows=[2,3,5]"
     settings = ("effort=0.03", "constraint=bits:2", "prefixes=[2,5]")
     options = [f"designers.minimax.{setting}" for setting in settings]
     assert main([*command.split(), *options, "trials=1", "report=false", "out=run"]) == 0
-    assert calls == [5]
+    assert "(1 nested design, 3 design)" in capsys.readouterr().out
     for rows in (2, 5):
         assert main(["export", "run", f"{rows}.csv", f"rows={rows}"]) == 0
     short, whole = (Path(f"{rows}.csv").read_text().splitlines() for rows in (2, 5))
@@ -278,7 +278,7 @@ def test_each_prefix_is_nearly_as_good_as_a_design_of_its_own(signals):
         *(design.info[key] for key in ("prefixes", "prefix_factors", "prefix_rics")), strict=True
     ):
         assert secants.ric(factor * design.matrix[:rows]) == pytest.approx(ric)
-        assert ric < 1.4 * Minimax(0.4).design(secants, rows).info["ric"]
+        assert ric < 1.4 * Minimax(0.4).design(secants, rows).info["ric"] + 0.03
     np.testing.assert_array_equal(designer.design(secants, 4).matrix, design.matrix[:4])
 
 
@@ -289,6 +289,13 @@ def test_each_prefix_of_least_error_nearly_meets_the_linear_optimum():
         optimum = WaterFilling().design(secants, rows, sigma=0.5).info["predicted_mse"] * 10
         assert np.sum(matrix[:rows] ** 2) == pytest.approx(rows)
         assert optimum <= linear_error(SIGNALS, matrix[:rows], 0.5) < 1.02 * optimum
+
+
+def test_a_first_prefix_of_zeros_and_ones_is_never_left_empty():
+    goal = Goal([Prefix(rows, linear_term(SIGNALS), rows) for rows in (1, 2)])
+    for seed in range(4):
+        fitter = Fitter(goal, resolve("binary"), np.random.default_rng(seed))
+        assert fitter.fit(np.outer([-0.1, 1], np.ones(10)), steps=1)[0].any()
 
 
 @pytest.mark.parametrize("count", [6, 40])

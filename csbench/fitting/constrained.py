@@ -20,7 +20,7 @@ FAINTEST = 1e-4
 SURVEY_EVERY = 10
 # A start gets at least so many steps, and so many for each entry. The rest go to further starts.
 FEWEST_STEPS, STEPS_PER_ENTRY = 200, 2
-START_NOISE = 0.05
+START_NOISE, MOST_TURNS = 0.05, 8
 # The largest entries that a matrix is scaled to, before it is rounded. A tie goes to the earlier.
 PEAKS = 2.0 ** np.array(sorted(np.arange(-20, 20, 0.25), key=abs))
 
@@ -36,8 +36,7 @@ class Fitter:
         patterns = [self.rounded(self._of_its_kind(free))]
         starts = max(1, steps // max(FEWEST_STEPS, STEPS_PER_ENTRY * free.size))
         for _ in range(starts):
-            start = self._rotated(free)
-            first = self.rounded(start)
+            start, first = self._start(free)
             start *= (energy_of(first) / energy_of(start)) ** 0.5 or 1.0
             last = self.descended(start, steps // starts)
             moved = rearranged(self.goal, self.allows, last, steps // starts, self.rng)
@@ -48,7 +47,7 @@ class Fitter:
         return all(self.constraint.holds(pattern[: each.rows]) for each in self.goal.prefixes)
 
     def best(self, *patterns: np.ndarray) -> np.ndarray:
-        allowed = [each for each in patterns if each.any() and self.allows(each)]
+        allowed = [each for each in patterns if self.goal.sees(each) and self.allows(each)]
         if not allowed:
             raise InputError(f"No pattern but zero was found that {self.constraint!r} allows.")
         return min(allowed, key=self.goal.survey)
@@ -81,6 +80,15 @@ class Fitter:
         """No gradient leads into a direction that a matrix ignores, or parts two equal rows."""
         noise = standard_noise(self.rng, matrix.shape, is_complex(matrix))
         return matrix + START_NOISE * np.sqrt(np.mean(np.abs(matrix) ** 2)) * noise
+
+    def _start(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A rotation, and its rounding. First rows that round to zero are turned and enlarged."""
+        start = self._rotated(free)
+        for _ in range(MOST_TURNS):
+            if self.goal.sees(pattern := self.rounded(start)):
+                break
+            start[: self.goal.prefixes[0].rows] *= -2
+        return start, pattern
 
     def _rotated(self, free: np.ndarray) -> np.ndarray:
         """As good a design, in each prefix, but with rows alike, which round better."""

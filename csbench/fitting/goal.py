@@ -50,6 +50,10 @@ class Goal:
         gain = min(self.max_gain, (energy / energy_of(pattern)) ** 0.5)
         return gain if gain < np.inf else 1.0
 
+    def sees(self, pattern: np.ndarray) -> bool:
+        """Whether every prefix has a non-zero entry."""
+        return bool(pattern[: self.prefixes[0].rows].any())
+
     def slope(
         self, pattern: np.ndarray, progress: float, rng: np.random.Generator
     ) -> tuple[float, np.ndarray]:
@@ -65,7 +69,7 @@ class Goal:
         return total, gradient
 
     def survey(self, pattern: np.ndarray, progress: float = 1.0) -> float:
-        if not pattern[: self.prefixes[0].rows].any():
+        if not self.sees(pattern):
             return np.inf
         values = [each.term.survey(matrix, progress) for each, _, matrix in self.scaled(pattern)]
         return float(np.log(np.maximum(values, TINY)).sum())

@@ -25,7 +25,7 @@ def rearranged(
 
     It costs about as much as `steps` of descent, and so leaves alone a pattern with many non-zeros.
     """
-    if pattern.all() or not pattern[: goal.prefixes[0].rows].any():
+    if pattern.all() or not goal.sees(pattern):
         return pattern
     sweeps = min(round(MOVES_PER_STEP * steps / np.count_nonzero(pattern)), MOST_SWEEPS)
     best, least, moves, ticker = pattern, np.inf, 0, Ticker("Moving entries")
