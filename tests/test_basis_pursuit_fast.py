@@ -120,6 +120,17 @@ def test_a_wrong_path_is_caught_and_solved_again(monkeypatch, fault):
     assert statuses == ("fallback", "fallback")
 
 
+@pytest.mark.parametrize("nonnegative", [False, True])
+@pytest.mark.parametrize("radius", [0.0, 0.5])
+def test_leaps_alone_reach_the_optimum_of_sparse_problems(monkeypatch, radius, nonnegative):
+    monkeypatch.setattr("csbench.decoders.fast.LEAP_ENTRIES", 0)
+    monkeypatch.setattr(homotopy, "follow_path", None)
+    rng = np.random.default_rng(0)
+    matrix, signals = rng.normal(size=(60, 150)), np.pad(rng.random((4, 6)) + 1, ((0, 0), (0, 144)))
+    y = signals @ matrix.T + radius / 10 * rng.normal(size=(4, 60))
+    assert set(assert_backends_agree(matrix, y, radius, nonnegative=nonnegative)) == {"ok"}
+
+
 def test_only_the_closest_fit_proves_infeasibility():
     targets = np.array([[0.6, -0.8], [0.6, -0.8], [0.6, -0.8], [0.6, 0.8]])
     answers = np.array([[0.6, 0], [0.6, 0], [0.9, 0], [0.6, 0]])

@@ -12,8 +12,9 @@ from csbench import InputError, Secants
 from csbench.core import progress
 from csbench.designers import Minimax, NuMax, Sdp
 from csbench.designers.minimax.penalty import unseen_distortion
-from csbench.fitting import frame, search
+from csbench.fitting import frame, search, working
 from csbench.fitting.fit import water_level
+from csbench.secants import pair_set
 
 
 def distortions(signals, matrix):
@@ -103,6 +104,19 @@ def test_a_pooled_search_needs_less_memory_than_one_number_a_pair(monkeypatch):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 4 * len(secants)
+
+
+def test_compiled_loops_give_the_gains_and_the_moment_of_explicit_secants(monkeypatch):
+    monkeypatch.setattr(working, "COMPILED_FROM", 0)
+    rng, secants = np.random.default_rng(0), Secants(decaying(300, 70), 500)
+    space = frame.Frame(pair_set(secants), 0)
+    pairs = working.WorkingSet(space, working.listed_pairs(space, space.sample))
+    explicit = np.subtract(*secants.signals[secants.pairs.T]) @ space.basis.T
+    explicit /= np.linalg.norm(explicit, axis=1, keepdims=True)
+    matrix, weights = (rng.normal(size=size).astype(space.dtype) for size in ((19, 70), 500))
+    np.testing.assert_allclose(pairs.gains(matrix), ((explicit @ matrix.T) ** 2).sum(1), rtol=1e-4)
+    product = pairs.times_moment(matrix, pairs.images(matrix), weights)
+    np.testing.assert_allclose(product, matrix @ explicit.T * weights @ explicit, atol=1e-3)
 
 
 def test_little_effort_is_worse_and_says_that_it_gave_up(squares):

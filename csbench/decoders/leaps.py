@@ -165,7 +165,7 @@ def leap_to_end(
             for i in range(count):
                 values[kept] = fit[i] - level * pull[i]
                 if values[kept] * signs[i] <= 0:
-                    known = min(known, i)
+                    known = min(known, np.int64(i))
                 elif known == count:
                     kept += 1
                 else:  # The factor's columns before the first drop stay as they are.

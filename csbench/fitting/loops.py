@@ -5,8 +5,23 @@ import numpy as np
 from csbench.core.compiled import compiled
 
 
-@compiled
 def squared_distances(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    return _squared_distances(_padded(points), first, second)
+
+
+def laplacian_times(
+    edges: np.ndarray, first: np.ndarray, second: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    return _laplacian_times(edges, first, second, _padded(values))[:, : values.shape[1]]
+
+
+def _padded(rows: np.ndarray) -> np.ndarray:
+    """What does not fill a processor's vector would be summed one value at a time."""
+    return np.pad(rows, ((0, 0), (0, -rows.shape[1] % 16)))
+
+
+@compiled
+def _squared_distances(points: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     distances = np.empty(len(first), points.dtype)
     for pair in range(len(first)):
         i, j, total = first[pair], second[pair], points.dtype.type(0)
@@ -18,7 +33,7 @@ def squared_distances(points: np.ndarray, first: np.ndarray, second: np.ndarray)
 
 
 @compiled
-def laplacian_times(
+def _laplacian_times(
     edges: np.ndarray, first: np.ndarray, second: np.ndarray, values: np.ndarray
 ) -> np.ndarray:
     product, pull = np.zeros_like(values), np.empty(values.shape[1], values.dtype)

@@ -14,8 +14,8 @@ from csbench.secants.listed import PairList
 
 # A whole Gram matrix is quicker than gathering rows while it has under this many entries a pair.
 GRAM_ENTRIES_PER_PAIR = 30
-# Sets of this many signals use compiled loops.
-COMPILED_FROM = 2000
+# Sets with this many coordinates in all use compiled loops.
+COMPILED_FROM = 500_000
 
 
 class Pairs(NamedTuple):
@@ -58,7 +58,7 @@ class WorkingSet:
             self._first, self._second = place[self._first], place[self._second]
         count = len(self._points)
         self._loops, self._gram_places = loops_for(frame), None
-        if not self._loops and count * count <= GRAM_ENTRIES_PER_PAIR * len(self):
+        if not self._loops and count * count <= min(GRAM_ENTRIES_PER_PAIR * len(self), 1 << 24):
             self._gram_places = self._first * count + self._second
 
     def __len__(self) -> int:
@@ -125,7 +125,7 @@ class WorkingSet:
 
 
 def loops_for(frame: Frame) -> ModuleType | None:
-    is_large = len(frame.points) >= COMPILED_FROM
+    is_large = frame.points.size >= COMPILED_FROM
     return importlib.import_module("csbench.fitting.loops") if is_large else None
 
 
