@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, cast
 
 import numpy as np
 
@@ -25,6 +25,10 @@ class Term(Protocol):
 
     def survey(self, matrix: np.ndarray, progress: float) -> float:
         """The loss, without noise. At a progress of 1 it is exact."""
+
+
+class PlacingTerm(Term, Protocol):
+    """What a term must add for a sparse pattern's entries to be moved."""
 
     def placements(self, matrix: np.ndarray, row: int, place: int) -> np.ndarray:
         """For each column, about the loss once matrix[row, place] has moved there."""
@@ -76,7 +80,7 @@ class Goal:
 
     def placements(self, pattern: np.ndarray, row: int, place: int) -> np.ndarray:
         values = [
-            prefix.term.placements(matrix, row, place)
+            cast(PlacingTerm, prefix.term).placements(matrix, row, place)
             for prefix, _, matrix in self.scaled(pattern)
             if row < prefix.rows
         ]
