@@ -1,10 +1,13 @@
 """What every benchmark shares: printing a table, and recording it beside the machine's name."""
 
+import argparse
 import os
 import platform
 from pathlib import Path
 
 import pandas as pd
+
+from csbench.core.linalg import single_thread
 
 RESULTS = Path(__file__).parent / "results"
 
@@ -16,6 +19,19 @@ def record(name: str, rows: list[dict]) -> None:
     table.assign(machine=_machine()).to_csv(
         RESULTS / f"{name}.csv", index=False, float_format="%.6g"
     )
+
+
+def record_cases(name: str, cases: dict, description: str) -> None:
+    """The command line of a script whose cases each take a folder of data, and yield rows."""
+    parser = argparse.ArgumentParser(
+        description=description, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
+    arguments = parser.parse_args()
+    with single_thread():
+        for case in arguments.cases:
+            record(f"{name}_{case}", list(cases[case](arguments.data)))
 
 
 def _machine() -> str:

@@ -7,12 +7,10 @@ DATA is a folder with t10k-images-idx3-ubyte.gz, ucr_SwedishLeaf_TRAIN and _TEST
 mitdb/test/. Each case records to hardware_CASE.csv. Only speed has times: CPU time on one thread.
 """
 
-import argparse
 from functools import partial
-from pathlib import Path
 
 import numpy as np
-from common import record
+from common import record_cases
 from recovery import errors, load, measure, timed
 
 import csbench
@@ -20,7 +18,7 @@ from csbench import Dataset, Secants
 from csbench.constraints import Bounded, resolve
 from csbench.core.complex import is_complex, standard_noise
 from csbench.core.contracts import largest_gain
-from csbench.core.linalg import energy_of, single_thread, with_energy
+from csbench.core.linalg import energy_of, with_energy
 from csbench.data import Steering
 from csbench.decoders import Mixture
 from csbench.designers import Bernoulli, LeastError, Minimax, QrSensors, WaterFilling
@@ -197,12 +195,4 @@ CASES = {f.__name__: f for f in (speed, signs, nested)} | {
 }
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    arguments = parser.parse_args()
-    with single_thread():
-        for case in arguments.cases:
-            record(f"hardware_{case}", list(CASES[case](arguments.data)))
+    record_cases("hardware", CASES, __doc__)

@@ -7,22 +7,20 @@ DATA is a folder with t10k-images-idx3-ubyte.gz, ucr_SwedishLeaf_TRAIN and _TEST
 and mitdb/test/. Each case records to recovery_CASE.csv. Times are CPU time on one thread.
 """
 
-import argparse
 import resource
 import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 
 import numpy as np
 import scipy.io
 import scipy.stats
-from common import record
+from common import record_cases
 
 import csbench
 from csbench import Dataset, Secants
-from csbench.core.linalg import single_thread, with_energy
+from csbench.core.linalg import with_energy
 from csbench.core.split import split_indices
 from csbench.data import Digits, File, Sparse, Squares
 from csbench.data.pieces import Pieces
@@ -254,12 +252,4 @@ def recommend(data):
 CASES = {f.__name__: f for f in (mnist, grid, awkward, calibration, ecg, omp, recommend)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    arguments = parser.parse_args()
-    with single_thread():
-        for case in arguments.cases:
-            record(f"recovery_{case}", list(CASES[case](arguments.data)))
+    record_cases("recovery", CASES, __doc__)
