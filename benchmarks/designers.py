@@ -3,7 +3,7 @@
     python benchmarks/designers.py t10k-images-idx3-ubyte.gz
     python benchmarks/designers.py t10k-images-idx3-ubyte.gz --cases mnist4000 mnist10000
 
-Each case records to designers_CASE.csv. Each measurement has its own process and one BLAS thread.
+Each case records to designers_CASE.csv. Each measurement has its own process.
 """
 
 import argparse
@@ -106,10 +106,11 @@ def describe(signals, design, seconds, rows, energy):
     return row | {"pca_ric": ric, "pca_pairs": count or "all", "pca_seconds": taken}
 
 
-def minimax(signals, rows, energy, target):
-    design, seconds = timed(lambda: Minimax().design(csbench.Secants(signals), rows, energy))
+def minimax(signals, rows, energy, target, threads=1):
+    designer = Minimax(threads=threads)
+    design, seconds = timed(lambda: designer.design(csbench.Secants(signals), rows, energy))
     row = describe(signals, design, seconds, rows, energy)
-    return {"budget": energy, "target_ric": target} | row
+    return {"budget": energy, "target_ric": target, "threads": threads} | row
 
 
 def numax(signals, delta, published):
@@ -181,9 +182,9 @@ CASES = {
         (held_out, "subpixel", 200, 1000, 15, True),
         (held_out, "squares", 60, None, 12, True),
     ],
-    "mnist4000": [(minimax, "mnist4000", 60, None, 0.115)],
+    "mnist4000": [(minimax, "mnist4000", 60, None, 0.115, threads) for threads in (1, 2)],
     "mnist10000": [(minimax, "mnist10000", 60, None, None)],
-    "mnist60000": [(minimax, "mnist60000", 60, None, None)],
+    "mnist60000": [(minimax, "mnist60000", 60, None, None, 2)],
 }
 
 

@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import threadpoolctl
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
@@ -10,6 +11,7 @@ from scipy.spatial.distance import pdist
 import csbench
 from csbench import InputError, Secants
 from csbench.core import progress
+from csbench.core.linalg import single_thread
 from csbench.designers import Minimax, NuMax, Sdp
 from csbench.designers.minimax.penalty import unseen_distortion
 from csbench.fitting import frame, search, working
@@ -117,6 +119,19 @@ def test_compiled_loops_give_the_gains_and_the_moment_of_explicit_secants(monkey
     np.testing.assert_allclose(pairs.gains(matrix), ((explicit @ matrix.T) ** 2).sum(1), rtol=1e-4)
     product = pairs.times_moment(matrix, pairs.images(matrix), weights)
     np.testing.assert_allclose(product, matrix @ explicit.T * weights @ explicit, atol=1e-3)
+
+
+def test_threads_hold_for_the_design_alone(monkeypatch):
+    def count():
+        return {
+            p["num_threads"] for p in threadpoolctl.threadpool_info() if p["user_api"] == "blas"
+        }
+
+    seen = []
+    monkeypatch.setattr(progress.Ticker, "update", lambda *_: seen.append(count()))
+    with single_thread():
+        Minimax(effort=0.05, threads=2).design(Secants(decaying(20, 8)), 2)
+        assert (seen[-1], count()) == ({2}, {1})
 
 
 def test_little_effort_is_worse_and_says_that_it_gave_up(squares):

@@ -4,3 +4,4 @@ minimax:
   regularise: false  # true gives up some training RIC for less distortion on unseen signals
   constraint: null  # what the hardware allows: sign, binary, bits:4, sensors…; see docs/constraints.md
   prefixes: null  # a list of row counts: one matrix whose first rows are good for each
+  threads: null  # cores for one design; null is one in a run

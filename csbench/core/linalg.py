@@ -27,7 +27,12 @@ def _thread_pools() -> threadpoolctl.ThreadpoolController:
 
 def single_thread() -> AbstractContextManager[object]:
     """Limit BLAS to one thread: faster on small problems, and the same rounding on any machine."""
-    return _thread_pools().limit(limits=1)
+    return blas_threads(1)
+
+
+def blas_threads(count: int | None) -> AbstractContextManager[object]:
+    """None leaves the count as it is."""
+    return _thread_pools().limit(limits=count)
 
 
 def energy_of(matrix: np.ndarray) -> float:

@@ -23,7 +23,7 @@ REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 LATER_KEYS: dict[str, dict[str, Any]] = {
     "csbench.data.File": {"gaps": "refuse"},
     "csbench.decoders.Omp": {"guard": True},
-    "csbench.designers.Minimax": {"constraint": None, "prefixes": None},
+    "csbench.designers.Minimax": {"constraint": None, "prefixes": None, "threads": None},
     "csbench.decoders.TotalVariation": {"backend": "cvxpy"},
     "decode": {
         "codec": {"path": None},

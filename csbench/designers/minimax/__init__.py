@@ -5,7 +5,7 @@ from typing import Any
 
 from csbench.constraints import resolve
 from csbench.core import validate
-from csbench.core.linalg import single_thread
+from csbench.core.linalg import blas_threads, single_thread
 from csbench.core.progress import Ticker
 from csbench.core.types import Design
 from csbench.designers.hardware import check_fits, checked_prefixes, row_counts
@@ -25,7 +25,8 @@ class Minimax:
     `effort` scales the number of iterations. `regularise` adds the distortion expected of unseen
     secants to the objective, with a strength that is tuned on some of `secants.signals`.
     Φ keeps to a `constraint` of `csbench.constraints`, given by name or as an object. With
-    `prefixes`, its first k rows are good for each listed k, at a scale of their own.
+    `prefixes`, its first k rows are good for each listed k, at a scale of their own. `threads` cores
+    share the products of a design that has neither.
     """
 
     takes_complex = True
@@ -33,10 +34,13 @@ class Minimax:
     regularise: bool = False
     constraint: Any = None
     prefixes: tuple[int, ...] | None = None
+    threads: int | None = None
 
     def __post_init__(self) -> None:
         validate.number("effort", self.effort, above=0, maximum=1000)
         validate.flag("regularise", self.regularise)
+        if self.threads is not None:
+            validate.whole_number("threads", self.threads, maximum=512)
         object.__setattr__(self, "prefixes", checked_prefixes(self.prefixes, self.constraint))
 
     def design(
@@ -49,7 +53,8 @@ class Minimax:
         problem, ticker = Problem(pairs, counts[-1], energy, seed, self.effort), Ticker("minimax")
         tuning = tune_strength(problem, ticker) if self.regularise else {}
         if constraint is None and counts == [rows]:
-            return _free(problem, ticker, tuning)
+            with blas_threads(self.threads):
+                return _free(problem, ticker, tuning)
         # The free design comes first, so that two searches never hold their memory at once.
         matrix = _free(problem, ticker, tuning).matrix if len(counts) == 1 else None
         patterned = Patterned(problem, counts, tuning.get("strength", 0.0))
