@@ -25,8 +25,8 @@ class Minimax:
     `effort` scales the number of iterations. `regularise` adds the distortion expected of unseen
     secants to the objective, with a strength that is tuned on some of `secants.signals`.
     Φ keeps to a `constraint` of `csbench.constraints`, given by name or as an object. With
-    `prefixes`, its first k rows are good for each listed k, at a scale of their own. `threads` cores
-    share the products of a design that has neither.
+    `prefixes`, its first k rows are good for each listed k, at a scale of their own. `threads`
+    cores share the products of a design that has neither.
     """
 
     takes_complex = True
