@@ -61,7 +61,7 @@ def test_dictionary_is_learned_once_and_cannot_be_spoiled(squares, monkeypatch):
     np.testing.assert_array_equal(basis_matrix("dictionary", 256, train=squares.copy()), expected)
 
 
-@pytest.mark.parametrize("name", ["fourier", "bior2.2", "dmey", "morl", None, ["dct"]])
+@pytest.mark.parametrize("name", ["hadamard", "bior2.2", "dmey", "morl", None, ["dct"]])
 def test_unknown_and_non_orthogonal_names_are_refused(name):
     with pytest.raises(InputError, match="basis must be"):
         check_basis(name)

@@ -102,7 +102,6 @@ def test_zero_matrix_or_measurements_give_finite_answers(decoder, problem, gain)
     ("y", "sigma", "message"),
     [
         (np.ones((9, 1)), 0, "Transpose"),
-        (np.ones(9) * 1j, 0, "real numbers"),
         (np.full(9, np.nan), 0, "finite"),
         ([[1], [1, 2]], 0, "equally long"),
         (np.ones(9), -1, "sigma"),

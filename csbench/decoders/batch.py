@@ -18,16 +18,20 @@ if TYPE_CHECKING:
 
 
 def check_measurements(
-    matrix: Any, y: Any, sigma: Any, train: Any
+    matrix: Any, y: Any, sigma: Any, train: Any, takes_complex: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the matrix as (rows, n) and y as (count, rows), both float64 in C order."""
+    """Return the matrix as (rows, n) and y as (count, rows), in double precision and C order.
+
+    They may be complex with `takes_complex`.
+    """
     if validate.is_operator(matrix):
         raise InputError(
             "This decoder needs a dense matrix. PatchPrior, WaveletL1, LeastSquares and "
             'TotalVariation(backend="fast") take operators.'
         )
-    matrix = validate.real_matrix("matrix", matrix)
-    return np.ascontiguousarray(matrix), _checked_y(len(matrix), y, sigma, train, matrix.shape[1])
+    checked = validate.any_matrix if takes_complex else validate.real_matrix
+    matrix = np.ascontiguousarray(checked("matrix", matrix))
+    return matrix, _checked_y(len(matrix), y, sigma, train, matrix.shape[1], takes_complex)
 
 
 def check_operator(matrix: Any, y: Any, sigma: Any, train: Any) -> tuple[Operator, np.ndarray]:
@@ -39,16 +43,19 @@ def check_operator(matrix: Any, y: Any, sigma: Any, train: Any) -> tuple[Operato
     )
 
 
-def _checked_y(rows: int, y: Any, sigma: Any, train: Any, columns: int | None) -> np.ndarray:
+def _checked_y(
+    rows: int, y: Any, sigma: Any, train: Any, columns: int | None, takes_complex: bool = False
+) -> np.ndarray:
+    checked = validate.any_matrix if takes_complex else validate.real_matrix
     validate.number("sigma", sigma, minimum=0)
     if train is not None:  # Also where it goes unused, so that every decoder answers alike.
-        validate.real_matrix("train", train, columns)
+        checked("train", train, columns)
     y = validate.dense(y)
     try:
         is_vector = np.ndim(y) == 1
     except ValueError:  # Ragged rows, which real_matrix explains.
         is_vector = False
-    y = validate.real_matrix("y", [y] if is_vector else y)
+    y = checked("y", [y] if is_vector else y)
     if y.shape[1] != rows:
         hint = " Transpose it." if len(y) == rows else ""
         raise InputError(
@@ -61,7 +68,7 @@ def _checked_y(rows: int, y: Any, sigma: Any, train: Any, columns: int | None) -
 def check_train(train: Any, dimension: int, needed_by: str) -> np.ndarray:
     if train is None:
         raise InputError(f"{needed_by} needs training signals: pass train (data=... in a run).")
-    return validate.real_matrix("train", train, columns=dimension)
+    return validate.any_matrix("train", train, columns=dimension)
 
 
 def check_radius(radius: Any, quantile: Any) -> None:
@@ -70,10 +77,14 @@ def check_radius(radius: Any, quantile: Any) -> None:
     validate.number("quantile", quantile, above=0, below=1)
 
 
-def noise_radius(radius: float | None, quantile: float, sigma: float, rows: int) -> float:
+def noise_radius(
+    radius: float | None, quantile: float, sigma: float, rows: int, circular: bool = False
+) -> float:
     """`radius` if given, else the norm that white noise stays within with chance `quantile`."""
     if radius is not None:
         return float(radius)
+    if circular:
+        return noise_radius(None, quantile, sigma / np.sqrt(2), 2 * rows)
     return float(sigma * np.sqrt(scipy.special.chdtri(rows, 1 - quantile)))
 
 

@@ -12,6 +12,7 @@ from csbench.core.progress import Ticker
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, finite_recovery
 from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
+from csbench.priors.bases import Basis
 from csbench.priors.stored import Prior
 
 # The authors' limit on the correlation of neighbours.
@@ -33,7 +34,7 @@ class Bsbl:
     block: int = 32
     rounds: int = 40
     subtract_mean: bool = False
-    basis: str = "pixels"
+    basis: Basis = "pixels"
     image_shape: Sequence[int] | None = None
 
     def __post_init__(self) -> None:

@@ -13,6 +13,7 @@ from csbench.core.types import Dataset, Recovery
 from csbench.decoders.basis_pursuit import BasisPursuit
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
 from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
+from csbench.priors.bases import Basis, name_of
 from csbench.priors.stored import Prior, stored_array
 
 
@@ -24,13 +25,13 @@ class Muse:
     (1 + √2) · L · √(ln(2m) / T), where L = τ · max|ΦΨ| + ‖y − Φμ‖∞.
 
     τ is `l1_radius`; or else the largest ‖c‖₁ of a training signal; or else, with no training
-    signals or a learned dictionary, the smallest that explains y to within its noise.
+    signals or a dictionary, the smallest that explains y to within its noise.
     """
 
     l1_radius: float | None = None
     rounds: int = 2000
     subtract_mean: bool = False
-    basis: str = "pixels"
+    basis: Basis = "pixels"
     image_shape: Sequence[int] | None = None
 
     def __post_init__(self) -> None:
@@ -41,7 +42,7 @@ class Muse:
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         prior = learn_synthesis(self, train)
-        if self.l1_radius is None and self.basis != "dictionary":
+        if self.l1_radius is None and name_of(self.basis) != "dictionary":
             signals = checked_dataset(train).signals
             with single_thread():
                 synthesis = Synthesis.of(self, signals.shape[1], None, prior)

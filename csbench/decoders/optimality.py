@@ -24,13 +24,14 @@ def is_optimal(
     """Whether each answer is feasible, and as small as its dual vector's lower bound.
 
     For any u with g = Aᵀu ≤ 1, every feasible c has ‖c‖₁ ≥ uᵀy − ε‖u‖ − Σ floorⱼ · min(gⱼ + 1, 0).
-    Without a floor, u must have |g| ≤ 1, and the sum is zero.
+    Without a floor, u must have |g| ≤ 1, and the sum is zero. That also holds for complex values,
+    with g = Aᴴu and the real part of uᴴy.
     """
     distances = np.linalg.norm(targets - multiply_each(answers, matrix.T), axis=1)
     feasible = distances <= radii + RESIDUAL_TOLERANCE
-    correlations = multiply_each(duals, matrix)
+    correlations = multiply_each(duals.conj(), matrix)
     excess = (np.abs(correlations) if floors is None else correlations).max(axis=1, initial=1)
-    bounds = ((duals * targets).sum(axis=1) - radii * np.linalg.norm(duals, axis=1)) / excess
+    bounds = ((duals.conj() * targets).real.sum(1) - radii * np.linalg.norm(duals, axis=1)) / excess
     sizes = np.abs(answers).sum(axis=1)
     if floors is not None:
         feasible &= (answers >= floors).all(axis=1)

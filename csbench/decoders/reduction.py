@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.complex import is_complex
 from csbench.core.linalg import multiply_each, norms, truncated_svd
 from csbench.decoders.synthesis import Synthesis
 
@@ -31,12 +32,15 @@ class Reduced:
 
     @classmethod
     def of(cls, matrix: np.ndarray, y: np.ndarray, radius: float, synthesis: Synthesis) -> Reduced:
-        left, values, directions = truncated_svd(synthesis.measured_atoms(matrix))
+        atoms = synthesis.measured_atoms(matrix)
+        left, values, directions = truncated_svd(atoms)
         if values.size == 0:  # Solvers need an equation, so a zero matrix becomes 0 · c = 0.
             left, values = np.zeros((len(matrix), 1)), np.ones(1)
             directions = np.zeros((1, directions.shape[1]))
         centred = y - matrix @ synthesis.mean
-        inside = multiply_each(centred, left)
+        if is_complex(atoms, centred):
+            left, directions = left.astype(complex), directions.astype(complex)
+        inside = multiply_each(centred, left.conj())
         outside = norms(centred - multiply_each(inside, left.T))
         # The second term is the rounding that subtracting a large mean leaves behind.
         slack = FEASIBILITY_TOLERANCE * norms(centred) + 1e-13 * norms(y)

@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import is_complex, takes_complex
 from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import multiply_each
 from csbench.core.types import Dataset
@@ -21,7 +22,7 @@ class SynthesisOptions(Protocol):
     @property
     def subtract_mean(self) -> bool: ...
     @property
-    def basis(self) -> str: ...
+    def basis(self) -> bases.Basis: ...
     @property
     def image_shape(self) -> Sequence[int] | None: ...
 
@@ -39,6 +40,8 @@ class Synthesis:
     mean: np.ndarray
     basis: np.ndarray | None = None
     orthonormal: bool = True
+    # Whether the signals are real, even if the atoms are not.
+    is_real: bool = True
 
     @classmethod
     def of(
@@ -47,21 +50,30 @@ class Synthesis:
         dimension: int,
         train: np.ndarray | None,
         prior: Prior | None = None,
+        complex_measurements: bool = False,
     ) -> Synthesis:
         bases.grid_shape(dimension, options.image_shape)
-        mean = (
-            training_mean(dimension, train, prior) if options.subtract_mean else np.zeros(dimension)
-        )
-        if options.basis == "pixels":
-            return cls(mean)
-        if options.basis != "dictionary":
-            return cls(mean, bases.basis_matrix(options.basis, dimension, options.image_shape))
-        if prior is None:
-            centred = check_train(train, dimension, "basis=dictionary") - mean
-            atoms = bases.basis_matrix("dictionary", dimension, options.image_shape, centred)
+        mean = np.zeros(dimension)
+        if options.subtract_mean:
+            mean = training_mean(dimension, train, prior, real=not takes_complex(options))
+        name, is_real = bases.name_of(options.basis), not (complex_measurements or is_complex(mean))
+        if name == "pixels":
+            return cls(mean, is_real=is_real)
+        is_learned = name == "dictionary" and not bases.is_own(options.basis)
+        if name == "dictionary" and prior is not None and (is_learned or "dictionary" in prior):
+            atoms = stored_array(prior, "dictionary", dimension, None, real=False)
         else:
-            atoms = stored_array(prior, "dictionary", dimension, None)
-        return cls(mean, atoms, orthonormal=False)
+            centred = (
+                check_train(train, dimension, "basis=dictionary") - mean if is_learned else None
+            )
+            atoms = bases.basis_matrix(options.basis, dimension, options.image_shape, centred)
+        if not takes_complex(options):
+            atoms = bases.real_atoms(atoms, options)
+        if is_real and is_complex(atoms) and name != "fourier":
+            # Once each atom has its conjugate, as Fourier's do, the real part of an answer is as
+            # good an answer.
+            atoms = np.hstack([atoms, atoms.conj()])
+        return cls(mean, atoms, name != "dictionary", is_real)
 
     def measured_atoms(self, matrix: np.ndarray) -> np.ndarray:
         return matrix if self.basis is None else matrix @ self.basis
@@ -69,12 +81,15 @@ class Synthesis:
     def signals(self, coefficients: np.ndarray) -> np.ndarray:
         if self.basis is None:
             return self.mean + coefficients
-        return self.mean + multiply_each(coefficients, self.basis.T)
+        sums = multiply_each(coefficients, self.basis.T)
+        return self.mean + (sums.real if self.is_real else sums)
 
 
-def training_mean(dimension: int, train: np.ndarray | None, prior: Prior | None) -> np.ndarray:
+def training_mean(
+    dimension: int, train: np.ndarray | None, prior: Prior | None, real: bool = True
+) -> np.ndarray:
     if prior is not None:
-        return stored_array(prior, "mean", dimension)
+        return stored_array(prior, "mean", dimension, real=real)
     return check_train(train, dimension, "subtract_mean").mean(axis=0)
 
 
@@ -82,7 +97,7 @@ def learn_synthesis(options: SynthesisOptions, train: Dataset) -> dict[str, np.n
     """The "mean" and the "dictionary", each only if the options use it."""
     signals = checked_dataset(train).signals
     prior = {"mean": signals.mean(axis=0)} if options.subtract_mean else {}
-    if options.basis == "dictionary":
+    if bases.name_of(options.basis) == "dictionary":
         centred = signals - prior.get("mean", 0)
-        prior["dictionary"] = bases.basis_matrix("dictionary", signals.shape[1], None, centred)
+        prior["dictionary"] = bases.basis_matrix(options.basis, signals.shape[1], None, centred)
     return prior

@@ -20,7 +20,7 @@ class DuarteSapiro:
     broken at random: for an orthonormal basis all tie, and Φ is a random orthonormal frame.
     """
 
-    basis: str = "dictionary"
+    basis: bases.Basis = "dictionary"
     image_shape: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
@@ -31,6 +31,7 @@ class DuarteSapiro:
     ) -> Design:
         checked_request(secants, rows, energy, seed, self)
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
+        atoms = bases.real_atoms(atoms, self)
         if len(atoms) > max(atoms.shape[1], LONG):
             values, mixing = leading_directions(atoms.T @ atoms)
             vectors = mixing @ atoms.T / np.sqrt(values[:, None])

@@ -22,7 +22,7 @@ class Elad:
     `shrink`, cuts the result to rank `rows`, and fits Φ to its square root.
     """
 
-    basis: str = "dct"
+    basis: bases.Basis = "dct"
     image_shape: tuple[int, int] | None = None
     iterations: int = 50
     share: float = 0.2
@@ -40,6 +40,7 @@ class Elad:
         checked_request(secants, rows, energy, seed, self)
         matrix = Gaussian().design(secants, rows, energy, seed).matrix
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
+        atoms = bases.real_atoms(atoms, self)
         inverse = np.linalg.pinv(atoms)
         ticker = Ticker("elad")
         for iteration in range(self.iterations if atoms.shape[1] > 1 else 0):

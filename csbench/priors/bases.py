@@ -1,5 +1,6 @@
 """Bases in which signals are sparse: signal = basis @ coefficients."""
 
+import os
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -18,11 +19,51 @@ MAX_DIMENSION = 8192
 MAX_ATOMS = 512
 MAX_DICTIONARY_SIGNALS = 2048
 
+# A name; or the user's own atoms, as the columns of an array or of the matrix in a file.
+Basis = str | os.PathLike[str] | np.ndarray
+
 _dictionaries: Memo[np.ndarray] = Memo(16)
 
 
-def check_basis(name: Any) -> None:
-    transforms.check_name("basis", name, ("pixels", "dct", "dictionary"))
+def is_own(basis: Any) -> bool:
+    """Whether it is the user's dictionary, and no name. No name has a dot or a slash."""
+    if isinstance(basis, str):
+        return bool(set(basis) & set("./\\"))
+    return isinstance(basis, os.PathLike) or getattr(basis, "ndim", 0) > 0
+
+
+def name_of(basis: Basis) -> str:
+    return "dictionary" if is_own(basis) else str(basis)
+
+
+def check_basis(basis: Any) -> None:
+    if not is_own(basis):
+        try:
+            transforms.check_name("basis", basis, ("pixels", "dct", "fourier", "dictionary"))
+        except InputError as error:
+            raise InputError(f"{error} Give your own atoms as an array or as ./FILE.") from None
+    elif not isinstance(basis, str | os.PathLike):
+        validate.any_matrix("basis", basis)
+
+
+def own_atoms(basis: Basis, dimension: int) -> np.ndarray:
+    """The user's dictionary, at the scale that it has."""
+    if isinstance(basis, str | os.PathLike):
+        from csbench.files.read import read_matrix
+
+        name, atoms = f"The dictionary in {basis}", read_matrix(basis)
+    else:
+        name, atoms = "basis", basis
+    atoms = validate.any_matrix(name, atoms)
+    if len(atoms) != dimension:
+        fix = " Transpose it." if atoms.shape[1] == dimension else ""
+        raise InputError(
+            f"{name} must hold one atom of {dimension} values a column, but its shape is "
+            f"{atoms.shape}.{fix}"
+        )
+    if not atoms.any():
+        raise InputError(f"{name} is all zeros.")
+    return np.array(atoms, order="C")
 
 
 def check_image_shape(image_shape: Any) -> None:
@@ -46,21 +87,28 @@ def grid_shape(dimension: int, image_shape: Sequence[int] | None) -> tuple[int, 
 
 
 def basis_matrix(
-    name: str,
+    basis: Basis,
     dimension: int,
     image_shape: Sequence[int] | None = None,
     train: np.ndarray | None = None,
 ) -> np.ndarray:
-    """Return the atoms as unit-norm columns, (dimension, atoms).
+    """Return the atoms as columns, (dimension, atoms).
 
-    All but "dictionary", which is learned from the rows of `train`, are orthonormal.
+    "dictionary" has unit atoms learned from the rows of `train`. The other names are orthonormal.
     """
-    check_basis(name)
+    check_basis(basis)
     height, width = grid_shape(dimension, image_shape)
+    if is_own(basis):
+        return own_atoms(basis, dimension)
+    name = name_of(basis)
     if name == "dictionary":
         if train is None:
             raise InputError(
                 "basis=dictionary is learned from training signals: pass train (data=... in a run)."
+            )
+        if np.iscomplexobj(train):
+            raise InputError(
+                "basis=dictionary is learned only from real signals. Give basis your own atoms."
             )
         signals = validate.real_matrix("train", train, columns=dimension)
         return _dictionaries.get([signals], None, lambda: _learn_dictionary(signals)).copy()
@@ -73,8 +121,17 @@ def basis_matrix(
         return np.eye(dimension)
     if name == "dct":
         return np.kron(_cosines(height), _cosines(width))
+    if name == "fourier":
+        return np.kron(*(np.fft.ifft(np.eye(side), norm="ortho") for side in (height, width)))
     pixels = np.eye(dimension).reshape(dimension, height, width)
     return transforms.analyse(name, pixels).reshape(dimension, dimension)
+
+
+def real_atoms(atoms: np.ndarray, method: Any) -> np.ndarray:
+    """Refuses complex atoms on behalf of a method that cannot use them."""
+    if np.iscomplexobj(atoms):
+        raise InputError(f"{type(method).__name__} takes only a real basis, such as dct.")
+    return atoms
 
 
 def _cosines(length: int) -> np.ndarray:

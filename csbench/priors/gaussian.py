@@ -10,16 +10,16 @@ FAINTEST = 1e-7
 
 
 def mean_and_factor(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, and a factor F of the sample covariance FᵀF, whose condition is F's squared."""
+    """The mean, and a factor F of the sample covariance F.T @ F.conj()."""
     mean = signals.mean(axis=0)
     return mean, (signals - mean) / np.sqrt(max(len(signals) - 1, 1))
 
 
 def learn_gaussian(signals: np.ndarray) -> dict[str, np.ndarray]:
-    """The "mean", and a "factor" of at most n rows."""
+    """The "mean", and a "factor" of at most n rows, of real or complex signals."""
     mean, factor = mean_and_factor(signals)
     if (signals == signals[0]).all():  # The mean's rounding would pass for variance.
-        mean, factor = signals[0].copy(), np.zeros((1, len(mean)))
+        mean, factor = signals[0].copy(), np.zeros((1, len(mean)), mean.dtype)
     if len(factor) > len(mean):
         with single_thread():
             factor = np.asarray(np.linalg.qr(factor, mode="r"))
@@ -27,7 +27,10 @@ def learn_gaussian(signals: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def principal_axes(factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The non-zero standard deviations, largest first, and their directions as rows."""
+    """The non-zero standard deviations, largest first, and their directions as rows.
+
+    The covariance is axes.T @ diag(deviations²) @ axes.conj().
+    """
     _, deviations, axes = truncated_svd(factor)
     if not len(axes):
         raise InputError("The prior's signals do not vary. Learn it from distinct signals.")

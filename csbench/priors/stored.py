@@ -12,8 +12,10 @@ Prior = Mapping[str, np.ndarray]
 Value = TypeVar("Value")
 
 
-def stored_array(prior: Any, name: str, *shape: int | None, finite: bool = True) -> np.ndarray:
-    """One of a prior's arrays, which must be real and of this shape. None stands for any length."""
+def stored_array(
+    prior: Any, name: str, *shape: int | None, finite: bool = True, real: bool = True
+) -> np.ndarray:
+    """One of a prior's arrays, which must be of this shape. None stands for any length."""
     if not isinstance(prior, Mapping):
         raise InputError(f"prior must map names to arrays, not be a {type(prior).__name__}.")
     if name not in prior:
@@ -29,10 +31,10 @@ def stored_array(prior: Any, name: str, *shape: int | None, finite: bool = True)
         wanted = ", ".join("any" if side is None else str(side) for side in shape)
         raise InputError(f"The prior's {name!r} must have shape ({wanted}), not {array.shape}.")
     if (
-        array.dtype.kind not in "iuf"
+        array.dtype.kind not in ("iuf" if real else "iufc")
         or not (np.isfinite(array) if finite else array == array).all()
     ):
-        raise InputError(f"The prior's {name!r} must hold finite real numbers.")
+        raise InputError(f"The prior's {name!r} must hold finite{' real' * real} numbers.")
     return array
 
 

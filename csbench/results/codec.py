@@ -16,6 +16,7 @@ from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.core.types import Dataset, Recovery
 from csbench.noise.measurement import Measurement, of_real_signals
+from csbench.priors import bases
 
 FORMAT_VERSION = 1
 
@@ -50,6 +51,10 @@ class Codec:
             is_known and not np.iscomplexobj(known) if real_signals is None else bool(real_signals)
         )
         self._prior: Mapping[str, np.ndarray] | None = None
+        if bases.is_own(basis := getattr(decoder, "basis", "")):  # A file may change, or be gone.
+            atoms = train.get("dictionary", basis) if isinstance(train, Mapping) else basis
+            atoms = bases.own_atoms(atoms, self.matrix.shape[1])
+            self.decoder = decoder = dataclasses.replace(decoder, basis=atoms)
         if isinstance(train, Mapping):  # What the decoder has learned already.
             self._prior = train
         elif train is not None and hasattr(decoder, "learn"):
