@@ -11,7 +11,7 @@ import numpy as np
 
 from csbench import constraints
 from csbench.cells.cell import Cell, Outcome
-from csbench.cells.metrics import Gains, check_scale
+from csbench.cells.metrics import Gains, check_scale, coherence_scores
 from csbench.cells.parts import Part
 from csbench.cells.prior import PriorCell, as_keyword
 from csbench.cells.trial import Trial
@@ -138,6 +138,7 @@ class DesignCell(Cell):
         )
         values |= {"energy": budget, **gains.scores(gains)}
         values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
+        values |= coherence_scores(matrix)
         arrays = {"matrix": matrix, "gains": gains.quantiles()}
         if "pattern" in made.arrays:
             arrays["pattern"] = made.arrays["pattern"][: self.rows]

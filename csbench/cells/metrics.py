@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.coherence import coherence, welch_bound
 from csbench.core.errors import InputError
 from csbench.core.linalg import norms
 from csbench.fitting.finish import best_factor
@@ -17,6 +18,8 @@ SMALLEST_RATIO = 1e-15
 LARGEST_VALUE = 1e130
 # Quantiles of more gains than this come from an even subsample. The RIC never does.
 MAX_KEPT_GAINS = 5_000_000
+# Coherence takes every pair of columns, which would slow a cell with longer signals.
+MAX_COHERENCE_LENGTH = 2048
 SSIM_WINDOW = 7
 GAIN_LEVELS = np.linspace(0, 1, 201)
 
@@ -54,6 +57,13 @@ class Gains:
     def quantiles(self) -> np.ndarray:
         places = np.arange(len(self.values))
         return np.interp(GAIN_LEVELS * places[-1], places, self.values)
+
+
+def coherence_scores(matrix: np.ndarray) -> dict[str, float | None]:
+    rows, length = matrix.shape
+    if length > MAX_COHERENCE_LENGTH:
+        return {"coherence": None, "welch_bound": None}
+    return {"coherence": coherence(matrix), "welch_bound": welch_bound(rows, length)}
 
 
 def check_scale(what: str, values: np.ndarray, fix: str) -> None:

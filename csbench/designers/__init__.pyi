@@ -2,6 +2,7 @@ from .adagio import Adagio as Adagio
 from .amuse import Amuse as Amuse
 from .duarte_sapiro import DuarteSapiro as DuarteSapiro
 from .elad import Elad as Elad
+from .grassmannian import Grassmannian as Grassmannian
 from .least_error import LeastError as LeastError
 from .matrix_file import MatrixFile as MatrixFile
 from .minimax import Minimax as Minimax

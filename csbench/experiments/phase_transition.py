@@ -14,6 +14,7 @@ from csbench import report
 from csbench.cells.cell import Cell, Outcome, Row
 from csbench.cells.decoding import run_decoder, scored
 from csbench.cells.design import run_designer
+from csbench.cells.metrics import coherence_scores
 from csbench.cells.parts import Part
 from csbench.core import validate
 from csbench.core.linalg import with_energy
@@ -82,7 +83,8 @@ class SparseDesignCell(Cell):
         design, report = run_designer(
             self.designer.build(), secants, trial.rows, self.energy, trial.seed_for("design")
         )
-        return Outcome(report, {"matrix": with_energy(design.matrix, self.energy)})
+        matrix = with_energy(design.matrix, self.energy)
+        return Outcome(report | coherence_scores(matrix), {"matrix": matrix})
 
 
 @dataclass(frozen=True, eq=False)

@@ -183,12 +183,14 @@ def design_table(study: Study) -> list[Table]:
     if not study.has("ric"):
         return []
     rows, keys = design_rows(study)
-    frame = means(rows, keys, ["ric", "ric_test", *_QUANTILES, "rank", "energy_used"])
+    plain = {"coherence": "coherence", "rank": "rank", "energy_used": "energy used"}
+    frame = means(rows, keys, ["ric", "ric_test", *_QUANTILES, *plain])
     headings = {"ric_median": "median RIC", "ric_test_median": "median held-out RIC"}
-    headings |= _QUANTILES | {"rank": "rank", "energy_used": "energy used"}
+    headings |= _QUANTILES | plain
     caption = (
         "The RIC's median over trials; then means over trials of the quantiles of "
-        "|gain − 1|, the rank and the energy. Centred: rescaled to a median training gain of 1."
+        "|gain − 1|, the coherence, the rank and the energy. Centred: rescaled to a median "
+        "training gain of 1."
     )
     columns = numbers(frame, headings, bare=True)
     return [keyed(study, "designs", "Distortion", caption, frame, columns)]
