@@ -5,5 +5,5 @@ bpdn:
   quantile: 0.95  # chance that the true signal lies within the radius
   nonnegative: ${oc.select:nonnegative,false}  # keep every value of the signal at or above 0
   subtract_mean: false  # recover the difference from the training mean
-  basis: pixels  # pixels | dct | wavelet | haar, db4, ... | dictionary
+  basis: pixels  # pixels | dct | wavelet | haar, db4, ... | dictionary | fourier | a file
   image_shape: null  # [height, width]; null: the data's

@@ -5,5 +5,5 @@ bpdn_dct:
   quantile: 0.95  # chance that the true signal lies within the radius
   nonnegative: ${oc.select:nonnegative,false}  # keep every value of the signal at or above 0
   subtract_mean: true  # recover the difference from the training mean
-  basis: dct  # pixels | dct | wavelet | haar, db4, ... | dictionary
+  basis: dct  # pixels | dct | wavelet | haar, db4, ... | dictionary | fourier | a file
   image_shape: null  # [height, width]; null: the data's

@@ -13,6 +13,7 @@ LATER_CONFIGS = {
     "data": ("photos", "steering"),
     "designers": (
         *("least_error", "water_filling"),
+        "grassmannian",
         *("circulant", "dct", "hadamard", "pixels", "sparse_binary"),
     ),
     "decoders": ("bpdn_dct", "mixture", "bsbl", "patch_prior", "tv_fast", "wavelet_l1"),

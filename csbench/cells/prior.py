@@ -11,6 +11,7 @@ from csbench.cells.live import Live
 from csbench.cells.parts import OBJECT, Part, declares
 from csbench.cells.trial import Trial
 from csbench.core.types import Dataset
+from csbench.priors.bases import is_own
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,9 @@ def as_keyword(inputs: dict[str, Outcome]) -> dict[str, Any]:
 @functools.lru_cache(maxsize=64)
 def _learner_of(method: Part) -> Part | None:
     instance = method.build()
+    if method.module == "csbench.decoders" and is_own(getattr(instance, "basis", "")):
+        # The folder then keeps the user's atoms as the run saw them, for a codec made later.
+        return method if hasattr(instance, "learn") else None
     calls = (getattr(instance, name) for name in ("design", "decode") if hasattr(instance, name))
     learner = getattr(instance, "learner", None)
     if learner is None or not any(declares(call, "prior") for call in calls):

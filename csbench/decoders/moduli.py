@@ -98,10 +98,8 @@ class _Problem:
     def nearest_feasible(self, point: np.ndarray) -> np.ndarray:
         from csbench.decoders.splitting import correction
 
-        misfit, dual = (
-            _side_by_side(self.matrix @ point - self.target),
-            np.zeros(2 * len(self.gains)),
-        )
+        misfit = _side_by_side(self.matrix @ point - self.target)
+        dual = np.zeros_like(misfit)
         correction(self.gains, misfit, self.radius, 0.0, dual)
         return point + (_joined(dual).conj() @ self.matrix).conj()
 

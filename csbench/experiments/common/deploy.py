@@ -42,13 +42,16 @@ def codec_of(
             f"That row has no result: its status is {row['status']}, or its file is gone."
         )
     shape = manifest["data"]["image_shape"]
-    decoder = _decoder(row, config).build(shape and tuple(shape))
-    if manifest["csbench_format"] == 1 and hasattr(decoder, "guard"):
-        decoder = replace(decoder, guard=False)  # The first release's omp had no guard.
+    part = _decoder(row, config)
     learned: Any = None
     if isinstance(row.get("prior"), str):
         learned = unpacked({"details": content}) if (content := folder.read(row["prior"])) else {}
-    elif data and hasattr(decoder, "learn"):
+        if "dictionary" in learned:  # These are the atoms, wherever they came from.
+            part = replace(part, settings=part.settings | {"basis": "dictionary"})
+    decoder = part.build(shape and tuple(shape))
+    if manifest["csbench_format"] == 1 and hasattr(decoder, "guard"):
+        decoder = replace(decoder, guard=False)  # The first release's omp had no guard.
+    if learned is None and data and hasattr(decoder, "learn"):
         learned = _training_part(data(), config, row["trial"])
     is_real = not manifest["data"].get("is_complex")
     matrix = _as_decoded(matrix, config["noise"], float if is_real else complex)
