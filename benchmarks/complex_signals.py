@@ -17,7 +17,7 @@ import numpy as np
 import pandas as pd
 import scipy.stats
 import spgl1
-from common import record
+from common import RESULTS, record
 from decoders import l1, timed
 
 import csbench
@@ -97,20 +97,23 @@ def exact_squared_coherence(matrix):
 def packings(path):
     table = pd.read_csv(path).query("n <= 64")
     sample = table.iloc[np.sort(np.random.default_rng(0).choice(len(table), 60, replace=False))]
-    rows, beaten = [], []
+    rows, beaten = [], {}
     for d, n, best in sample[["d", "n", "coherence"]].itertuples(index=False):
         matrix = frame(d, n)
         square = exact_squared_coherence(matrix)
         row = {"size": f"{d} × {n}", "coherence": math.sqrt(square)}
         rows.append(row | {"percent_above": 100 * (row["coherence"] / best - 1)})
         if square < (Fraction(best) - LAST_DECIMAL) ** 2:
-            beaten.append(rows[-1])
+            beaten[row["size"]] = matrix
     above = np.array([row["percent_above"] for row in rows])
     summary = {"sizes": len(rows), "within_1": sum(above <= 1), "within_01": sum(above <= 0.1)}
     summary |= {"median": np.median(above), "worst": above.max(), "beaten": len(beaten)}
     record("complex_packings_each", rows)
     record("complex_packings", [summary])
-    record("complex_packings_apart", [row for row in rows if row["percent_above"] > 1] + beaten)
+    apart = [row for row in rows if row["percent_above"] > 1]
+    record("complex_packings_apart", apart + [row for row in rows if row["size"] in beaten])
+    named = {size.replace(" × ", "x"): matrix for size, matrix in beaten.items()}
+    np.savez(RESULTS / "complex_packings_beaten.npz", **named)
 
 
 def equiangular(_):
