@@ -17,14 +17,6 @@ _part = numba.njit(**OPTIONS)
 
 
 @_part
-def _dot(first: np.ndarray, second: np.ndarray) -> float:
-    total = 0.0
-    for i in range(len(first)):
-        total += first[i] * second[i]
-    return total
-
-
-@_part
 def correction(
     gains: np.ndarray, misfit: np.ndarray, radius: float, weight: float, dual: np.ndarray
 ) -> float:
@@ -61,7 +53,7 @@ def _extrapolate(
     """Set the point to the affine mix of the latest images whose mixed move is shortest."""
     count, newest = min(done + 1, MEMORY), done % MEMORY
     for i in range(count):
-        gram[i, newest] = gram[newest, i] = _dot(moves[i], moves[newest])
+        gram[i, newest] = gram[newest, i] = np.dot(moves[i], moves[newest])
     system = np.empty((count, count + 1))
     for i in range(count):
         for j in range(count):
@@ -147,7 +139,7 @@ def split(
         scale = 1 / np.sqrt(peak) if peak > 0 else 0.0
         for i in range(2 * rank):
             dual[i] *= scale
-        gap = 1 - (_dot(dual, target) - radius * np.sqrt(_dot(dual, dual))) / total
+        gap = 1 - (np.dot(dual, target) - radius * np.sqrt(np.dot(dual, dual))) / total
         if not gap > tolerance:
             break
         _extrapolate(images, moves, gram, done, point)

@@ -34,7 +34,7 @@ def stored_array(
         array.dtype.kind not in ("iuf" if real else "iufc")
         or not (np.isfinite(array) if finite else array == array).all()
     ):
-        raise InputError(f"The prior's {name!r} must hold finite{' real' * real} numbers.")
+        raise InputError(f"The prior's {name!r} must hold finite {'real ' * real}numbers.")
     return array
 
 

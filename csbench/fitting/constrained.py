@@ -1,0 +1,151 @@
+"""Fitting a pattern under any constraint, of which only `project` and `holds` are known."""
+
+import itertools
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from csbench.constraints.names import Constraint, has_complex_patterns
+from csbench.core import validate
+from csbench.core.complex import is_complex, standard_noise
+from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of
+from csbench.fitting.descent import MEMORY, descend
+from csbench.fitting.goal import Goal
+from csbench.fitting.moves import rearranged
+
+RATE = 0.1
+# Steps are evened out over rows and columns, down to this share of their mean squared gradient.
+FAINTEST = 1e-4
+SURVEY_EVERY = 10
+# A start gets at least so many steps, and so many for each entry. The rest go to further starts.
+FEWEST_STEPS, STEPS_PER_ENTRY = 200, 2
+START_NOISE, MOST_TURNS = 0.05, 8
+# The largest entries that a matrix is scaled to, before it is rounded. A tie goes to the earlier.
+PEAKS = 2.0 ** np.array(sorted(np.arange(-20, 20, 0.25), key=abs))
+
+
+@dataclass(frozen=True)
+class Fitter:
+    goal: Goal
+    constraint: Constraint
+    rng: np.random.Generator
+
+    def fit(self, free: np.ndarray, steps: int) -> np.ndarray:
+        """The best of the `free` design rounded, and of fits from rotations of its rows."""
+        patterns = [self.rounded(self._of_its_kind(free))]
+        starts = max(1, steps // max(FEWEST_STEPS, STEPS_PER_ENTRY * free.size))
+        for _ in range(starts):
+            start, first = self._start(free)
+            start *= (energy_of(first) / energy_of(start)) ** 0.5 or 1.0
+            last = self.descended(start, steps // starts)
+            moved = rearranged(self.goal, self.allows, last, steps // starts, self.rng)
+            patterns += [first, last, moved]
+        return self.best(*patterns)
+
+    def allows(self, pattern: np.ndarray) -> bool:
+        return all(self.constraint.holds(pattern[: each.rows]) for each in self.goal.prefixes)
+
+    def best(self, *patterns: np.ndarray) -> np.ndarray:
+        allowed = [each for each in patterns if self.goal.sees(each) and self.allows(each)]
+        if not allowed:
+            raise InputError(f"No pattern but zero was found that {self.constraint!r} allows.")
+        return min(allowed, key=self.goal.survey)
+
+    def rounded(self, matrix: np.ndarray) -> np.ndarray:
+        """Of the projections of the matrix's multiples, the one at the least angle to it."""
+        scales = PEAKS / np.abs(matrix).max()
+        if least := 1 / self.goal.max_gain:
+            scales = np.append(least, np.sort(scales[scales > least]))
+        best, nearest, direction = matrix, -np.inf, matrix / np.linalg.norm(matrix)
+        for scale in scales:
+            pattern = projected(self.constraint, scale * matrix)
+            cosine = (
+                np.vdot(pattern, direction).real / np.linalg.norm(pattern) if pattern.any() else -2
+            )
+            if cosine > nearest + 1e-9:
+                best, nearest = pattern, cosine
+        return best
+
+    def descended(
+        self, start: np.ndarray, steps: int, rate: float = RATE, surveys: bool = True
+    ) -> np.ndarray:
+        """The best pattern that the `surveys` meet on a descent, or without them the last."""
+        walk = _Walk(self.goal, self.constraint, steps, rate, surveys)
+        end = descend(walk.slope, start, walk.pulled, steps, rate, self.rng)
+        last = projected(self.constraint, end)
+        return last if walk.best is None else min(walk.best, last, key=self.goal.survey)
+
+    def shaken(self, matrix: np.ndarray) -> np.ndarray:
+        """No gradient leads into a direction that a matrix ignores, or parts two equal rows."""
+        noise = standard_noise(self.rng, matrix.shape, is_complex(matrix))
+        return matrix + START_NOISE * np.sqrt(np.mean(np.abs(matrix) ** 2)) * noise
+
+    def _start(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """A rotation, and its rounding. First rows that round to zero are turned and enlarged."""
+        start = self._rotated(free)
+        for _ in range(MOST_TURNS):
+            if self.goal.sees(pattern := self.rounded(start)):
+                break
+            start[: self.goal.prefixes[0].rows] *= -2
+        return start, pattern
+
+    def _rotated(self, free: np.ndarray) -> np.ndarray:
+        """As good a design, in each prefix, but with rows alike, which round better."""
+        rotated = free.copy()
+        for top, end in itertools.pairwise([0, *(each.rows for each in self.goal.prefixes)]):
+            noise = standard_noise(self.rng, (end - top, end - top), is_complex(free))
+            rotated[top:end] = np.linalg.qr(noise)[0] @ free[top:end]
+        return self.shaken(self._of_its_kind(rotated))
+
+    def _of_its_kind(self, matrix: np.ndarray) -> np.ndarray:
+        """A real pattern for complex signals starts from the nearest real matrix."""
+        return matrix if has_complex_patterns(self.constraint) else matrix.real
+
+
+def projected(constraint: Constraint, matrix: np.ndarray) -> np.ndarray:
+    """In floating point. A user's `project` may work in place, or return anything."""
+    pattern = constraint.project(matrix.copy())
+    if np.shape(pattern) != matrix.shape:
+        raise InputError(f"{constraint!r}.project must return an array of the matrix's shape.")
+    if is_complex(matrix):
+        return validate.any_matrix("A constraint's pattern", pattern).astype(complex, copy=False)
+    return validate.real_matrix("The pattern of a constraint without is_complex", pattern)
+
+
+@dataclass
+class _Walk:
+    """A real matrix takes the steps, with the gradient at its projection (Courbariaux and others,
+    2015). It is drawn ever harder to that pattern, so that undecided entries settle.
+    """
+
+    goal: Goal
+    constraint: Constraint
+    steps: int
+    rate: float
+    surveys: bool
+    best: np.ndarray | None = None
+    _least: float = np.inf
+    _step: int = 0
+    _pattern: np.ndarray | float = 0.0
+    _powers: dict[int, np.ndarray] = field(default_factory=dict)
+
+    def slope(self, matrix: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+        pattern = self._pattern = projected(self.constraint, matrix)
+        progress = self._step / self.steps
+        is_due = self.surveys and self._step % SURVEY_EVERY == 0
+        if is_due and (value := self.goal.survey(pattern, progress)) < self._least:
+            self.best, self._least = pattern, value
+        self._step += 1
+        # An empty row has no gradient, and would stay empty.
+        seen = np.where(pattern.any(axis=1, keepdims=True), pattern, matrix)
+        value, gradient = self.goal.slope(seen, progress, rng)
+        for axis in (1, 0):
+            squares = np.sum(np.abs(gradient) ** 2, axis, keepdims=True)
+            powers = self._powers[axis] = MEMORY * self._powers.get(axis, 0) + squares
+            gradient /= np.sqrt(powers / (powers.mean() or 1.0) + FAINTEST)
+        return value, gradient
+
+    def pulled(self, matrix: np.ndarray) -> np.ndarray:
+        progress = self._step / max(self.steps, 1)
+        return matrix + self.rate * (1 - progress) * progress**3 * (self._pattern - matrix)
