@@ -87,7 +87,7 @@ class _Search:
     ) -> np.ndarray:
         """Towards a minimum of the p-norm with p = 2 + 2^(level + 1)."""
         kind = np.result_type(precision, np.complex64) if self.circular else np.dtype(precision)
-        start = np.ascontiguousarray(_unit(lines), kind).view(precision)
+        start: np.ndarray = np.ascontiguousarray(_unit(lines), kind).view(precision)
         objective = functools.partial(self._log_norm, kind, level)
         return _unit(Lbfgs(lambda gradient: gradient).minimise(objective, start, steps).view(kind))
 

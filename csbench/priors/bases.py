@@ -1,6 +1,7 @@
 """Bases in which signals are sparse: signal = basis @ coefficients."""
 
 import os
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -26,9 +27,9 @@ _dictionaries: Memo[np.ndarray] = Memo(16)
 
 
 def is_own(basis: Any) -> bool:
-    """Whether it is the user's dictionary, and no name. No name has a dot or a slash."""
+    """Whether it is the user's dictionary, and no name. A path has a slash or an extension."""
     if isinstance(basis, str):
-        return bool(set(basis) & set("./\\"))
+        return bool(re.search(r"[/\\]|\.[^\W\d]", basis))
     return isinstance(basis, os.PathLike) or getattr(basis, "ndim", 0) > 0
 
 
