@@ -23,10 +23,11 @@ from csbench.cells.wholes import (
     recover_from_blocks,
 )
 from csbench.core import contracts
+from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.core.types import WHOLE
 from csbench.data.wholes import Named
-from csbench.noise import Measurement
+from csbench.noise.measurement import Measurement, of_real_signals
 
 
 def tested(trial: Any, data: Collection, limit: int | None) -> Named:
@@ -121,12 +122,13 @@ class ReconstructionCell(RecoveryCell):
         recover = self._in_blocks if data.block else self._at_once
         answers, solves = recover(data, signals, inputs)
 
-        peak = self.peak or float(max(np.ptp(whole) for whole in trial.sides(data)[0].values()))
+        peak = self.peak or max(map(metrics.range_of, trial.sides(data)[0].values()))
+        is_bounded = self.peak and data.has_images and not data.is_complex
         recovered, scores = {}, []
         for (name, original), answer in zip(originals.items(), answers, strict=True):
             answer = answer + data.zero_level
             metrics.check_answer(answer)
-            if self.peak and data.has_images and original.min() >= 0 and original.max() <= peak:
+            if is_bounded and original.min() >= 0 and original.max() <= peak:
                 answer = answer.clip(0, peak)
             recovered[WHOLE + name] = answer
             own = metrics.whole_scores(original, answer, peak, data.zero_level)
@@ -163,8 +165,10 @@ class ReconstructionCell(RecoveryCell):
         measured = []
         for number, signal in enumerate(signals):
             y = made[signal.shape].measure(signal.reshape(1, -1))
-            draws = np.random.default_rng([trial.seed_for("noise"), number]).normal(size=y.shape)
-            measured.append(Measurement(made[signal.shape], y + sigma * draws, sigma))
+            rng = np.random.default_rng([trial.seed_for("noise"), number])
+            y = y + sigma * standard_noise(rng, y.shape, is_complex(y))
+            own = Measurement(made[signal.shape], y, sigma)
+            measured.append(own if data.is_complex else of_real_signals(own))
         answers, solves = recover_at_once(
             self.decoder, measured, shapes, trial.seed_for("decode"), **as_keyword(inputs)
         )

@@ -16,10 +16,11 @@ from csbench.cells.decoding import run_decoder
 from csbench.cells.parts import Part
 from csbench.cells.trial import Split, Trial
 from csbench.core import contracts
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.types import Dataset, Wholes
 from csbench.data.wholes import Named, checked_wholes, pieces_of, split_wholes
-from csbench.noise import Measurement
+from csbench.noise.measurement import Measurement, of_real_signals
 
 Shape = tuple[int, ...]
 # The tops of the usual scales of images.
@@ -58,14 +59,20 @@ class Collection:
     def has_images(self) -> bool:
         return self.everything[0].ndim == 2
 
+    @property
+    def is_complex(self) -> bool:
+        return is_complex(*self.everything)
+
     def usual_peak(self) -> float | None:
         """The top of the scale that the images were evidently stored on, if there is one."""
-        sides = [side for side in (self.train, self.test) if side and self.has_images]
+        if self.is_complex or not self.has_images:
+            return None
+        sides = [side for side in (self.train, self.test) if side]
         peaks = [_usual_peak(list(side.values())) for side in sides]
         if len(set(peaks) - {None}) > 1:
             message = "The training images reach {:g}, and the test images {:g}. Save them alike."
             warnings.warn(message.format(*peaks), stacklevel=2)
-        return peaks[-1] if peaks else None
+        return peaks[-1]
 
     def facts(self) -> dict[str, Any]:
         return {
@@ -151,6 +158,8 @@ def recover_from_blocks(
     **more: Any,
 ) -> tuple[list[np.ndarray], Outcome]:
     """`measured.y` has a row for each block of each signal in turn."""
+    if train is not None and not is_complex(train):
+        measured = of_real_signals(measured)
     starts = np.cumsum([block_count(shape, block) for shape in shapes])[:-1]
     if takes_operators(instance := decoder.build(image_shape(block))):
         each = [
@@ -167,7 +176,8 @@ def recover_from_blocks(
     # A block at an edge is an ordinary block whose padded part the matrix did not see.
     inside = np.vstack([operators.to_blocks(np.ones(shape, bool), block) for shape in shapes])
     masks, kinds = np.unique(inside, axis=0, return_inverse=True)
-    blocks, statuses, seconds = np.empty(inside.shape), np.empty(len(inside), object), 0.0
+    blocks = np.empty(inside.shape, np.result_type(measured.matrix, measured.y, float))
+    statuses, seconds = np.empty(len(inside), object), 0.0
     for kind, mask in enumerate(masks):
         own, seen = kinds.ravel() == kind, measured.matrix * mask
         problem = Measurement(

@@ -86,14 +86,14 @@ def norms(vectors: np.ndarray) -> np.ndarray:
 
 
 def truncated_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """U, s and Vᵀ, cut to the matrix's numerical rank."""
+    """U, s and Vᴴ, cut to the matrix's numerical rank."""
     if len(matrix) <= matrix.shape[1] and (peak := np.abs(matrix).max()) > 0:
         # Over twice as fast, and accurate while the condition number is below 100.
         unit = matrix / peak
-        squares, left = np.linalg.eigh(unit @ unit.T)
+        squares, left = np.linalg.eigh(unit @ unit.conj().T)
         if squares[0] > 1e-4 * squares[-1]:
             values, left = np.sqrt(squares[::-1]), np.ascontiguousarray(left[:, ::-1])
-            return left, peak * values, left.T @ unit / values[:, None]
+            return left, peak * values, left.conj().T @ unit / values[:, None]
     try:
         right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
     except np.linalg.LinAlgError:  # Divide and conquer can fail on clustered spectra.

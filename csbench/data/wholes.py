@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.types import Dataset, Wholes
 from csbench.data.pieces import Pieces
@@ -38,6 +39,9 @@ def checked_wholes(given: Wholes | Dataset) -> tuple[Named, Named | None]:
     kinds = {whole.ndim: name for name, whole in (*train.items(), *(test or {}).items())}
     if len(kinds) > 1:
         raise InputError(f"{kinds[1]} is a recording, but {kinds[2]} is an image. Use one kind.")
+    if is_complex(*train.values(), *(test or {}).values()):
+        train = {name: whole.astype(complex) for name, whole in train.items()}
+        test = test and {name: whole.astype(complex) for name, whole in test.items()}
     tested = (test or {}).values()
     if repeats := [name for name in train if any(np.array_equal(train[name], t) for t in tested)]:
         if len(repeats) == len(train):

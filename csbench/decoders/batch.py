@@ -10,6 +10,7 @@ import scipy
 
 from csbench import operators
 from csbench.core import validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.types import Recovery
 
@@ -30,25 +31,38 @@ def check_measurements(
     return np.ascontiguousarray(matrix), _checked_y(len(matrix), y, sigma, train, matrix.shape[1])
 
 
-def check_operator(matrix: Any, y: Any, sigma: Any, train: Any) -> tuple[Operator, np.ndarray]:
-    """As `check_measurements`. With an operator, `train` may hold pieces of any length."""
+def check_operator(
+    matrix: Any, y: Any, sigma: Any, train: Any, takes_complex: bool = False
+) -> tuple[Operator, np.ndarray]:
+    """As `check_measurements`. With an operator, `train` may hold pieces of any length.
+
+    y comes back complex if the operator is, so its type is that of the signals.
+    """
     operator = operators.as_operator(matrix)
+    if is_complex(operator) and not takes_complex:
+        raise InputError(
+            "With these settings the decoder takes only real numbers. For real signals, pass "
+            "csbench.operators.on_real_signals(matrix) and y.view(float)."
+        )
     rows, dimension = operator.shape
-    return operator, _checked_y(
-        rows, y, sigma, train, None if validate.is_operator(matrix) else dimension
-    )
+    columns = None if validate.is_operator(matrix) else dimension
+    y = _checked_y(rows, y, sigma, train, columns, takes_complex)
+    return operator, y.astype(np.result_type(y, operator.dtype), copy=False)
 
 
-def _checked_y(rows: int, y: Any, sigma: Any, train: Any, columns: int | None) -> np.ndarray:
+def _checked_y(
+    rows: int, y: Any, sigma: Any, train: Any, columns: int | None, takes_complex: bool = False
+) -> np.ndarray:
+    checked = validate.any_matrix if takes_complex else validate.real_matrix
     validate.number("sigma", sigma, minimum=0)
     if train is not None:  # Also where it goes unused, so that every decoder answers alike.
-        validate.real_matrix("train", train, columns)
+        checked("train", train, columns)
     y = validate.dense(y)
     try:
         is_vector = np.ndim(y) == 1
     except ValueError:  # Ragged rows, which real_matrix explains.
         is_vector = False
-    y = validate.real_matrix("y", [y] if is_vector else y)
+    y = checked("y", [y] if is_vector else y)
     if y.shape[1] != rows:
         hint = " Transpose it." if len(y) == rows else ""
         raise InputError(

@@ -61,7 +61,7 @@ def consistencies(operator: Operator, y: np.ndarray) -> Iterator[Consistency]:
     """One for each row of y."""
     from csbench.operators.spectrum import spectrum_of
 
-    spectrum = spectrum_of(operator)
+    spectrum = spectrum_of(operator, np.iscomplexobj(y))
     return (_Iterative(operator, row) if spectrum is None else _Exact(spectrum, row) for row in y)
 
 
@@ -110,7 +110,7 @@ class _Iterative(Consistency):
         shortest, reason = scipy.sparse.linalg.lsqr(
             self._operator, y / size, atol=1e-12, btol=1e-12, conlim=0, iter_lim=THOROUGH[1]
         )[:2]
-        self._set_unit(shortest * (size / self._gain))
+        self._set_unit(shortest.astype(y.dtype) * (size / self._gain))
         # Only the part of y within Φ's range is kept, so that the equations have a solution.
         self._target = self._operator.matvec(self.shortest)
         self.outside = length(y - self._target * (self._gain * self.unit))

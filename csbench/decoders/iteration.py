@@ -53,7 +53,7 @@ def recover_each(
     solve: Callable[[Consistency, Say], tuple[np.ndarray, str]],
 ) -> Recovery:
     """`solve` gives one signal, in its `Consistency`'s unit, and a status."""
-    signals, ticker = np.full((len(y), operator.shape[1]), np.nan), Ticker(name)
+    signals, ticker = np.full((len(y), operator.shape[1]), np.nan, y.dtype), Ticker(name)
     statuses: list[str] = []
 
     def say(state: str) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.linalg import multiply_each, single_thread, truncated_svd
 from csbench.core.types import Recovery
-from csbench.decoders.batch import check_measurements, check_operator, finite_recovery
+from csbench.decoders.batch import check_operator, finite_recovery
 from csbench.decoders.iteration import recover_each
 
 
@@ -16,15 +16,16 @@ from csbench.decoders.iteration import recover_each
 class LeastSquares:
     """x = Φ⁺y: of the signals that minimise ‖Φx − y‖₂, the shortest."""
 
-    takes_operators = True
+    takes_operators = takes_complex = True
 
     def decode(
         self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
+        operator, y = check_operator(matrix, y, sigma, train, self.takes_complex)
         if validate.is_operator(matrix):
-            operator, y = check_operator(matrix, y, sigma, train)
             return recover_each("Least squares", operator, y, lambda fit, _: (fit.shortest, "ok"))
-        matrix, y = check_measurements(matrix, y, sigma, train)
+        matrix = np.ascontiguousarray(validate.any_matrix("matrix", matrix))
         with single_thread():
             left, values, directions = truncated_svd(matrix)
-            return finite_recovery(multiply_each(multiply_each(y, left) / values, directions))
+            coordinates = multiply_each(y, left.conj()) / values
+            return finite_recovery(multiply_each(coordinates, directions.conj()))

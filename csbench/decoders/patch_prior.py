@@ -29,8 +29,6 @@ LEVELS = (1.5, 0.12)
 STAIRS = 12
 # The answer is the mean of this share of the rounds, the last ones. That evens out their guesses.
 AVERAGED = 0.6
-# The data step is told this multiple of the noise.
-CAUTION = 1.0
 # The noise counts as at least this share of a typical measurement, as after single precision.
 LEAST_NOISE = 1e-7
 
@@ -108,7 +106,7 @@ class PatchPrior:
 
         def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
             denoise = patches.denoiser() if patches else self._checked_denoiser
-            noise = max(CAUTION * sigma, LEAST_NOISE * length(fit.y) / np.sqrt(len(fit.y)))
+            noise = max(sigma, LEAST_NOISE * length(fit.y) / np.sqrt(len(fit.y)))
 
             def agree(signal: np.ndarray, level: float) -> np.ndarray:
                 return fit.unit * fit.damped(signal / fit.unit, noise / level)

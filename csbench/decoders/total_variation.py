@@ -17,11 +17,10 @@ from csbench.decoders.batch import (
     check_operator,
     check_radius,
     finite_recovery,
-    noise_radius,
 )
 from csbench.decoders.consistency import Consistency, length, typical_gain
 from csbench.decoders.iteration import Say, recover_each
-from csbench.decoders.least_norm import minimise
+from csbench.decoders.least_norm import ball_radius, minimise
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis, training_mean
 from csbench.priors import bases
@@ -39,7 +38,8 @@ class TotalVariation:
     if `isotropic`, else their absolute values. μ and ε are as in `BasisPursuit`. If Φ is blind to
     constants, so is the whole problem, and the answer is the minimiser nearest to μ.
 
-    The "fast" backend needs only products with Φ, which may be an operator.
+    The "fast" backend needs only products with Φ, which may be an operator. It also takes
+    complex signals, whose steps count by their moduli.
     """
 
     radius: float | None = None
@@ -62,6 +62,10 @@ class TotalVariation:
         """A training mean is that of a block, so with it a run works block by block."""
         return self.backend == "fast" and not self.subtract_mean
 
+    @property
+    def takes_complex(self) -> bool:
+        return self.takes_operators and not self.nonnegative
+
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return {"mean": checked_dataset(train).signals.mean(axis=0)} if self.subtract_mean else {}
 
@@ -74,11 +78,14 @@ class TotalVariation:
         *,
         prior: Prior | None = None,
     ) -> Recovery:
-        check = check_operator if self.backend == "fast" else check_measurements
-        sensing, y = check(matrix, y, sigma, train)
-        rows, dimension = sensing.shape
+        sensing, y = (
+            check_operator(matrix, y, sigma, train, self.takes_complex)
+            if self.backend == "fast"
+            else check_measurements(matrix, y, sigma, train)
+        )
+        dimension = sensing.shape[1]
         grid = bases.grid_shape(dimension, self.image_shape)
-        radius = noise_radius(self.radius, self.quantile, sigma, rows)
+        radius = ball_radius(self.radius, self.quantile, sigma, y)
         mean = training_mean(dimension, train, prior) if self.subtract_mean else np.zeros(dimension)
 
         solve = self._by_splitting if self.backend == "fast" else self._by_cvxpy
@@ -122,9 +129,9 @@ class TotalVariation:
         def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
             floor = -mean / fit.unit if self.nonnegative else np.full(len(mean), -np.inf)
             # If any flat image fits y, this one does, and nothing has less variation.
-            level = 0.0 if is_blind else flat / size @ fit.y / size / fit.unit
-            start = np.full(grid, max(level, floor.max()))
-            penalty = Variation(floor.reshape(grid), self.isotropic)
+            level = 0.0 if is_blind else np.vdot(flat / size, fit.y) / size / fit.unit
+            start = np.full(grid, max(level, floor.max()) if self.nonnegative else level, y.dtype)
+            penalty = Variation(floor.reshape(grid), self.isotropic, np.iscomplexobj(y))
             return minimise(penalty, fit, radius, start, say)
 
         centred = y - operator.measure(mean[None]) if mean.any() else y

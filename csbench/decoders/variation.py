@@ -1,7 +1,8 @@
 """Total variation as a denoiser: a few compiled steps on its dual (Beck and Teboulle, 2009).
 
-D takes an image to its steps down and across. The dual p holds a pair for each pixel, in the unit
-disc if the variation is isotropic and else in the unit square.
+D takes an image to its steps down and across. The dual p holds a pair for each pixel. If the
+variation is isotropic the pair's length is at most 1, and else the modulus of each of the two.
+The compiled loop sees a complex image as two layers: its real and its imaginary part.
 """
 
 import numpy as np
@@ -15,28 +16,34 @@ STEPS = 8
 class Variation:
     """Nears the x ≥ floor of least ½‖x − image‖² + weight · TV(x), closer with every call."""
 
-    def __init__(self, floor: np.ndarray, isotropic: bool) -> None:
+    def __init__(self, floor: np.ndarray, isotropic: bool, is_complex: bool) -> None:
         self._floor, self._isotropic = floor, isotropic
         # A first row and column of zeros stand for the steps into the image from outside.
-        self._dual, self._ahead = np.zeros((2, 2, len(floor) + 1, floor.shape[1] + 1))
+        shape = (1 + is_complex, 2, len(floor) + 1, floor.shape[1] + 1)
+        self._dual, self._ahead = np.zeros((2, *shape))
 
     def __call__(self, image: np.ndarray, weight: float) -> np.ndarray:
-        return _denoise(image, weight, self._floor, self._dual, self._ahead, self._isotropic, STEPS)
+        state = self._dual, self._ahead
+        x = _denoise(_layers(image), weight, self._floor, *state, self._isotropic, STEPS)
+        return x[0] if len(x) == 1 else x[0] + 1j * x[1]
 
     def norm(self, image: np.ndarray) -> float:
-        down, across = _steps(image)
-        if self._isotropic:
-            return float(np.sqrt(down**2 + across**2).sum())
-        return float(np.abs(down).sum() + np.abs(across).sum())
+        squares = _steps(image) ** 2
+        return float(np.sqrt(squares.sum(axis=(0, 1) if self._isotropic else 0)).sum())
 
     def minorant(self, denoised: np.ndarray) -> float:
-        return float(np.vdot(self._dual[:, 1:, 1:], _steps(denoised)))
+        return float(np.vdot(self._dual[..., 1:, 1:], _steps(denoised)))
+
+
+def _layers(image: np.ndarray) -> np.ndarray:
+    return np.stack([image.real, image.imag]) if np.iscomplexobj(image) else image[None]
 
 
 def _steps(image: np.ndarray) -> np.ndarray:
-    steps = np.zeros((2, *image.shape))
-    np.subtract(image[1:], image[:-1], out=steps[0, :-1])
-    np.subtract(image[:, 1:], image[:, :-1], out=steps[1, :, :-1])
+    layers = _layers(image)
+    steps = np.zeros((len(layers), 2, *image.shape))
+    np.subtract(layers[:, 1:], layers[:, :-1], out=steps[:, 0, :-1])
+    np.subtract(layers[..., 1:], layers[..., :-1], out=steps[:, 1, :, :-1])
     return steps
 
 
@@ -50,37 +57,47 @@ def _denoise(
     isotropic: bool,
     steps: int,
 ) -> np.ndarray:
-    height, width = image.shape
+    layers, height, width = image.shape
     rate = 1 / (weight * (8 if min(height, width) > 1 else 4))
-    x, moved = np.empty((height, width)), np.zeros((2, width))
+    x, moved = np.empty((layers, height, width)), np.zeros((layers, 2, width))
+    shrinks = np.empty((2, width))
+    # Loops this plain are the ones that the compiler turns into vector instructions.
     for step in range(steps + 1):
         point = ahead if 0 < step < steps else dual
-        for i in range(height):
-            above, down, row = point[0, i, 1:], point[0, i + 1, 1:], x[i]
-            left, across = point[1, i + 1, :-1], point[1, i + 1, 1:]
-            for j in range(width):
-                divergence = down[j] - above[j] + across[j] - left[j]
-                row[j] = max(image[i, j] + weight * divergence, floor[i, j])
+        for k in range(layers):
+            for i in range(height):
+                above, down, row = point[k, 0, i, 1:], point[k, 0, i + 1, 1:], x[k, i]
+                left, across = point[k, 1, i + 1, :-1], point[k, 1, i + 1, 1:]
+                for j in range(width):
+                    divergence = down[j] - above[j] + across[j] - left[j]
+                    row[j] = max(image[k, i, j] + weight * divergence, floor[i, j])
         if step == steps:
             break
-        # Loops this plain are the ones that the compiler turns into vector instructions.
+        momentum = step / (step + 3)
         for i in range(height):
-            row, right, below = x[i], x[i, 1:], x[min(i + 1, height - 1)]
-            down, across = moved[0], moved[1]
-            for j in range(width):
-                down[j] = point[0, i + 1, j + 1] + rate * (below[j] - row[j])
-            for j in range(width - 1):
-                across[j] = point[1, i + 1, j + 1] + rate * (right[j] - row[j])
-            if isotropic:
+            for k in range(layers):
+                row, right, below = x[k, i], x[k, i, 1:], x[k, min(i + 1, height - 1)]
+                down, across = moved[k, 0], moved[k, 1]
                 for j in range(width):
-                    shrink = 1 / np.sqrt(max(down[j] ** 2 + across[j] ** 2, 1.0))
-                    down[j] *= shrink
-                    across[j] *= shrink
-            momentum = step / (step + 3)
+                    down[j] = point[k, 0, i + 1, j + 1] + rate * (below[j] - row[j])
+                for j in range(width - 1):
+                    across[j] = point[k, 1, i + 1, j + 1] + rate * (right[j] - row[j])
             for axis in range(2):
-                new, old, next_point = moved[axis], dual[axis, i + 1, 1:], ahead[axis, i + 1, 1:]
-                for j in range(width):
-                    value = min(max(new[j], -1.0), 1.0)
-                    next_point[j] = value + momentum * (value - old[j])
-                    old[j] = value
+                shrink = shrinks[0 if isotropic else axis]
+                if axis == 0 or not isotropic:
+                    shrink[:] = 0
+                    for k in range(layers):
+                        for side in range(axis, 2 if isotropic else axis + 1):
+                            new = moved[k, side]
+                            for j in range(width):
+                                shrink[j] += new[j] ** 2
+                    for j in range(width):
+                        shrink[j] = 1 / np.sqrt(max(shrink[j], 1.0))
+                for k in range(layers):
+                    new = moved[k, axis]
+                    old, next_point = dual[k, axis, i + 1, 1:], ahead[k, axis, i + 1, 1:]
+                    for j in range(width):
+                        value = new[j] * shrink[j]
+                        next_point[j] = value + momentum * (value - old[j])
+                        old[j] = value
     return x

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from csbench.core.types import Recovery
-from csbench.decoders.batch import check_operator, check_radius, noise_radius
+from csbench.decoders.batch import check_operator, check_radius
 from csbench.decoders.consistency import Consistency
 from csbench.decoders.iteration import Say, recover_each
-from csbench.decoders.least_norm import minimise
+from csbench.decoders.least_norm import ball_radius, minimise
 from csbench.operators import transforms
 from csbench.priors import bases
 
@@ -19,10 +19,11 @@ from csbench.priors import bases
 class WaveletL1:
     """Minimise ‖Ψᵀx‖₁ subject to ‖Φx − y‖₂ ≤ ε: `BasisPursuit`'s problem, with no dense matrix.
 
-    Ψ is the orthonormal `basis`: a wavelet, "dct" or "pixels".
+    Ψ is the orthonormal `basis`: a wavelet, "dct" or "pixels". Complex coefficients count by their
+    moduli.
     """
 
-    takes_operators = True
+    takes_operators = takes_complex = True
 
     radius: float | None = None
     quantile: float = 0.95
@@ -35,17 +36,11 @@ class WaveletL1:
         bases.check_image_shape(self.image_shape)
 
     def decode(
-        self,
-        matrix: Any,
-        y: np.ndarray,
-        sigma: float = 0.0,
-        train: np.ndarray | None = None,
-        *,
-        prior: Any = None,
+        self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
-        operator, y = check_operator(matrix, y, sigma, train)
-        zero = np.zeros(bases.grid_shape(operator.shape[1], self.image_shape))
-        radius = noise_radius(self.radius, self.quantile, sigma, operator.shape[0])
+        operator, y = check_operator(matrix, y, sigma, train, self.takes_complex)
+        zero = np.zeros(bases.grid_shape(operator.shape[1], self.image_shape), y.dtype)
+        radius = ball_radius(self.radius, self.quantile, sigma, y)
 
         def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
             return minimise(_Shrinkage(self.basis), fit, radius, zero, say)

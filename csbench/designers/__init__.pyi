@@ -14,6 +14,7 @@ from .random import Orthonormal as Orthonormal
 from .sdp import Sdp as Sdp
 from .structured import Circulant as Circulant
 from .structured import Dct as Dct
+from .structured import Fourier as Fourier
 from .structured import Hadamard as Hadamard
 from .structured import Pixels as Pixels
 from .structured import SparseBinary as SparseBinary

@@ -52,8 +52,8 @@ def _variances(transform: str, grid: tuple[int, int], signals: list[np.ndarray])
     mean, squares = np.zeros((2, *grid))
     for count, piece in enumerate(_pieces(signals, grid), start=1):
         step = transforms.analyse(transform, piece[None] / unit)[0] - mean
-        mean += step / count
-        squares += step**2 * (1 - 1 / count)
+        mean = mean + step / count
+        squares += np.abs(step) ** 2 * (1 - 1 / count)
     shares = squares.ravel() / (squares.max() or 1.0)
     return np.where(shares > 1e-20, shares, 0).astype(np.float32)
 

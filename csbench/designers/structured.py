@@ -17,7 +17,7 @@ from csbench.core.errors import InputError
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.orders import ordered
-from csbench.operators.shapes import checked_shape
+from csbench.operators.shapes import as_grid, checked_shape
 from csbench.priors import bases
 from csbench.secants import Secants, checked_request
 
@@ -31,6 +31,7 @@ MAX_ONES = 50_000_000
 class _Structured(ABC):
     """With no energy given, the matrix is the operator's dense form."""
 
+    takes_complex = True
     has_integers: ClassVar[bool] = True
 
     @abstractmethod
@@ -87,6 +88,29 @@ class Dct(_Structured):
     def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
         kept = ordered(self.order, "dct", shape, seed, train)[:rows]
         return operators.Subsampled("dct", shape, kept)
+
+
+@dataclass(frozen=True)
+class Fourier(_Structured):
+    """Rows of the unitary DFT, which are complex: the constant one, and distinct random others.
+
+    At "variable" `density` a frequency's chance falls with its square (Krahmer and Ward, 2014).
+    """
+
+    has_integers = False
+    density: str = "variable"
+    image_shape: Sequence[int] | None = None
+
+    def __post_init__(self) -> None:
+        validate.choice("density", self.density, ("variable", "uniform"))
+        bases.check_image_shape(self.image_shape)
+
+    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+        # A race of exponential clocks draws without replacement, in proportion to their rates.
+        waits = np.random.default_rng(seed).exponential(size=math.prod(shape))
+        squares = np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in as_grid(shape))).ravel()
+        waits *= squares if self.density == "variable" else squares > 0
+        return operators.Subsampled("fourier", shape, np.argsort(waits)[:rows])
 
 
 @dataclass(frozen=True)

@@ -138,6 +138,8 @@ class Reconstruct(Recovery):
         if data is None:
             raise InputError("This experiment needs signals. Set data, as in data=photos.")
         self._check_methods()
+        if data.is_complex:
+            self.require_complex_support()
         if self.block:
             check_size(max(self._ratios(data)), math.prod(data.block))
             self.trial(0).split(data)
@@ -148,7 +150,7 @@ class Reconstruct(Recovery):
                 stacklevel=2,
             )
         first = data.everything[-1] - self.zero_level
-        if not data.has_images and first.mean() ** 2 > 0.9 * np.mean(first**2):
+        if not data.has_images and abs(first.mean()) ** 2 > 0.9 * np.mean(abs(first) ** 2):
             warnings.warn(
                 f"The recordings have an offset of about {data.everything[-1].mean():.4g}, which "
                 "flatters the PRD and the SNR. If it is a converter's baseline, set zero_level.",
@@ -168,7 +170,7 @@ class Reconstruct(Recovery):
         if names := unable(self.designers, lambda designer: hasattr(designer, "operator")):
             raise InputError(
                 f"{names}: a dense matrix cannot measure a whole signal. {advice}, or use "
-                "hadamard, dct, pixels, circulant or sparse_binary."
+                "hadamard, dct, fourier, pixels, circulant or sparse_binary."
             )
         if names := unable(self.decoders, takes_operators):
             raise InputError(

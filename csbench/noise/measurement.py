@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from csbench import operators
 from csbench.core import validate
 from csbench.core.complex import interleaved, is_complex, on_real_signals
 
@@ -23,9 +24,12 @@ def of_real_signals(measured: Measurement) -> Measurement:
     """The same problem in real numbers: each complex measurement is two real ones."""
     if not is_complex(measured.matrix, measured.y):
         return measured
-    matrix, y = on_real_signals(measured.matrix), interleaved(measured.y)
+    y, sigma = interleaved(measured.y), measured.sigma / np.sqrt(2)
+    if validate.is_operator(measured.matrix):
+        return Measurement(operators.on_real_signals(measured.matrix), y, sigma)
+    matrix = on_real_signals(measured.matrix)
     used = matrix.any(axis=1)
-    return Measurement(matrix[used], y[:, used], measured.sigma / np.sqrt(2))
+    return Measurement(matrix[used], y[:, used], sigma)
 
 
 def checked(matrix: Any, signals: Any, train: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ from .blocks import to_blocks as to_blocks
 from .convert import as_operator as as_operator
 from .convert import energy as energy
 from .convert import scaled as scaled
+from .real import on_real_signals as on_real_signals
 from .storage import rebuilt as rebuilt
 from .storage import stored as stored
 from .subsampled import Circulant as Circulant

@@ -1,6 +1,7 @@
 """What all of csbench's operators share."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
@@ -9,8 +10,8 @@ from scipy.sparse.linalg import LinearOperator
 class Operator(LinearOperator, ABC):
     """A subclass works on batches of rows, as the rest of csbench does. SciPy's are columns."""
 
-    def __init__(self, rows: int, dimension: int) -> None:
-        super().__init__(np.dtype(float), (rows, dimension))
+    def __init__(self, rows: int, dimension: int, is_complex: bool = False) -> None:
+        super().__init__(np.dtype(complex if is_complex else float), (rows, dimension))
 
     @abstractmethod
     def measure(self, signals: np.ndarray) -> np.ndarray:
@@ -27,6 +28,10 @@ class Operator(LinearOperator, ABC):
     @abstractmethod
     def scaled(self, gain: float) -> "Operator":
         """gain · Φ."""
+
+    def _by_parts(self, apply: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+        """A real product that is written for real rows, on any rows."""
+        return apply(rows.real) + 1j * apply(rows.imag) if np.iscomplexobj(rows) else apply(rows)
 
     def _matmat(self, columns: np.ndarray) -> np.ndarray:
         return self.measure(_as_rows(columns)).T

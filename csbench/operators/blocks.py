@@ -74,7 +74,8 @@ class BlockDiagonal(Operator):
                 f"The matrix must have a column for each of a block's {self.tiling.size} values, "
                 f"not {columns}."
             )
-        super().__init__(self.tiling.count * rows, math.prod(self.signal_shape))
+        dimension = math.prod(self.signal_shape)
+        super().__init__(self.tiling.count * rows, dimension, np.iscomplexobj(self.matrix))
 
     def measure(self, signals: np.ndarray) -> np.ndarray:
         blocks = self.tiling.cut(signals).reshape(-1, self.tiling.size)
@@ -93,10 +94,10 @@ class BlockDiagonal(Operator):
 
 
 def checked_matrix(matrix: Any) -> Any:
-    """As `validate.real_matrix`, but a sparse matrix stays sparse."""
+    """As `validate.any_matrix`, but a sparse matrix stays sparse."""
     if not scipy.sparse.issparse(matrix) or matrix.ndim != 2 or 0 in matrix.shape:
-        return np.ascontiguousarray(validate.real_matrix("matrix", matrix))
+        return np.ascontiguousarray(validate.any_matrix("matrix", matrix))
     sparse = scipy.sparse.csr_array(matrix)
-    if sparse.dtype.kind not in "biuf" or not np.isfinite(sparse.data).all():
-        raise InputError("matrix must hold finite real numbers.")
-    return sparse.astype(float)
+    if sparse.dtype.kind not in "biufc" or not np.isfinite(sparse.data).all():
+        raise InputError("matrix must hold finite numbers.")
+    return sparse.astype(complex if sparse.dtype.kind == "c" else float)

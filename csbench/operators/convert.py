@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from csbench.core import validate
+from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of, norms
 from csbench.operators.base import Operator
@@ -41,7 +42,7 @@ class Foreign(Operator):
 
     def __init__(self, operator: Any, gain: float = 1.0) -> None:
         self.operator, self.gain = operator, gain
-        super().__init__(*map(int, operator.shape))
+        super().__init__(int(operator.shape[0]), int(operator.shape[1]), is_complex(operator))
 
     def measure(self, signals: np.ndarray) -> np.ndarray:
         return self._each(self.operator.matvec, signals)
@@ -63,9 +64,12 @@ class Foreign(Operator):
         return Foreign(self.operator, gain * self.gain)
 
     def _each(self, apply: Any, vectors: np.ndarray) -> np.ndarray:
-        return np.float64(self.gain) * np.array(
-            [np.array(apply(v.copy())).ravel() for v in vectors]
-        )
+        def each(rows: np.ndarray) -> np.ndarray:
+            answers = [np.array(apply(row.astype(self.dtype))).ravel() for row in rows]
+            return np.float64(self.gain) * np.array(answers)
+
+        # A real operator may drop an imaginary part, so it never gets one.
+        return each(vectors) if is_complex(self) else self._by_parts(each, vectors)
 
 
 def _check_foreign(operator: Any) -> None:
@@ -73,14 +77,16 @@ def _check_foreign(operator: Any) -> None:
     if len(operator.shape) != 2 or min(operator.shape) < 1:
         raise InputError(f"An operator needs rows and columns, not the shape {operator.shape}.")
     wrapped, rng = Foreign(operator), np.random.default_rng(0)
-    y, x = (rng.standard_normal((1, side)) for side in wrapped.shape)
+    y, x = (standard_noise(rng, (1, side), is_complex(wrapped)) for side in wrapped.shape)
     rows, dimension = wrapped.shape
-    forward = validate.real_matrix("What the operator measures", wrapped.measure(x), rows)
+    forward = validate.any_matrix("What the operator measures", wrapped.measure(x), rows)
     try:
         backward = wrapped.back_project(y)
     except (NotImplementedError, AttributeError):
-        raise InputError("The operator has no adjoint. Give it rmatvec, for Φᵀy.") from None
-    backward = validate.real_matrix("What the operator's adjoint gives", backward, dimension)
+        raise InputError("The operator has no adjoint. Give it rmatvec, for Φᴴy.") from None
+    backward = validate.any_matrix("What the operator's adjoint gives", backward, dimension)
+    if is_complex(forward, backward) and not is_complex(wrapped):
+        raise InputError("The operator gives complex values. Set its dtype to complex.")
     size = norms(forward)[0] + norms(backward)[0]
     if abs(np.vdot(y, forward) - np.vdot(backward, x)) > ADJOINT_TOLERANCE * size:
         raise InputError("The operator's rmatvec is not the adjoint of its matvec.")

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from csbench.core.complex import on_real_signals
 from csbench.core.linalg import truncated_svd
 from csbench.operators import transforms
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
+from csbench.operators.real import RealForm
 from csbench.operators.shapes import as_grid
 from csbench.operators.subsampled import Subsampled
 
@@ -35,6 +37,35 @@ class _Orthogonal:
         return self._rows.back_project(coordinates[None])[0]
 
 
+class _Hartley:
+    """Partial Fourier on real signals, where a frequency also tells of its negative.
+
+    The directions are Hartley's patterns, cosine plus sine, at the kept frequencies and theirs.
+    """
+
+    def __init__(self, real_form: RealForm, fourier: Subsampled) -> None:
+        self._operator, self._grid = real_form, as_grid(fourier.signal_shape)
+        kept = np.bincount(fourier.kept, minlength=fourier.shape[1]).reshape(self._grid)
+        counts = (kept + np.roll(kept[::-1, ::-1], 1, axis=(0, 1))).ravel()
+        self._seen = np.flatnonzero(counts)
+        self.gains = abs(fourier.gain) * np.sqrt(counts[self._seen] / 2)
+
+    def split(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        inside = self.analyse(self._operator.rmatvec(y)) / self.gains
+        return inside, y - self._operator.matvec(self.synthesise(inside / self.gains))
+
+    def analyse(self, signal: np.ndarray) -> np.ndarray:
+        return self._transform(signal)[self._seen]
+
+    def synthesise(self, coordinates: np.ndarray) -> np.ndarray:
+        return self._transform(np.bincount(self._seen, coordinates, math.prod(self._grid)))
+
+    def _transform(self, values: np.ndarray) -> np.ndarray:
+        """It is its own inverse."""
+        waves = transforms.analyse("fourier", values.reshape(1, *self._grid)).ravel()
+        return waves.real - waves.imag
+
+
 @dataclass(frozen=True, eq=False)
 class _Kind:
     """The blocks that are padded alike, and the decomposition of the columns that they use."""
@@ -55,7 +86,7 @@ class _Blockwise:
             blocks = np.flatnonzero(labels == label)
             used = inside[blocks[0]]
             left, gains, right = truncated_svd(matrix[:, used])
-            directions = np.zeros((len(gains), tiling.size))
+            directions = np.zeros((len(gains), tiling.size), right.dtype)
             directions[:, used] = right
             self._kinds.append(_Kind(blocks, left, gains, directions))
         gains_by_kind = [np.tile(kind.gains, len(kind.blocks)) for kind in self._kinds]
@@ -83,11 +114,18 @@ class _Blockwise:
 
 # Φ = U · diag(gains) · Vᴴ with positive gains. `analyse` applies Vᴴ and `synthesise` V, and
 # `split(y)` gives Uᴴy and the part of y outside Φ's range.
-Spectrum = _Orthogonal | _Blockwise
+Spectrum = _Orthogonal | _Hartley | _Blockwise
 
 
-def spectrum_of(operator: Operator) -> Spectrum | None:
-    if type(operator) is Subsampled and operator.gain:
+def spectrum_of(operator: Operator, is_complex: bool) -> Spectrum | None:
+    """`is_complex` says whether the signals are."""
+    if type(operator) is RealForm and not is_complex:
+        inner = operator.operator
+        if type(inner) is Subsampled and inner.transform == "fourier" and inner.gain:
+            return _Hartley(operator, inner)
+        if type(inner) is BlockDiagonal and not scipy.sparse.issparse(inner.matrix):
+            return _Blockwise(on_real_signals(inner.matrix), inner.tiling)
+    elif type(operator) is Subsampled and operator.gain:
         if transforms.is_orthonormal(operator.transform, as_grid(operator.signal_shape)):
             return _Orthogonal(operator)
     elif type(operator) is BlockDiagonal:

@@ -19,18 +19,18 @@ from csbench.operators.shapes import as_grid, checked_shape
 class Subsampled(Operator):
     """`gain` times the coefficients `kept` of a transform of signals of `shape`.
 
-    `transform` is "pixels", "dct", "hadamard", "wavelet" or an orthogonal wavelet's name. Its
-    coefficients have the signal's shape and are numbered row by row; None keeps them all.
+    `transform` is "pixels", "dct", "hadamard", "fourier", "wavelet" or an orthogonal wavelet's name.
+    Its coefficients have the signal's shape and are numbered row by row; None keeps them all.
     """
 
     def __init__(
         self, transform: str, shape: Sequence[int], kept: ArrayLike | None = None, gain: float = 1.0
     ) -> None:
-        transforms.check_name("transform", transform, ("pixels", "dct", "hadamard"))
+        transforms.check_name("transform", transform, ("pixels", "dct", "hadamard", "fourier"))
         self.transform, self.signal_shape = transform, checked_shape("shape", shape)
         self.gain, dimension = validate.number("gain", gain), math.prod(self.signal_shape)
         self.kept = _checked_indices(kept, dimension)
-        super().__init__(len(self.kept), dimension)
+        super().__init__(len(self.kept), dimension, transform == "fourier")
 
     def measure(self, signals: np.ndarray) -> np.ndarray:
         images = signals.reshape(len(signals), *as_grid(self.signal_shape))
@@ -55,7 +55,7 @@ class Circulant(Operator):
     def __init__(self, pattern: ArrayLike, kept: ArrayLike | None = None) -> None:
         if np.ndim(pattern) != 1:
             raise InputError(f"pattern must be a vector, not of shape {np.shape(pattern)}.")
-        self.pattern = validate.whole_signal("pattern", np.array(pattern))
+        self.pattern = validate.real_matrix("pattern", [np.array(pattern)])[0]
         self.kept = _checked_indices(kept, len(self.pattern))
         self._spectrum = scipy.fft.rfft(self.pattern)
         super().__init__(len(self.kept), len(self.pattern))
@@ -73,10 +73,9 @@ class Circulant(Operator):
         return Circulant(gain * self.pattern, self.kept)
 
     def _filtered(self, signals: np.ndarray, spectrum: np.ndarray) -> np.ndarray:
-        if np.iscomplexobj(signals):
-            real, imaginary = (self._filtered(x, spectrum) for x in (signals.real, signals.imag))
-            return real + 1j * imaginary
-        return scipy.fft.irfft(scipy.fft.rfft(signals) * spectrum, self.shape[1])
+        return self._by_parts(
+            lambda x: scipy.fft.irfft(scipy.fft.rfft(x) * spectrum, self.shape[1]), signals
+        )
 
 
 def _checked_indices(kept: Any, dimension: int) -> np.ndarray:

@@ -48,6 +48,8 @@ def analyse(name: str, images: np.ndarray) -> np.ndarray:
         return scipy.fft.dctn(images, axes=(1, 2), norm="ortho")
     if name == "hadamard":
         return walsh.analyse(images)
+    if name == "fourier":
+        return scipy.fft.fft2(images, norm="ortho")
     import pywt
 
     coefficients = images.copy()
@@ -67,6 +69,8 @@ def synthesise(name: str, coefficients: np.ndarray) -> np.ndarray:
         return scipy.fft.idctn(coefficients, axes=(1, 2), norm="ortho")
     if name == "hadamard":
         return walsh.synthesise(coefficients)
+    if name == "fourier":
+        return scipy.fft.ifft2(coefficients, norm="ortho")
     import pywt
 
     images = coefficients.copy()

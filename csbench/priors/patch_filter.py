@@ -13,8 +13,6 @@ from csbench.priors.wiener import Wiener
 
 # Where patches overlap, one that keeps k degrees of freedom counts as k to the minus this.
 CONFIDENCE = 1.5
-# Toward its edge, a patch's say falls to e to the minus this.
-TAPER = 1.0
 # A round's patches lie this share of a side apart.
 STRIDE = 0.55
 
@@ -33,7 +31,8 @@ class PatchFilter:
             raise InputError("The prior was learned from images: set image_shape.")
         with single_thread():
             spectra = np.linalg.eigh(covariances.astype(float))
-        tapers = (np.exp(-TAPER * np.linspace(-1, 1, side) ** 2) for side in self._patch)
+        # A patch has less say toward its edge.
+        tapers = (np.exp(-(np.linspace(-1, 1, side) ** 2)) for side in self._patch)
         self._taper = np.outer(*tapers).ravel()
         self._wiener = functools.lru_cache(levels)(functools.partial(Wiener, weights, *spectra))
 
@@ -48,11 +47,11 @@ class PatchFilter:
                 for shift, step, side, end in lines
             )
             places = rows[:, None, :, None] * self._grid[1] + columns[None, :, None, :]
-            return self.denoise(image, sigma, places.reshape(-1, len(self._taper)))
+            return self._denoise(image, sigma, places.reshape(-1, len(self._taper)))
 
         return denoise
 
-    def denoise(self, image: np.ndarray, sigma: float, places: np.ndarray) -> np.ndarray:
+    def _denoise(self, image: np.ndarray, sigma: float, places: np.ndarray) -> np.ndarray:
         """Each row of `places` holds one patch's indices into the flattened image."""
         wiener = self._wiener(np.clip(sigma / self._spread, 1e-6, 1e6) ** 2)
         patches = image.ravel()[places] / self._spread

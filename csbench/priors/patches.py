@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core import contracts, validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
@@ -49,6 +50,8 @@ class PatchLearner:
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         stacks = _stacks(contracts.checked_dataset(train))
+        if is_complex(*stacks):
+            raise InputError("The patch prior learns only from real signals, not complex ones.")
         patch, values = self._shape(stacks), sum(stack.size for stack in stacks)
         level, spread = _level_and_spread(stacks, values)
         size = int(np.clip(values // LEAST_PATCHES, 1, self.components))

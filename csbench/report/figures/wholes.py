@@ -1,6 +1,6 @@
 """Whole recoveries beside their originals: images with an enlarged detail, and traces."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ DETAIL, ENLARGED = 1 / 7, 0.45
 _FRAME = "#ffd400"
 
 Line = dict[str, Any]
+Shown = Callable[[np.ndarray], np.ndarray]
 
 
 def whole_signals(study: Study) -> Iterator[Picture]:
@@ -35,9 +36,11 @@ def whole_signals(study: Study) -> Iterator[Picture]:
         first = None if names is None else study.array(lines[0], "originals", names[0])
         if names is not None and first is not None:
             draw = _images if first.ndim == 2 else _traces
-            sheet, caption = draw(study, page, lines, names.tolist())
             more = "Further methods are left out." * (len(page.panels[0].rows) > len(lines))
-            yield sheet.finished(f"wholes{page.suffix}", joined(caption, more, page.remark, by=" "))
+            for suffix, part, remark in _parts(first):
+                sheet, caption = draw(study, page, lines, names.tolist(), part)
+                caption = joined(caption, remark, more, page.remark, by=" ")
+                yield sheet.finished(f"wholes{page.suffix}{suffix}", caption)
 
 
 def decoded_images(study: Study) -> Iterator[Picture]:
@@ -48,12 +51,21 @@ def decoded_images(study: Study) -> Iterator[Picture]:
             for line in page.panels[0].rows.to_dict("records")[:MAX_METHODS]
             if (found := study.array(line, "details", "recovered")) is not None
         ]
-        if panels:
+        for suffix, part, remark in _parts(panels[0][1]) if panels else []:
             panels_on_one_scale = [(*panel, panels[0][1]) for panel in panels]
-            sheet = _image_sheet(page, panels_on_one_scale, columns_for(len(panels)))
-            yield sheet.finished(
-                f"recovered{page.suffix}", "The first image, with a part enlarged."
-            )
+            sheet = _image_sheet(page, panels_on_one_scale, columns_for(len(panels)), part)
+            caption = joined("The first image, with a part enlarged.", remark, by=" ")
+            yield sheet.finished(f"recovered{page.suffix}{suffix}", caption)
+
+
+def _parts(signal: np.ndarray) -> list[tuple[str, Shown, str]]:
+    """For each figure of such signals: the end of its name, what it shows, and that in words."""
+    if np.iscomplexobj(signal):
+        return [
+            ("", np.abs, "Shown is the magnitude."),
+            ("_phase", np.angle, "Shown is the phase."),
+        ]
+    return [("", np.asarray, "")]
 
 
 def _title(page: Page) -> str:
@@ -66,7 +78,9 @@ def _heading(study: Study, line: Line, score: str, number: int, unit: str) -> st
     return words.one_line(method) + ("" if scores is None else f", {scores[number]:.2f}{unit}")
 
 
-def _images(study: Study, page: Page, lines: list[Line], names: list[str]) -> tuple[Sheet, str]:
+def _images(
+    study: Study, page: Page, lines: list[Line], names: list[str], part: Shown
+) -> tuple[Sheet, str]:
     fits = len(lines) < MAX_COLUMNS
     panels = []
     for number, name in enumerate(names[: MAX_IMAGES if fits else 1]):
@@ -79,10 +93,13 @@ def _images(study: Study, page: Page, lines: list[Line], names: list[str]) -> tu
         "The first test images and their recoveries, with the PSNR of each. The framed part, where "
         "the original has most detail, is enlarged in the corner."
     )
-    return _image_sheet(page, panels, len(lines) + 1 if fits else columns_for(len(panels))), caption
+    columns = len(lines) + 1 if fits else columns_for(len(panels))
+    return _image_sheet(page, panels, columns, part), caption
 
 
-def _image_sheet(page: Page, panels: list[tuple[str, Any, Any]], columns: int) -> Sheet:
+def _image_sheet(
+    page: Page, panels: list[tuple[str, Any, Any]], columns: int, part: Shown
+) -> Sheet:
     """A panel is a heading, an image, and the image that sets its scale and its detail."""
     margins: dict[str, Any] = {"left": 0.05, "right": 0.05, "below": 0.22, "gap": 0.08}
     headings = [heading for heading, _, _ in panels]
@@ -90,7 +107,7 @@ def _image_sheet(page: Page, panels: list[tuple[str, Any, Any]], columns: int) -
     for axes, (_, image, original) in zip(sheet.axes, panels, strict=True):
         axes.set_axis_off()
         if image is not None and original is not None:
-            _show(axes, image, original)
+            _show(axes, part(image), part(original))
     return sheet
 
 
@@ -119,9 +136,12 @@ def _most_detailed(image: np.ndarray, side: int, corner: int) -> tuple[int, int]
     return int(top), int(left)
 
 
-def _traces(study: Study, page: Page, lines: list[Line], names: list[str]) -> tuple[Sheet, str]:
+def _traces(
+    study: Study, page: Page, lines: list[Line], names: list[str], part: Shown
+) -> tuple[Sheet, str]:
     original, look = study.array(lines[0], "originals", names[0]), styles(study, study.role)
     assert original is not None
+    original = part(original)
     grey: dict[str, Any] = {"color": "#aaaaaa", "linewidth": 1.6}
     sheet = Sheet(
         [_heading(study, line, "prd", 0, "% PRD") for line in lines],
@@ -139,7 +159,9 @@ def _traces(study: Study, page: Page, lines: list[Line], names: list[str]) -> tu
     for axes, line in zip(sheet.axes, lines, strict=True):
         axes.plot(places, original[places], **grey)
         if (found := study.array(line, "recovered", names[0])) is not None:
-            axes.plot(places, found[places], color=look[line[study.role]].colour, linewidth=0.6)
+            axes.plot(
+                places, part(found[places]), color=look[line[study.role]].colour, linewidth=0.6
+            )
         axes.set(xlim=(start, places[-1] + 1), ylim=(low - margin, high + margin))
     sheet.label("sample", "value")
     return sheet, "The middle of the first test recording. Each PRD is that of the whole recording."

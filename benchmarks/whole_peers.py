@@ -1,0 +1,2 @@
+def speed_tv(data):
+    pass
