@@ -13,15 +13,19 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
 from csbench import Dataset, InputError, Secants
+from csbench.core.complex import takes_complex
 from csbench.data import Digits
 from csbench.decoders import (
     BasisPursuit,
+    Bsbl,
     LeastSquares,
     LinearMmse,
     Mixture,
     Muse,
     Omp,
+    PatchPrior,
     TotalVariation,
+    WaveletL1,
 )
 from csbench.designers import Pca
 from csbench.priors.bases import basis_matrix
@@ -35,6 +39,10 @@ DECODERS = {
     "least_squares": LeastSquares(),
     "lmmse": LinearMmse(),
     "mixture": Mixture(),
+    "tv_fast": TotalVariation(backend="fast"),
+    "wavelet_l1": WaveletL1(),
+    "patch_prior": PatchPrior(),
+    "bsbl": Bsbl(),
 }
 WITH_OPTIONS = {
     "bpdn_options": BasisPursuit(nonnegative=True, subtract_mean=True, basis="dct"),
@@ -109,6 +117,9 @@ def test_zero_matrix_or_measurements_give_finite_answers(decoder, problem, gain)
     ],
 )
 def test_bad_measurements_are_refused(decoder, problem, y, sigma, message):
+    if message == "real numbers" and takes_complex(decoder):
+        assert decoder.decode(problem[0], y, sigma, problem[2]).signals.imag.any()
+        return
     with pytest.raises(InputError, match=message):
         decoder.decode(problem[0], y, sigma, problem[2])
 

@@ -24,6 +24,7 @@ shapes = st.tuples(st.integers(1, 40)) | st.tuples(st.integers(1, 9), st.integer
 STRUCTURED = [
     designers.Hadamard(),
     designers.Dct("random"),
+    designers.Fourier(),
     designers.Pixels(),
     designers.Circulant(),
     designers.SparseBinary(2),
@@ -38,11 +39,11 @@ def assert_is(operator, matrix):
     """Its products, adjoint, energy and scale are the matrix's, also once it has been stored."""
     rng, close = np.random.default_rng(0), {"atol": 1e-10}
     y, x = (rng.normal(size=side) for side in matrix.shape)
-    assert y @ operator.matvec(x) == pytest.approx(operator.rmatvec(y) @ x)
+    assert y @ operator.matvec(x) == pytest.approx(np.vdot(operator.rmatvec(y), x))
     np.testing.assert_allclose(operator @ (1j * x), 1j * matrix @ x, **close)
-    np.testing.assert_allclose(dense(operator.H), matrix.T, **close)
+    np.testing.assert_allclose(dense(operator.H), matrix.T.conj(), **close)
     np.testing.assert_allclose(dense(pickle.loads(pickle.dumps(operator))), matrix, **close)
-    assert operators.energy(operator) == pytest.approx(np.sum(matrix**2))
+    assert operators.energy(operator) == pytest.approx(np.sum(abs(matrix) ** 2))
     file = io.BytesIO()
     np.savez(file, **operators.stored(operators.scaled(operator, -2.5)))
     file.seek(0)
@@ -87,6 +88,31 @@ def test_hadamard_at_any_length_has_independent_patterns_of_signs_and_rising_seq
         assert np.linalg.cond(patterns[:half]) < 1.42
     down, across = (dense(Subsampled("hadamard", (side,))) for side in (5, 12))
     assert_is(Subsampled("hadamard", (5, 12)), np.kron(down, across))
+
+
+@given(shapes)
+def test_fourier_is_rows_of_the_dft_and_its_real_form_has_their_parts(shape):
+    matrix = np.kron(*(scipy.linalg.dft(side, "sqrtn") for side in (1, *shape)[-2:]))
+    kept = np.random.default_rng(0).permutation(len(matrix))[: len(matrix) // 2 + 1]
+    operator, matrix = Subsampled("fourier", shape, kept, 3.0), 3 * matrix[kept]
+    assert_is(operator, matrix)
+    for sensor in (operator, matrix, scipy.sparse.csr_array(matrix), aslinearoperator(matrix)):
+        real = operators.scaled(operators.on_real_signals(sensor), 2)
+        np.testing.assert_allclose(dense(real)[::2] + 1j * dense(real)[1::2], 2 * matrix, atol=1e-9)
+        np.testing.assert_allclose(
+            real.H @ (1j * np.eye(2 * len(kept))), 1j * dense(real).T, atol=1e-9
+        )
+        assert real.energy() == pytest.approx(np.sum(dense(real) ** 2))
+    assert_is(operators.as_operator(matrix), matrix)
+    assert_is(operators.as_operator(scipy.sparse.csr_array(matrix)), matrix)
+
+
+@pytest.mark.parametrize(("density", "odds"), [("uniform", [1, 1, 1]), ("variable", [16, 4, 1])])
+def test_fourier_keeps_the_constant_and_draws_by_its_density(density, odds):
+    kept = np.array([designers.Fourier(density).operator((8,), 2, s).kept for s in range(3000)])
+    assert not kept[:, 0].any()
+    counts = np.bincount(kept[:, 1])[[7, 2, 4]]
+    np.testing.assert_allclose(counts / counts.sum(), np.divide(odds, sum(odds)), atol=0.03)
 
 
 @given(st.integers(1, 30))
@@ -152,7 +178,7 @@ def test_a_design_is_its_operator_and_a_multiple_of_integers(designer, squares):
     secants = Secants(squares[:, 60:93] + np.arange(81)[:, None])
     free, limited = (designer.design(secants, 9, energy, 5).matrix for energy in (None, 2.0))
     assert_is(designer.operator((33,), 9, 5), free)
-    np.testing.assert_allclose(limited, free * np.sqrt(2 / np.sum(free**2)))
+    np.testing.assert_allclose(limited, free * np.sqrt(2) / np.linalg.norm(free))
     assert np.linalg.matrix_rank(free) == 9
     match type(designer).__name__:
         case "Hadamard" | "Circulant":
@@ -199,8 +225,14 @@ SPARSE = operators.stored(scipy.sparse.eye_array(3))
         (BlockDiagonal, (np.eye(4), (8, 8), (4, 4)), "16 values"),
         (operators.from_blocks, (np.eye(4), (9,), (4,)), "3 blocks"),
         (operators.as_operator, ("phi",), "an array"),
-        (operators.as_operator, (1j * scipy.sparse.eye_array(2),), "real"),
-        (operators.as_operator, (pylops.signalprocessing.FFT(8),), "real"),
+        (operators.as_operator, (np.nan * scipy.sparse.eye_array(2),), "finite"),
+        (
+            operators.as_operator,
+            (LinearOperator((4, 4), np.fft.fft, np.fft.ifft, dtype=float),),
+            "dtype",
+        ),
+        (operators.as_operator, (LinearOperator((4, 4), np.fft.fft, np.fft.fft),), "not the adj"),
+        (designers.Fourier, ("radial",), "density"),
         (operators.as_operator, (LinearOperator((4, 4), np.cumsum),), "no adjoint"),
         (operators.as_operator, (LinearOperator((4, 4), np.cumsum, np.cumsum),), "not the adj"),
         (operators.rebuilt, ({"kind": np.array("os.system")},), "Upgrade"),

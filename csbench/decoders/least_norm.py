@@ -12,9 +12,11 @@ from csbench.decoders.reduction import FEASIBILITY_TOLERANCE
 # "ok" needs a relative gap of at most this, and residuals of at most RESIDUAL times this.
 TOLERANCE = 1e-4
 RESIDUAL = 10.0
-# Small problems go on toward AIM, until rounds × values reaches CHEAP.
+# Small problems go on toward AIM, until rounds × values reaches CHEAP. A round has the overhead
+# of at least FEWEST_VALUES values.
 AIM = 1e-7
 CHEAP = 100_000
+FEWEST_VALUES = 400
 MAX_ROUNDS = 5000
 ROUNDS_A_CHECK = 10
 RELAXATION = 1.7
@@ -56,7 +58,7 @@ def minimise(
         primal, dual = _errors(penalty, iteration, weight, distance)
         rounds, error = check * ROUNDS_A_CHECK, max(primal, dual)
         say(f"round {rounds}, optimality {error:.1e}")
-        if not error > (TOLERANCE if rounds * first.size >= CHEAP else AIM):
+        if not error > (TOLERANCE if rounds * max(first.size, FEWEST_VALUES) >= CHEAP else AIM):
             break
         # A greater weight favours the dual error. The changes die down, so convergence is kept.
         factor = np.clip((dual + AIM) / (primal + AIM), 1 / 16, 16) ** (0.25 / (1 + check / 20))

@@ -42,6 +42,8 @@ class Codec:
                 f"A codec holds no code, so its decoder must be one of csbench.decoders, such as "
                 f"Mixture(), not {type(decoder).__name__}."
             )
+        if getattr(decoder, "denoiser", None) is not None:
+            raise InputError("A codec holds no code, so it cannot hold a denoiser of your own.")
         self.matrix = validate.any_matrix("matrix", matrix).copy()
         self.decoder, self.sigma = decoder, validate.number("sigma", sigma, minimum=0)
         known = train.signals if isinstance(train, Dataset) else train
