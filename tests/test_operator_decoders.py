@@ -9,7 +9,7 @@ import scipy.ndimage
 from scipy.sparse.linalg import aslinearoperator
 
 import csbench
-from csbench import Dataset, InputError, Wholes, operators
+from csbench import Dataset, InputError, Wholes
 from csbench.cli.main import main
 from csbench.data import Photos
 from csbench.decoders import Bsbl, LeastSquares, PatchPrior, TotalVariation, WaveletL1

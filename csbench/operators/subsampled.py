@@ -19,7 +19,7 @@ from csbench.operators.shapes import as_grid, checked_shape
 class Subsampled(Operator):
     """`gain` times the coefficients `kept` of a transform of signals of `shape`.
 
-    `transform` is "pixels", "dct", "hadamard", "fourier", "wavelet" or an orthogonal wavelet's name.
+    `transform` is "pixels", "dct", "hadamard", "fourier", "wavelet" or a wavelet's name.
     Its coefficients have the signal's shape and are numbered row by row; None keeps them all.
     """
 
