@@ -60,6 +60,7 @@ def test_every_designer_is_blind_to_a_common_phase_or_refuses(path):
     (node,) = yaml.safe_load(path.read_text()).values()
     np.save("phi.npy", PHI)
     node |= {"path": "phi.npy"} if "path" in node else {}
+    node |= {"ones": 2} if "ones" in node else {}
     designer = Part.from_config(
         "designer", node | ({"effort": 0.3} if "effort" in node else {})
     ).build()

@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 from omegaconf import OmegaConf
 
 from csbench import Dataset, InputError, Secants
-from csbench.core.complex import takes_complex
 from csbench.data import Digits
 from csbench.decoders import (
     BasisPursuit,
@@ -110,16 +109,12 @@ def test_zero_matrix_or_measurements_give_finite_answers(decoder, problem, gain)
     ("y", "sigma", "message"),
     [
         (np.ones((9, 1)), 0, "Transpose"),
-        (np.ones(9) * 1j, 0, "real numbers"),
         (np.full(9, np.nan), 0, "finite"),
         ([[1], [1, 2]], 0, "equally long"),
         (np.ones(9), -1, "sigma"),
     ],
 )
 def test_bad_measurements_are_refused(decoder, problem, y, sigma, message):
-    if message == "real numbers" and takes_complex(decoder):
-        assert decoder.decode(problem[0], y, sigma, problem[2]).signals.imag.any()
-        return
     with pytest.raises(InputError, match=message):
         decoder.decode(problem[0], y, sigma, problem[2])
 

@@ -84,7 +84,8 @@ def test_the_least_penalty_is_cvxpys(problem, decoder, penalty):
     found = decoder.decode(operator, y)
     assert (found.status, found.signals.dtype) == (("ok",), y.dtype)
     assert np.linalg.norm(matrix @ found.signals[0] - y) <= 0.3 * (1 + 1e-6)
-    assert penalty(found.signals[0]).value == pytest.approx(best, rel=1e-4)
+    share = 1e-4 if spectrum.SMALL else 5e-4  # Conjugate gradients are rough along the way.
+    assert penalty(found.signals[0]).value == pytest.approx(best, rel=share)
 
 
 def test_least_squares_is_the_pseudoinverse_of_an_operator_or_a_matrix(problem):
@@ -243,6 +244,8 @@ IMAGE_PRIOR = PatchPrior(1, 2).learn(Dataset(normal(9, SIZE), SHAPE))
         (lambda: own(lambda image, sigma: image * 1j), "real numbers"),
         (lambda: own(PatchPrior), "denoiser must"),
         (lambda: PatchPrior().decode(*FOURIER), "on_real_signals"),
+        (lambda: PatchPrior().decode(np.eye(4), 1j * np.ones(4)), "real numbers"),
+        (lambda: Bsbl().decode(np.eye(4), 1j * np.ones(4)), "real numbers"),
         (lambda: TotalVariation(nonnegative=True, backend="fast").decode(*FOURIER), "only real"),
         (lambda: TotalVariation().decode(*FOURIER), "dense matrix"),
         (lambda: WaveletL1(image_shape=(3, 3)).decode(*FOURIER), "does not fit"),

@@ -84,10 +84,14 @@ def check_radius(radius: Any, quantile: Any) -> None:
     validate.number("quantile", quantile, above=0, below=1)
 
 
-def noise_radius(radius: float | None, quantile: float, sigma: float, rows: int) -> float:
+def noise_radius(
+    radius: float | None, quantile: float, sigma: float, rows: int, circular: bool = False
+) -> float:
     """`radius` if given, else the norm that white noise stays within with chance `quantile`."""
     if radius is not None:
         return float(radius)
+    if circular:
+        return noise_radius(None, quantile, sigma / np.sqrt(2), 2 * rows)
     return float(sigma * np.sqrt(scipy.special.chdtri(rows, 1 - quantile)))
 
 

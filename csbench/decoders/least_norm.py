@@ -4,7 +4,6 @@ from typing import Protocol
 
 import numpy as np
 
-from csbench.decoders.batch import noise_radius
 from csbench.decoders.consistency import Consistency, length
 from csbench.decoders.iteration import Iteration, Say
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE
@@ -31,12 +30,6 @@ class Penalty(Protocol):
 
     def minorant(self, denoised: np.ndarray) -> float:
         """At the latest answer, the linear function below the norm that the call went by."""
-
-
-def ball_radius(radius: float | None, quantile: float, sigma: float, y: np.ndarray) -> float:
-    """A complex measurement is two real ones, each with half of the noise's variance."""
-    parts = 2 if np.iscomplexobj(y) else 1
-    return noise_radius(radius, quantile, sigma / np.sqrt(parts), parts * y.shape[1])
 
 
 def minimise(

@@ -17,10 +17,11 @@ from csbench.decoders.batch import (
     check_operator,
     check_radius,
     finite_recovery,
+    noise_radius,
 )
 from csbench.decoders.consistency import Consistency, length, typical_gain
 from csbench.decoders.iteration import Say, recover_each
-from csbench.decoders.least_norm import ball_radius, minimise
+from csbench.decoders.least_norm import minimise
 from csbench.decoders.reduction import Reduced
 from csbench.decoders.synthesis import Synthesis, training_mean
 from csbench.priors import bases
@@ -85,7 +86,7 @@ class TotalVariation:
         )
         dimension = sensing.shape[1]
         grid = bases.grid_shape(dimension, self.image_shape)
-        radius = ball_radius(self.radius, self.quantile, sigma, y)
+        radius = noise_radius(self.radius, self.quantile, sigma, y.shape[1], np.iscomplexobj(y))
         mean = training_mean(dimension, train, prior) if self.subtract_mean else np.zeros(dimension)
 
         solve = self._by_splitting if self.backend == "fast" else self._by_cvxpy

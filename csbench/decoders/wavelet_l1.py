@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from csbench.core.types import Recovery
-from csbench.decoders.batch import check_operator, check_radius
+from csbench.decoders.batch import check_operator, check_radius, noise_radius
 from csbench.decoders.consistency import Consistency
 from csbench.decoders.iteration import Say, recover_each
-from csbench.decoders.least_norm import ball_radius, minimise
+from csbench.decoders.least_norm import minimise
 from csbench.operators import transforms
 from csbench.priors import bases
 
@@ -40,7 +40,7 @@ class WaveletL1:
     ) -> Recovery:
         operator, y = check_operator(matrix, y, sigma, train, self.takes_complex)
         zero = np.zeros(bases.grid_shape(operator.shape[1], self.image_shape), y.dtype)
-        radius = ball_radius(self.radius, self.quantile, sigma, y)
+        radius = noise_radius(self.radius, self.quantile, sigma, y.shape[1], np.iscomplexobj(y))
 
         def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
             return minimise(_Shrinkage(self.basis), fit, radius, zero, say)
