@@ -8,20 +8,17 @@ istanet_phi_0_4_1089.mat and istanet_phi_0_10_1089.mat. Each case records to who
 the cases named speed_ hold times, which are CPU time on one thread.
 """
 
-import argparse
 import functools
 import resource
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from common import record
+from common import record_cases
 from whole_peers import speed_tv
 
 import csbench
 from csbench import Dataset, Wholes
-from csbench.core.linalg import single_thread
 from csbench.data import File
 from csbench.decoders import PatchPrior
 from csbench.designers import Hadamard, MatrixFile, WaterFilling
@@ -146,12 +143,4 @@ def speed_images(data):
 CASES = {f.__name__: f for f in (speed_images, speed_tv, designed, signs, gaussian, camera, ecg)}
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
-    arguments = parser.parse_args()
-    with single_thread():
-        for case in arguments.cases:
-            record(f"whole_{case}", list(CASES[case](arguments.data)))
+    record_cases("whole", CASES, __doc__)
