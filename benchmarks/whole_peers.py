@@ -21,7 +21,7 @@ PROBLEMS = {
     "DCT, random, 25%, noisy": (Dct("random"), 0.25, 0.01),
     "pixels, 25%": (Pixels(), 0.25, 0.0),
 }
-PRIMAL_STEPS = (0.01, 0.03, 0.003)
+PRIMAL_STEPS = (0.01, 0.03, 0.1, 0.003)
 MAX_SECONDS = 20
 
 
@@ -108,7 +108,6 @@ def compared(designer, ratio, sigma):
         for tau in PRIMAL_STEPS:
             limit = min(best, MAX_SECONDS)
             best = min(best, seconds_to(objective, rounds(project, start.copy(), tau), limit))
-            print(name, tau, best)
         row[f"{name}_seconds"] = best
     return row | {"speedup": min(row["pyproximal_seconds"], row["sigpy_seconds"]) / row["seconds"]}
 
