@@ -16,12 +16,15 @@ from csbench import Dataset, InputError, Secants
 from csbench.data import Digits
 from csbench.decoders import (
     BasisPursuit,
+    Bsbl,
     LeastSquares,
     LinearMmse,
     Mixture,
     Muse,
     Omp,
+    PatchPrior,
     TotalVariation,
+    WaveletL1,
 )
 from csbench.designers import Pca
 from csbench.priors.bases import basis_matrix
@@ -35,6 +38,10 @@ DECODERS = {
     "least_squares": LeastSquares(),
     "lmmse": LinearMmse(),
     "mixture": Mixture(),
+    "tv_fast": TotalVariation(backend="fast"),
+    "wavelet_l1": WaveletL1(),
+    "patch_prior": PatchPrior(),
+    "bsbl": Bsbl(),
 }
 WITH_OPTIONS = {
     "bpdn_options": BasisPursuit(nonnegative=True, subtract_mean=True, basis="dct"),

@@ -10,6 +10,7 @@ import scipy
 
 from csbench import operators
 from csbench.core import validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.types import Recovery
 
@@ -34,13 +35,23 @@ def check_measurements(
     return matrix, _checked_y(len(matrix), y, sigma, train, matrix.shape[1], takes_complex)
 
 
-def check_operator(matrix: Any, y: Any, sigma: Any, train: Any) -> tuple[Operator, np.ndarray]:
-    """As `check_measurements`. With an operator, `train` may hold pieces of any length."""
+def check_operator(
+    matrix: Any, y: Any, sigma: Any, train: Any, takes_complex: bool = False
+) -> tuple[Operator, np.ndarray]:
+    """As `check_measurements`. With an operator, `train` may hold pieces of any length.
+
+    y comes back complex if the operator is, so its type is that of the signals.
+    """
     operator = operators.as_operator(matrix)
+    if is_complex(operator) and not takes_complex:
+        raise InputError(
+            "With these settings the decoder takes only real numbers. For real signals, pass "
+            "csbench.operators.on_real_signals(matrix) and y.view(float)."
+        )
     rows, dimension = operator.shape
-    return operator, _checked_y(
-        rows, y, sigma, train, None if validate.is_operator(matrix) else dimension
-    )
+    columns = None if validate.is_operator(matrix) else dimension
+    y = _checked_y(rows, y, sigma, train, columns, takes_complex)
+    return operator, y.astype(np.result_type(y, operator.dtype), copy=False)
 
 
 def _checked_y(

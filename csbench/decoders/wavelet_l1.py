@@ -19,10 +19,11 @@ from csbench.priors import bases
 class WaveletL1:
     """Minimise ‖Ψᵀx‖₁ subject to ‖Φx − y‖₂ ≤ ε: `BasisPursuit`'s problem, with no dense matrix.
 
-    Ψ is the orthonormal `basis`: a wavelet, "dct" or "pixels".
+    Ψ is the orthonormal `basis`: a wavelet, "dct" or "pixels". Complex coefficients count by their
+    moduli.
     """
 
-    takes_operators = True
+    takes_operators = takes_complex = True
 
     radius: float | None = None
     quantile: float = 0.95
@@ -35,17 +36,11 @@ class WaveletL1:
         bases.check_image_shape(self.image_shape)
 
     def decode(
-        self,
-        matrix: Any,
-        y: np.ndarray,
-        sigma: float = 0.0,
-        train: np.ndarray | None = None,
-        *,
-        prior: Any = None,
+        self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
     ) -> Recovery:
-        operator, y = check_operator(matrix, y, sigma, train)
-        zero = np.zeros(bases.grid_shape(operator.shape[1], self.image_shape))
-        radius = noise_radius(self.radius, self.quantile, sigma, operator.shape[0])
+        operator, y = check_operator(matrix, y, sigma, train, self.takes_complex)
+        zero = np.zeros(bases.grid_shape(operator.shape[1], self.image_shape), y.dtype)
+        radius = noise_radius(self.radius, self.quantile, sigma, y.shape[1], np.iscomplexobj(y))
 
         def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
             return minimise(_Shrinkage(self.basis), fit, radius, zero, say)
