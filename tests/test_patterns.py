@@ -1,5 +1,6 @@
 """The harness keeps a pattern and its gain apart, holds constraints, and shares nested designs."""
 
+import io
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from PIL import Image
 import csbench
 from csbench import Design
 from csbench.cli.main import main
+from csbench.data import Digits
+from csbench.designers import Minimax, WaterFilling
+from csbench.files.patterns import pattern_images
 
 SIGNALS = np.random.default_rng(0).standard_normal((60, 4, 4)).cumsum(axis=2)
 QUICK = {"data": SIGNALS, "rows": 6, "trials": 1}
@@ -84,6 +88,35 @@ def test_a_matrix_held_below_the_budget_meets_the_same_noise():
     rows = csbench.run("recovery", **QUICK, **methods, snr_db=20).trials
     assert rows["energy_used"][0] < 1 < rows["energy_used"][1]
     assert rows["sigma"][0] == pytest.approx(rows["sigma"][1])
+
+
+def test_a_subclass_keeps_a_named_constraint_and_the_summary_names_it():
+    class Mine(WaterFilling):
+        pass
+
+    designers = {"mine": Mine("bounded:0.02"), "water_filling": {"constraint": "sign"}}
+    results = csbench.run("ric", **QUICK, designers=designers, energy=6)
+    assert np.abs(results.matrix(0)).max() <= 0.02
+    assert "water_filling (sign)" in " ".join(str(results).split())
+
+
+@pytest.mark.parametrize("levels", [(10, 200), (0.05, 0.9), (0, 2, 4), (-96, 0, 127), (-1, 0.3, 2)])
+def test_images_and_their_key_give_the_pattern_back(levels):
+    pattern = np.resize(levels, (3, 8))
+    images, key = pattern_images(pattern, None)
+    black, white = (float(part.split()[-1]) for part in key.rstrip(".").split(","))
+    pixels = np.vstack([Image.open(io.BytesIO(image)) for image in images])
+    shares = pixels / np.iinfo(pixels.dtype).max
+    np.testing.assert_allclose(black + shares * (white - black), pattern, atol=1e-4)
+
+
+def test_a_prefix_of_minimax_is_designed_for_the_energy_that_it_gets():
+    nested, digits = Minimax(effort=0.1, prefixes=(16, 32)), Digits().load().signals[:100]
+    settings = {"rows": [16, 32], "holdout": 0, "energy": "rows", "trials": 1, "floor_trials": 0}
+    results = csbench.run("ric", data=digits, **settings, designers=[nested])
+    secants = csbench.Secants(digits)
+    rich = nested.design(secants, 32, 32.0).matrix[:16]
+    assert results.trials["ric"][0] < secants.ric(4 * rich / np.linalg.norm(rich)) - 0.05
 
 
 def test_a_broken_constraint_fails_its_row():

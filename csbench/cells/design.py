@@ -12,7 +12,7 @@ import numpy as np
 from csbench import constraints
 from csbench.cells.cell import Cell, Outcome
 from csbench.cells.metrics import Gains, check_scale, coherence_scores
-from csbench.cells.parts import Part
+from csbench.cells.parts import Part, declares
 from csbench.cells.prior import PriorCell, as_keyword
 from csbench.cells.trial import Trial
 from csbench.core import contracts
@@ -42,7 +42,7 @@ def global_generators_kept() -> Iterator[None]:
 def constraint_of(designer: Any) -> Any:
     """The object that its `constraint` is or names. A plug-in may mean something else by that."""
     constraint = getattr(designer, "constraint", None)
-    if type(designer).__module__.startswith("csbench."):
+    if any(kind.__module__.startswith("csbench.") for kind in type(designer).__mro__):
         return constraints.resolve(constraint)
     return constraint if hasattr(constraint, "holds") else None
 
@@ -149,10 +149,11 @@ class DesignCell(Cell):
             arrays["gains_test"] = unseen.quantiles()
         return Outcome(values, arrays)
 
-    def designed(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+    def designed(self, data: Dataset, inputs: dict[str, Outcome], **offers: Any) -> Outcome:
         """The designer's own matrix; and its pattern, if it is of integers or has a constraint."""
         budget, train = _budget(self.energy, inputs), self.trial.split(data).train
         designer, more = self.designer.build(train.image_shape), as_keyword(inputs)
+        more |= {name: value for name, value in offers.items() if declares(designer.design, name)}
         if self.noise is not None:
             energy = budget or float(self.rows)
             more["sigma"] = self.noise.build().sigma(self.rows, energy, train.signals, self.snr_db)
@@ -191,5 +192,8 @@ class NestedCell(DesignCell):
 
     kind = "nested design"
 
+    # Whether a prefix gets only its share of the energy, as under energy=rows.
+    share_energy: bool = False
+
     def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        return self.designed(data, inputs)
+        return self.designed(data, inputs, share_energy=self.share_energy)

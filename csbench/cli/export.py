@@ -48,12 +48,15 @@ def export(arguments: list[str]) -> int:
 def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, shape: Any) -> None:
     """With a `gain`, the matrix is a pattern that the run measured with at that gain."""
     what = "{} × {} ".format(*matrix.shape) + ("matrix" if gain is None else "pattern")
-    note = "" if gain is None else f". The run measured with {gain:.17g} times it."
+    note = ""
+    if gain is not None:
+        note = f". The run's matrix is {gain:.17g} times it, so scale your measurements by that."
     if not target.lower().endswith(".png"):
         Design(matrix).save(target)
         print(f"Wrote a {what} to {target}{note}")
         return
-    images = pattern_images(Design(matrix).pattern, shape and tuple(shape))
+    pattern = Design(matrix).pattern if gain is None else matrix
+    images, key = pattern_images(pattern, shape and tuple(shape))
     paths = [
         Path(f"{target[:-4]}_{row:0{len(str(len(images)))}}.png") for row in range(len(images))
     ]
@@ -61,7 +64,7 @@ def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, shape: Any
     for path, image in zip(paths, images, strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, image)
-    print(f"Wrote the rows of a {what} to {paths[0]} … {paths[-1].name}{note}")
+    print(f"Wrote the rows of a {what} to {paths[0]} … {paths[-1].name}{note}\n{key}")
 
 
 def _require_new(paths: Iterable[Any]) -> None:
@@ -84,6 +87,11 @@ def _from_file(source: Path, target: str) -> None:
 def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
     data = [each for each in settings if each.startswith(("data=", "data."))]
     rows = read_trials(folder)
+    if "operators" in rows and rows["operators"].count():
+        raise InputError(
+            f"{folder} measured with operators, whose matrices are too large to export. "
+            "docs/operators.md shows how to get their patterns one at a time."
+        )
     if "matrix" not in rows:
         raise InputError(f"{folder} designed no matrix.")
     rows = _selected(rows.dropna(subset="matrix"), [s for s in settings if s not in data])

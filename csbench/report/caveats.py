@@ -58,6 +58,17 @@ def low_ranks(study: Study) -> list[str]:
     return [f"{found} Their other rows see nothing new of a signal."] if named else []
 
 
+def constrained(study: Study) -> list[str]:
+    nodes = [each for s in study.sources for each in (s.config.get("designers") or {}).items()]
+    named = [
+        f"{node.get('label') or name} ({kept if isinstance(kept, str) else 'as configured'})"
+        for name, node in nodes
+        if isinstance(node, dict) and (kept := node.get("constraint"))
+    ]
+    listed = _listed([words.one_line(each) for each in dict.fromkeys(named)])
+    return [f"Designed under a constraint: {listed}."] if named else []
+
+
 def picking_on_test_data(study: Study) -> list[str]:
     swept = [
         key for key in study.varying(study.outer) if key.startswith(("designers.", "decoders."))

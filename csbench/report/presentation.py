@@ -38,7 +38,11 @@ class Presentation:
 
     def remarks(self, study: Study) -> list[str]:
         """What qualifies the numbers."""
-        return [*report.low_ranks(study), *report.picking_on_test_data(study)]
+        return [
+            *report.constrained(study),
+            *report.low_ranks(study),
+            *report.picking_on_test_data(study),
+        ]
 
     def rankings(self, study: Study) -> tuple[list[Table], list[str]]:
         """Tables, and the sentences that sum them up."""

@@ -44,8 +44,15 @@ class Minimax:
         object.__setattr__(self, "prefixes", checked_prefixes(self.prefixes, self.constraint))
 
     def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
+        self,
+        secants: Secants,
+        rows: int,
+        energy: float | None = None,
+        seed: int = 0,
+        *,
+        share_energy: bool = False,
     ) -> Design:
+        """Each prefix may spend all the energy, or with `share_energy` its share by its rows."""
         pairs = checked_request(secants, rows, energy, seed, self)
         constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
         if constraint is not None:
@@ -57,7 +64,7 @@ class Minimax:
                 return _free(problem, ticker, tuning)
         # The free design comes first, so that two searches never hold their memory at once.
         matrix = _free(problem, ticker, tuning).matrix if len(counts) == 1 else None
-        patterned = Patterned(problem, counts, tuning.get("strength", 0.0))
+        patterned = Patterned(problem, counts, tuning.get("strength", 0.0), share_energy)
         with single_thread():
             matrix = patterned.nested() if matrix is None else matrix
             if constraint is not None:

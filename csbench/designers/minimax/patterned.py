@@ -36,8 +36,12 @@ class _Anything:
 class Patterned:
     """Each of the `counts` of first rows is judged at its own best scale, within the energy."""
 
-    def __init__(self, problem: Problem, counts: list[int], strength: float) -> None:
+    def __init__(
+        self, problem: Problem, counts: list[int], strength: float, share_energy: bool
+    ) -> None:
         self._problem, self._counts = problem, counts
+        energy = problem.energy or np.inf
+        self._energies = {k: energy * (k / counts[-1] if share_energy else 1) for k in counts}
         self._frame = frame = Frame(problem.secants, problem.seed)
         self._searches = searches(frame, len(counts))
         self._penalty = unseen_distortion(frame.spectrum, strength) if strength else None
@@ -79,10 +83,9 @@ class Patterned:
         return max(10, round(self._problem.effort * np.clip(steps, FEWEST_STEPS, most)))
 
     def _goal(self, max_gain: float, in_frame: bool) -> Goal:
-        energy = self._problem.energy or np.inf
-        settings = energy == max_gain == np.inf, in_frame, self._penalty
+        settings = self._problem.energy is None and max_gain == np.inf, in_frame, self._penalty
         prefixes = [
-            Prefix(rows, SoftRic(self._frame, search, *settings), energy)
+            Prefix(rows, SoftRic(self._frame, search, *settings), self._energies[rows])
             for rows, search in zip(self._counts, self._searches, strict=True)
         ]
         return Goal(prefixes, max_gain)
@@ -90,6 +93,6 @@ class Patterned:
     def _scaled(self, pattern: np.ndarray, max_gain: float) -> tuple[float, float]:
         """The best gain that is allowed, and its RIC, from a scan in double precision."""
         lowest, highest = self._problem.secants.gain_range(pattern)
-        within = (self._problem.energy or np.inf) / energy_of(pattern) * (1 - 1e-14)
+        within = self._energies[len(pattern)] / energy_of(pattern) * (1 - 1e-14)
         gain = min(min(best_factor(lowest, highest), within) ** 0.5, max_gain)
         return gain, max(1 - gain**2 * lowest, gain**2 * highest - 1)

@@ -66,7 +66,8 @@ class DesignExperiment(Experiment):
         if isinstance(energy, SearchCell):
             energy = replace(energy, rows=rows)
         whole = replace(design, rows=rows, energy=float(rows) if budget == "rows" else energy)
-        return replace(design, whole=NestedCell(**vars(whole)), prior=None, noise=None)
+        nested = NestedCell(**vars(whole), share_energy=budget == "rows")
+        return replace(design, whole=nested, prior=None, noise=None)
 
     def check(self, data: Dataset | None) -> None:
         if data is None:
