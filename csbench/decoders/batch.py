@@ -19,16 +19,20 @@ if TYPE_CHECKING:
 
 
 def check_measurements(
-    matrix: Any, y: Any, sigma: Any, train: Any
+    matrix: Any, y: Any, sigma: Any, train: Any, takes_complex: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Return the matrix as (rows, n) and y as (count, rows), both float64 in C order."""
+    """Return the matrix as (rows, n) and y as (count, rows), in double precision and C order.
+
+    They may be complex with `takes_complex`.
+    """
     if validate.is_operator(matrix):
         raise InputError(
             "This decoder needs a dense matrix. PatchPrior, WaveletL1, LeastSquares and "
             'TotalVariation(backend="fast") take operators.'
         )
-    matrix = validate.real_matrix("matrix", matrix)
-    return np.ascontiguousarray(matrix), _checked_y(len(matrix), y, sigma, train, matrix.shape[1])
+    checked = validate.any_matrix if takes_complex else validate.real_matrix
+    matrix = np.ascontiguousarray(checked("matrix", matrix))
+    return matrix, _checked_y(len(matrix), y, sigma, train, matrix.shape[1], takes_complex)
 
 
 def check_operator(
@@ -75,7 +79,7 @@ def _checked_y(
 def check_train(train: Any, dimension: int, needed_by: str) -> np.ndarray:
     if train is None:
         raise InputError(f"{needed_by} needs training signals: pass train (data=... in a run).")
-    return validate.real_matrix("train", train, columns=dimension)
+    return validate.any_matrix("train", train, columns=dimension)
 
 
 def check_radius(radius: Any, quantile: Any) -> None:
