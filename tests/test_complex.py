@@ -199,3 +199,18 @@ def test_steering_vectors_and_the_complex_curve():
     assert signals[0, 2] == pytest.approx(np.exp(2j * np.pi * np.sin(-1)))
     shares = np.linspace(0.05, 0.95, 10)
     assert all(donoho_tanner(s, complex=True) > donoho_tanner(s) for s in shares)
+
+
+def test_complex_measurements_of_real_signals_under_a_real_matrix_are_refused():
+    rng = np.random.default_rng(0)
+    matrix, train, y = rng.normal(size=(3, 8)), rng.normal(size=(20, 8)), np.full((2, 3), 1 + 1j)
+    calls = [
+        lambda: csbench.run("decode", matrix=matrix, measurements=y, data=train),
+        lambda: csbench.Codec(matrix, csbench.decoders.LeastSquares(), 0, train).recover(y),
+        lambda: csbench.decoders.LinearMmse().decode(matrix, y, 0, train),
+    ]
+    for call in calls:
+        with pytest.raises(csbench.InputError, match="measurements are complex"):
+            call()
+    with pytest.raises(csbench.InputError, match="recovers real signals"):
+        csbench.Codec(1j * matrix, csbench.decoders.LinearMmse(), 0, train).measure(1j * train)

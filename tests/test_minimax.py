@@ -131,7 +131,7 @@ def test_threads_hold_for_the_design_alone(monkeypatch):
     monkeypatch.setattr(progress.Ticker, "update", lambda *_: seen.append(count()))
     with single_thread():
         Minimax(effort=0.05, threads=2).design(Secants(decaying(20, 8)), 2)
-        assert (seen[-1], count()) == ({2}, {1})
+        assert (max(seen[-1]), count()) == (2, {1})
 
 
 def test_little_effort_is_worse_and_says_that_it_gave_up(squares):

@@ -141,6 +141,37 @@ def test_a_run_stores_its_operators_and_takes_a_users_own():
     np.testing.assert_allclose(stored("o", row=1)["0"].ravel(), projected, atol=1e-6)
 
 
+def test_least_squares_on_padded_blocks_is_the_plain_baseline_also_in_noise():
+    image = 255 * np.random.default_rng(0).random((40, 40))
+    settings = {"designers": ["dct"], "decoders": ["least_squares"], "holdout": 0, "block": 33}
+    results = csbench.run("reconstruct", data=[image], **settings, ratio=0.25, snr_db=[40, np.inf])
+    noisy, clean = results.trials["psnr_db"]
+    assert noisy == pytest.approx(clean, abs=0.05)
+
+
+def test_the_ratio_of_given_rows_is_that_of_the_signal_tested():
+    settings = {"designers": ["dct", "fourier"], "decoders": ["least_squares"], "rows": 100}
+    with pytest.warns(UserWarning, match="one signal"):
+        results = csbench.run("reconstruct", data=np.sin(np.arange(1600.0)), **settings)
+    assert set(results.trials["ratio"]) == {0.25}
+    assert "at equal rows fourier gets up to twice" in " ".join(str(results).split())
+
+
+@pytest.mark.parametrize(("top", "test_top"), [(255, 10), (1, 1.01)])
+def test_test_images_take_the_training_images_scale(top, test_top):
+    first, second = np.random.default_rng(0).random((2, 16, 16))
+    data = csbench.Wholes([0.8 * top * first], [test_top * second / second.max()])
+    results = csbench.run("reconstruct", data=data, decoders=["least_squares"], ratio=0.5)
+    assert results.trials["peak"][0] == top
+
+
+def test_colour_and_a_floor_under_the_zero_level_are_refused():
+    with pytest.raises(csbench.InputError, match="colour image"):
+        csbench.run("reconstruct", data=np.random.default_rng(0).random((48, 56, 3)))
+    with pytest.raises(csbench.InputError, match="nonnegative=false"):
+        csbench.run("reconstruct", zero_level=128, decoders={"tv_fast": {"nonnegative": True}})
+
+
 def test_noise_on_a_whole_signal_has_the_stated_variance():
     signal = np.sin(np.arange(8000) / 9)
     settings = {"designers": ["dct"], "decoders": ["least_squares"], "ratio": 1, "holdout": 0}

@@ -176,7 +176,7 @@ def test_the_terminal_summary_is_bounded_and_imports_little(tmp_path):
     text = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
     assert "more lines" in text
     assert "\x1b" not in text
-    assert len(text.splitlines()) < 60
+    assert len(text.splitlines()) < 70
     assert max(map(len, text.splitlines())) <= 100
 
 

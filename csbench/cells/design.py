@@ -16,6 +16,7 @@ from csbench.cells.parts import Part, declares
 from csbench.cells.prior import PriorCell, as_keyword
 from csbench.cells.trial import Trial
 from csbench.core import contracts
+from csbench.core.complex import is_complex
 from csbench.core.linalg import energy_of, normalised, with_energy
 from csbench.core.types import Dataset, Design
 from csbench.fitting import certificate
@@ -81,6 +82,11 @@ class SearchCell(Cell):
         return Outcome({"energy": float(design.info.get("energy", energy_of(design.matrix)))})
 
 
+def complex_mark(matrix: Any) -> dict[str, bool]:
+    """Real runs get no such column."""
+    return {"complex_matrix": True} if is_complex(matrix) else {}
+
+
 def _budget(energy: float | SearchCell | None, inputs: dict[str, Outcome]) -> float | None:
     return inputs["energy"].values["energy"] if isinstance(energy, SearchCell) else energy
 
@@ -140,6 +146,7 @@ class DesignCell(Cell):
         values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
         values |= coherence_scores(matrix)
         arrays = {"matrix": matrix, "gains": gains.quantiles()}
+        values |= complex_mark(matrix)
         if "pattern" in made.arrays:
             arrays["pattern"] = made.arrays["pattern"][: self.rows]
             values["gain"] = float(np.abs(matrix).max() / np.abs(arrays["pattern"]).max())

@@ -11,7 +11,7 @@ from csbench import operators
 from csbench.cells import metrics
 from csbench.cells.cell import Cell, Outcome
 from csbench.cells.decoding import with_means
-from csbench.cells.design import DesignCell, seed_global_generators
+from csbench.cells.design import DesignCell, complex_mark, seed_global_generators
 from csbench.cells.parts import Part
 from csbench.cells.prior import as_keyword
 from csbench.cells.recovery import RecoveryCell, shortfall_db
@@ -67,9 +67,10 @@ class OperatorCell(DesignCell):
         arrays: dict[str, np.ndarray] = {}
         started = time.perf_counter()
         for shape in dict.fromkeys(w.shape for w in tested(self.trial, data, None).values()):
-            stored = operators.stored(self._made(data, shape)) or {}
+            stored = operators.stored(made := self._made(data, shape)) or {}
             arrays |= {_prefix(shape) + name: array for name, array in stored.items()}
-        return Outcome({"design_seconds": time.perf_counter() - started}, arrays)
+        values = {"design_seconds": time.perf_counter() - started}
+        return Outcome(values | complex_mark(made), arrays)
 
     def operator(self, data: Collection, shape: Shape, arrays: dict[str, np.ndarray]) -> Any:
         """One that cannot be stored is made again."""

@@ -72,6 +72,9 @@ class Collection:
         if len(set(peaks) - {None}) > 1:
             message = "The training images reach {:g}, and the test images {:g}. Save them alike."
             warnings.warn(message.format(*peaks), stacklevel=2)
+        # Test images may be dark, or overshoot a little, on the training images' scale.
+        if not peaks[-1] and peaks[0] and max(map(np.max, sides[-1].values())) < 2 * peaks[0]:
+            return peaks[0]
         return peaks[-1]
 
     def facts(self) -> dict[str, Any]:
@@ -81,6 +84,7 @@ class Collection:
             "length": self.block and math.prod(self.block),
             "image_shape": self.block if self.has_images else None,
             "has_images": self.has_images,
+            "is_complex": self.is_complex,
         }
 
 
@@ -161,7 +165,9 @@ def recover_from_blocks(
     if train is not None and not is_complex(train):
         measured = of_real_signals(measured)
     starts = np.cumsum([block_count(shape, block) for shape in shapes])[:-1]
-    if takes_operators(instance := decoder.build(image_shape(block))):
+    instance = decoder.build(image_shape(block))
+    recovers_padding = getattr(instance, "recovers_padding", False)
+    if takes_operators(instance) and not recovers_padding:
         each = [
             Measurement(
                 operators.BlockDiagonal(measured.matrix, shape, block),
@@ -175,7 +181,7 @@ def recover_from_blocks(
         more = {"prior": instance.learn(Dataset(train))} if hasattr(instance, "learn") else {}
     # A block at an edge is an ordinary block whose padded part the matrix did not see.
     inside = np.vstack([operators.to_blocks(np.ones(shape, bool), block) for shape in shapes])
-    masks, kinds = np.unique(inside, axis=0, return_inverse=True)
+    masks, kinds = np.unique(inside | recovers_padding, axis=0, return_inverse=True)
     blocks = np.empty(inside.shape, np.result_type(measured.matrix, measured.y, float))
     statuses, seconds = np.empty(len(inside), object), 0.0
     for kind, mask in enumerate(masks):

@@ -4,6 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from csbench.core.errors import InputError
+
 
 def is_complex(*values: Any) -> bool:
     """Of arrays or operators; None is not."""
@@ -23,6 +25,14 @@ def paired(vectors: np.ndarray) -> np.ndarray:
 def on_real_signals(matrix: np.ndarray) -> np.ndarray:
     """The real matrix R with R x = interleaved(Φx) for real x."""
     return np.stack([matrix.real, matrix.imag], axis=1).reshape(2 * len(matrix), -1)
+
+
+def check_real_signals(matrix: Any, y: np.ndarray) -> None:
+    if not is_complex(matrix) and np.imag(y).any():
+        raise InputError(
+            "The measurements are complex, but real signals under a real matrix give real ones. "
+            "Give complex training signals, or decode the real and the imaginary part in turn."
+        )
 
 
 def on_interleaved(matrix: np.ndarray) -> np.ndarray:

@@ -25,6 +25,11 @@ def wholes_in(array: np.ndarray) -> list[np.ndarray]:
     array = np.atleast_1d(array.squeeze())
     if array.ndim == 2 and min(array.shape) < LEAST_IMAGE_SIDE:
         return list(array if array.shape[0] < array.shape[1] else array.T)
+    if array.ndim == 3 and array.shape[2] <= 4:
+        raise InputError(
+            f"An array of shape {array.shape} looks like a colour image. Make it grey, or pass a "
+            "list of its channels."
+        )
     return [array] if array.ndim < 3 else list(array)
 
 

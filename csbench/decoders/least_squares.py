@@ -17,6 +17,8 @@ class LeastSquares:
     """x = Φ⁺y: of the signals that minimise ‖Φx − y‖₂, the shortest."""
 
     takes_operators = takes_complex = True
+    # A matrix less its padding's columns can be nearly singular, and no prior would tame that.
+    recovers_padding = True
 
     def decode(
         self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.core.complex import interleaved, is_complex, on_real_signals
+from csbench.core.complex import check_real_signals, interleaved, is_complex, on_real_signals
 from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import RANK_TOLERANCE, multiply_each, norms, single_thread, truncated_svd
 from csbench.core.types import Dataset, Recovery
@@ -39,6 +39,7 @@ class LinearMmse:
             mean = stored_array(prior, "mean", dimension, real=False)
             factor = stored_array(prior, "factor", None, dimension, real=False)
         if is_complex(matrix, y) and not is_complex(mean, factor):  # The signals are real.
+            check_real_signals(matrix, y)
             matrix, y, sigma = on_real_signals(matrix), interleaved(y), sigma / np.sqrt(2)
         with single_thread():
             left, values, right = truncated_svd(matrix @ factor.T)

@@ -25,7 +25,7 @@ from csbench.cells.wholes import (
     sides_of,
 )
 from csbench.core import saving, validate
-from csbench.core.complex import is_complex
+from csbench.core.complex import check_real_signals, is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import norms
 from csbench.core.seeds import derive_seed
@@ -244,7 +244,9 @@ class Decode(Experiment):
     def check(self, data: Any) -> None:
         signals = data and (data.signals if isinstance(data, Dataset) else data.everything[0])
         is_real = self.real_signals or (data is not None and not is_complex(signals))
-        if is_complex(self.matrix, self.measurements[0], signals) and not is_real:
+        if is_real:
+            check_real_signals(self.matrix, self.measurements[0])
+        elif is_complex(self.matrix, self.measurements[0], signals):
             self.require_complex_support()
         if not self.shape and (self.block or self.zero_level):
             raise InputError("block and zero_level are for whole signals. Set shape as well.")

@@ -20,6 +20,7 @@ from csbench.cells.reconstruction import (
     OriginalsCell,
     ReconstructionCell,
     rows_for,
+    tested,
 )
 from csbench.cells.wholes import Collection, WholeTrial, takes_operators
 from csbench.core import validate
@@ -67,6 +68,15 @@ class ReconstructReport(Presentation):
         return whole_protocol(source)
 
 
+def _unable(methods: dict[str, Part], can: Any) -> str:
+    built = {k: [p.build() for p in v.candidates().values()] for k, v in methods.items()}
+    return ", ".join(label for label, each in built.items() if not all(map(can, each)))
+
+
+def _allows_negatives(decoder: Any) -> bool:
+    return getattr(decoder, "nonnegative", False) is not True
+
+
 def _peak(key: str, value: Any) -> float | None:
     return None if value == "auto" else validate.number(f"{key}, unless auto,", value, above=0)
 
@@ -108,11 +118,15 @@ class Reconstruct(Recovery):
         return rows
 
     def _ratios(self, data: Collection) -> dict[int, float]:
-        """Each row count with its ratio. With no block, they are the largest signal's."""
-        largest = max(whole.size for whole in (data.test or data.train).values())
-        size = math.prod(data.block) if data.block else largest
+        """Each row count with its ratio. With no block, a ratio's rows are the largest signal's."""
+        sizes = [math.prod(data.block)] if data.block else []
+        for number in range(0 if data.block else self.trials):
+            sizes += [
+                whole.size for whole in tested(self.trial(number), data, self.test_signals).values()
+            ]
         if self.rows:
-            return {rows: float(f"{rows / size:.4g}") for rows in self.rows}
+            return {rows: float(f"{rows / np.mean(sizes):.4g}") for rows in self.rows}
+        size = max(sizes)
         if len(ratios := {rows_for(ratio, size): ratio for ratio in self.ratio}) < len(self.ratio):
             raise InputError(f"Two ratios give the same rows for {size:,} values. Leave one out.")
         return ratios
@@ -140,6 +154,10 @@ class Reconstruct(Recovery):
         self._check_methods()
         if data.is_complex:
             self.require_complex_support()
+        if self.zero_level and (names := _unable(self.decoders, _allows_negatives)):
+            raise InputError(
+                f"{names}: signals less zero_level can be negative. Set nonnegative=false."
+            )
         if self.block:
             check_size(max(self._ratios(data)), math.prod(data.block))
             self.trial(0).split(data)
@@ -158,21 +176,17 @@ class Reconstruct(Recovery):
             )
 
     def _check_methods(self) -> None:
-        def unable(methods: dict[str, Part], can: Any) -> str:
-            built = {k: [p.build() for p in v.candidates().values()] for k, v in methods.items()}
-            return ", ".join(label for label, each in built.items() if not all(map(can, each)))
-
         if self.block:
-            if names := unable(self.designers, lambda designer: hasattr(designer, "design")):
+            if names := _unable(self.designers, lambda designer: hasattr(designer, "design")):
                 raise InputError(f"{names} measures a whole signal at once. Set block=null.")
             return
         advice = "Set block, as in block=32 for images or block=512 for recordings"
-        if names := unable(self.designers, lambda designer: hasattr(designer, "operator")):
+        if names := _unable(self.designers, lambda designer: hasattr(designer, "operator")):
             raise InputError(
                 f"{names}: a dense matrix cannot measure a whole signal. {advice}, or use "
                 "hadamard, dct, fourier, pixels, circulant or sparse_binary."
             )
-        if names := unable(self.decoders, takes_operators):
+        if names := _unable(self.decoders, takes_operators):
             raise InputError(
                 f"{names}: this decoder needs a dense matrix. {advice}, or use patch_prior, "
                 "tv_fast, wavelet_l1 or least_squares."

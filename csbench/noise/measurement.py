@@ -6,7 +6,7 @@ import numpy as np
 
 from csbench import operators
 from csbench.core import validate
-from csbench.core.complex import interleaved, is_complex, on_real_signals
+from csbench.core.complex import check_real_signals, interleaved, is_complex, on_real_signals
 
 
 class Measurement(NamedTuple):
@@ -24,6 +24,7 @@ def of_real_signals(measured: Measurement) -> Measurement:
     """The same problem in real numbers: each complex measurement is two real ones."""
     if not is_complex(measured.matrix, measured.y):
         return measured
+    check_real_signals(measured.matrix, measured.y)
     y, sigma = interleaved(measured.y), measured.sigma / np.sqrt(2)
     if validate.is_operator(measured.matrix):
         return Measurement(operators.on_real_signals(measured.matrix), y, sigma)

@@ -3,6 +3,7 @@ from .build import pictures as pictures
 from .build import terminal_summary as terminal_summary
 from .build import write_report as write_report
 from .caveats import constrained as constrained
+from .caveats import doubled_rows as doubled_rows
 from .caveats import losses_to_the_mean as losses_to_the_mean
 from .caveats import low_ranks as low_ranks
 from .caveats import picking_on_test_data as picking_on_test_data

@@ -58,6 +58,16 @@ def low_ranks(study: Study) -> list[str]:
     return [f"{found} Their other rows see nothing new of a signal."] if named else []
 
 
+def doubled_rows(study: Study) -> list[str]:
+    if not study.has("complex_matrix") or study.is_complex:
+        return []
+    names = study.rows.loc[study.rows["complex_matrix"].eq(True), "designer"].unique()
+    return [
+        "A complex row measures two numbers of a real signal, so at equal rows "
+        f"{_listed(list(names))} gets up to twice as many as a real matrix does."
+    ]
+
+
 def constrained(study: Study) -> list[str]:
     nodes = [each for s in study.sources for each in (s.config.get("designers") or {}).items()]
     named = [

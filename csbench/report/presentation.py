@@ -39,6 +39,7 @@ class Presentation:
     def remarks(self, study: Study) -> list[str]:
         """What qualifies the numbers."""
         return [
+            *report.doubled_rows(study),
             *report.constrained(study),
             *report.low_ranks(study),
             *report.picking_on_test_data(study),

@@ -113,6 +113,11 @@ class Study:
             for label, (name, _) in source.methods(role).items()
         }
 
+    @property
+    def is_complex(self) -> bool:
+        """Whether the signals are."""
+        return any((source.data or {}).get("is_complex") for source in self.sources)
+
     def has(self, score: str) -> bool:
         return score in self.rows and bool(self.rows[score].notna().any())
 

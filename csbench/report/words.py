@@ -25,7 +25,7 @@ NAMES = {
     "ssim": "SSIM",
     "prd": "PRD (%)",
     "output_snr_db": "SNR of the recovery (dB)",
-    "total_bits": "Bits for a signal",
+    "total_bits": "Bits for a signal or block",
     "pair": "designer + decoder",
 }
 HIGHER_IS_BETTER = {"psnr_db", "exact_rate", "ssim", "output_snr_db"}

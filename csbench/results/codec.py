@@ -76,7 +76,10 @@ class Codec:
         """Φx for each signal, one a row. With `noise_seed`, noise of deviation `sigma` is added."""
         if isinstance(signals, np.ndarray) and signals.ndim == 3:
             signals = signals.reshape(len(signals), -1)
-        y = validate.any_rows("signals", signals, self.matrix.shape[1]) @ self.matrix.T
+        signals = validate.any_rows("signals", signals, self.matrix.shape[1])
+        if self.real_signals and np.imag(signals).any():
+            raise InputError("This codec recovers real signals, and these are complex.")
+        y = signals @ self.matrix.T
         if noise_seed is None:
             return y
         rng = np.random.default_rng(validate.whole_number("noise_seed", noise_seed, minimum=0))
@@ -125,7 +128,7 @@ class Codec:
 
 def solve(codec: Codec, measured: Measurement) -> Recovery:
     """With the codec's decoder, also for measurements that are already in their real form."""
-    if codec.real_signals and is_complex(measured.matrix):
+    if codec.real_signals:
         measured = of_real_signals(measured)
     used = measured.matrix.any(axis=1)  # A zero row measures only noise.
     learned = {} if codec._prior is None else {"prior": codec._prior}

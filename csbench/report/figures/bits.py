@@ -22,7 +22,10 @@ def bit_curves(study: Study, score: str, log: bool) -> Iterator[Picture]:
     rows = rows[np.isfinite(rows["bits"])]
     if rows.empty:
         return
-    rows = rows.assign(total_bits=rows["rows"] * rows["bits"])
+    is_complex = (
+        rows.reindex(columns=["complex_matrix"])["complex_matrix"].eq(True) | study.is_complex
+    )
+    rows = rows.assign(total_bits=rows["rows"] * rows["bits"] * (1 + is_complex))
     by_total = replace(study, rows=rows, grid=(*study.grid, "total_bits"))
     look = in_order(by_total.levels["bits"])
     for page in pages(study, rows, study.without("rows", "ratio", "bits")):
@@ -40,7 +43,8 @@ def bit_curves(study: Study, score: str, log: bool) -> Iterator[Picture]:
             by_total, page, panels, "total_bits", words.name(score), log, gaps=False
         )
         caption = (
-            f"{words.capitalised(words.name(score))} against rows × bits, with a curve for each "
-            f"depth of the converter. At a given total, the best curve is the depth to use. {BANDS}"
+            f"{words.capitalised(words.name(score))} against the bits sent, with a curve for "
+            "each depth of the converter. At a given total, the best curve is the depth to use. "
+            f"{BANDS}"
         )
         yield sheet.finished(f"{score}_bits{page.suffix}", joined(caption, page.remark, by=" "))

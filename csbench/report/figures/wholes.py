@@ -68,8 +68,8 @@ def _parts(signal: np.ndarray) -> list[tuple[str, Shown, str]]:
     return [("", np.asarray, "")]
 
 
-def _title(page: Page) -> str:
-    return joined(page.title, page.panels[0].heading)
+def _title(page: Page, part: Shown) -> str:
+    return joined("phase" if part is np.angle else "", page.title, page.panels[0].heading)
 
 
 def _heading(study: Study, line: Line, score: str, number: int, unit: str) -> str:
@@ -103,16 +103,19 @@ def _image_sheet(
     """A panel is a heading, an image, and the image that sets its scale and its detail."""
     margins: dict[str, Any] = {"left": 0.05, "right": 0.05, "below": 0.22, "gap": 0.08}
     headings = [heading for heading, _, _ in panels]
-    sheet = Sheet(headings, columns, title=_title(page), note=page.note, aspect=1, **margins)
+    sheet = Sheet(headings, columns, title=_title(page, part), note=page.note, aspect=1, **margins)
     for axes, (_, image, original) in zip(sheet.axes, panels, strict=True):
         axes.set_axis_off()
         if image is not None and original is not None:
-            _show(axes, part(image), part(original))
+            _show(axes, image, original, part)
     return sheet
 
 
-def _show(axes: Axes, image: np.ndarray, original: np.ndarray) -> None:
+def _show(axes: Axes, image: np.ndarray, original: np.ndarray, part: Shown) -> None:
+    image, original = part(image), np.abs(original) if part is np.angle else part(original)
     look: dict[str, Any] = {"cmap": "gray", "vmin": original.min(), "vmax": original.max()}
+    if part is np.angle:
+        look = {"cmap": "twilight", "vmin": -np.pi, "vmax": np.pi}
     axes.imshow(image, **look)
     axes.set_anchor("N")
     (height, width), short = image.shape, min(image.shape)
@@ -146,7 +149,7 @@ def _traces(
     sheet = Sheet(
         [_heading(study, line, "prd", 0, "% PRD") for line in lines],
         1,
-        title=joined(words.one_line(names[0]), _title(page)),
+        title=joined(words.one_line(names[0]), _title(page, part)),
         legend={"original": grey},
         note=page.note,
         width=PAGE_WIDTH,
