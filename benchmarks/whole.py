@@ -20,8 +20,8 @@ from whole_peers import speed_tv
 import csbench
 from csbench import Dataset, Wholes
 from csbench.data import File
-from csbench.decoders import PatchPrior
-from csbench.designers import Hadamard, MatrixFile, WaterFilling
+from csbench.decoders import Bsbl, PatchPrior
+from csbench.designers import Hadamard, MatrixFile, SparseBinary, WaterFilling
 from csbench.operators import BlockDiagonal
 
 # The rows for a block of 33 × 33 that papers call 4, 10 and 25%.
@@ -116,6 +116,35 @@ def ecg(data):
             yield {"rows": rows, "windows": windows} | found["prd"].round(2).to_dict()
 
 
+def as_sent(y):
+    """What ecg-codec's encoder leaves of 32 windows' sums: it drops low bits, and then clips."""
+
+    def first_within(share, exact, tries):
+        errors = [np.linalg.norm(each - exact) / np.linalg.norm(exact) for each in tries]
+        return next((index for index, error in enumerate(errors) if error <= share), -1)
+
+    floors = [y // step * step for step in (64, 32, 16, 8, 4, 2)]
+    y = floors[first_within(0.01, y, floors)]
+    clips = [y.clip(y.mean() - k * y.std(), y.mean() + k * y.std()) for k in range(3, 8)]
+    return clips[first_within(0.02, y, clips)]
+
+
+def ecg_quantised(data):
+    """`bsbl` under the published protocol: quantised sums, and 20 rounds."""
+    records = File(data / "mitdb/train", test_path=data / "mitdb/test").wholes().test.values()
+    cut = [record[: len(record) // 512 * 512].reshape(-1, 512) - 1024 for record in records]
+    for rows, published in ((102, 18.85), (256, 4.87)):
+        matrix = SparseBinary().design(csbench.Secants(cut[0]), rows).pattern
+        prds = {"exact": [], "quantised": []}
+        for windows in cut:
+            y, chosen = windows @ matrix.T, windows[::THINNING]
+            sent = np.vstack([as_sent(y[top : top + 32]) for top in range(0, len(y), 32)])
+            for name, sums in (("exact", y), ("quantised", sent)):
+                found = Bsbl(rounds=20).decode(matrix, sums[::THINNING]).signals
+                prds[name].append(100 * np.linalg.norm(found - chosen) / np.linalg.norm(chosen))
+        yield {"rows": rows, "published": published} | {k: np.mean(v) for k, v in prds.items()}
+
+
 def speed_images(data):
     """It runs first, for the memory. The larger images are mirrored copies of the smallest."""
 
@@ -140,7 +169,10 @@ def speed_images(data):
         yield row(work, timed(decoder.decode, operator, y, prior=prior)[1], side**2)
 
 
-CASES = {f.__name__: f for f in (speed_images, speed_tv, designed, signs, gaussian, camera, ecg)}
+CASES = {
+    f.__name__: f
+    for f in (speed_images, speed_tv, designed, signs, gaussian, camera, ecg, ecg_quantised)
+}
 
 if __name__ == "__main__":
     record_cases("whole", CASES, __doc__)
