@@ -4,6 +4,7 @@ from . import data as data
 from . import decoders as decoders
 from . import designers as designers
 from . import noise as noise
+from . import operators as operators
 from . import theory as theory
 from .api.embedding import Embedding as Embedding
 from .api.running import run as run

@@ -133,3 +133,11 @@ def test_a_released_design_loads_whole(stored):
         assert np.array_equal(design.info["losses"], archive["info.losses"])
     fresh = Amuse().design(csbench.Secants(np.eye(4)), 2, 1.0)
     assert set(design.info) == set(fresh.info)
+
+
+@pytest.mark.parametrize("name", ["lmmse", "mixture", "omp", "complex"])
+def test_a_stored_codec_gives_its_stored_answers(name):
+    folder = Path(__file__).parent / "released/codec1"
+    codec, known = csbench.Codec.load(folder / f"{name}.npz"), np.load(folder / "answers.npz")
+    found = codec.recover(codec.measure(known["signals"])).signals
+    np.testing.assert_allclose(found, known[name], atol=0.02 if name == "mixture" else 1e-8)

@@ -20,6 +20,8 @@ Compare designs on your own signals (quote lists, for the shell):
   csbench experiment=ric data=file data.path=faces.npy 'designers=[amuse,pca,minimax]' \\
       'rows=[10,20,40]' energy=25 trials=5 jobs=2 out=outputs/faces
   csbench experiment=recovery data=digits rows=20 'decoders=[bpdn_fast,lmmse]' 'snr_db=[0,20,40]'
+Measure whole images in blocks, and score them as papers do:
+  csbench experiment=reconstruct block=16 ratio=0.1 'designers=[water_filling]' 'decoders=[lmmse]'
 Sweep any key, one job for each value:
   csbench -m experiment=ric data=squares,digits
 Recover signals from your own measurements:
