@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -43,6 +44,13 @@ class RecommendReport(RecoveryReport):
                 study, scores, only_in_csv=in_csv, counts=["chosen"], paired=False, caption=caption
             )
         ]
+
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
+        yield from report.shortlist(study, _validation_columns(study)[0])
+        if study.varying(study.outer):  # Only a multirun has curves to draw.
+            yield from super().figures(study)
+        else:
+            yield from (*report.recoveries(study), *report.learned_rows(study))
 
     def rankings(self, study: report.Study) -> tuple[list[report.Table], list[str]]:
         """A ranking by test error would invite a choice on test data."""

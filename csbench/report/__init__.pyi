@@ -23,6 +23,7 @@ from .figures.scores import ric_curves as ric_curves
 from .figures.scores import score_curves as score_curves
 from .figures.sheet import Figure as Figure
 from .figures.sheet import Picture as Picture
+from .figures.shortlist import shortlist as shortlist
 from .figures.wholes import decoded_images as decoded_images
 from .figures.wholes import whole_signals as whole_signals
 from .loading import Collection as Collection

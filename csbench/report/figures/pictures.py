@@ -59,8 +59,8 @@ def learned_rows(study: Study) -> Iterator[Picture]:
                 strips.append(Strip(row["designer"], scaled, look[row["designer"]].colour))
         caption = "The first rows of each matrix in one trial, each scaled to its own peak."
         if _shape(study, rows):
-            caption += " Red is positive, and blue is negative."
-        yield from _sheet(study, page, strips, "rows", caption, (-1, 1), "RdBu_r", note="")
+            caption += " White is positive, and black is negative."
+        yield from _sheet(study, page, strips, "rows", caption, (-1, 1), "gray", note="")
 
 
 def recoveries(study: Study) -> Iterator[Picture]:
@@ -123,7 +123,7 @@ def _sheet(
             shown = [replace(strip, signals=part(strip.signals)) for strip in strips]
             what = "Phase, from −π to π" if suffix else "Magnitude"
             titled = replace(page, title=joined(what, page.title))
-            about = f"{caption.partition(' Red is')[0]} {what}."
+            about = f"{caption.partition(' White is')[0]} {what}."
             yield from _sheet(study, titled, shown, name + suffix, about, limits, shades, note)
         return
     if len(strips) > MAX_LINES:

@@ -145,7 +145,7 @@ def _traces(
     original, look = study.array(lines[0], "originals", names[0]), styles(study, study.role)
     assert original is not None
     original = part(original)
-    grey: dict[str, Any] = {"color": "#aaaaaa", "linewidth": 1.6}
+    grey: dict[str, Any] = {"color": "#cfcfcf", "linewidth": 2.4}
     sheet = Sheet(
         [_heading(study, line, "prd", 0, "% PRD") for line in lines],
         1,
