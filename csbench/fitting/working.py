@@ -65,6 +65,8 @@ class WorkingSet:
         return len(self.pairs.keys)
 
     def images(self, matrix: np.ndarray) -> np.ndarray:
+        if self._loops:  # A double-precision matrix would have all the points converted each time.
+            matrix = matrix.astype(self._points.dtype, copy=False)
         return self._points @ matrix.T
 
     def gains(self, matrix: np.ndarray, images: np.ndarray | None = None) -> np.ndarray:
@@ -100,6 +102,7 @@ class WorkingSet:
         count = len(values)
         edges = weights * self.pairs.inverse_lengths
         if self._loops:
+            edges = edges.astype(values.dtype, copy=False)
             return self._loops.laplacian_times(edges, self._first, self._second, values)
         if self._gram_places is not None and count <= 256:
             half = np.zeros((count, count), values.dtype)
