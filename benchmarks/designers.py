@@ -184,7 +184,7 @@ CASES = {
     ],
     "mnist4000": [(minimax, "mnist4000", 60, None, 0.115, threads) for threads in (1, 2)],
     "mnist10000": [(minimax, "mnist10000", 60, None, None)],
-    "mnist60000": [(minimax, "mnist60000", 60, None, None, 2)],
+    "mnist60000": [(minimax, "mnist60000", 60, None, None)],
 }
 
 

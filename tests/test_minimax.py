@@ -78,7 +78,7 @@ def test_any_request_gets_its_shape_budget_and_true_ric(
     assert design.info["ric"] >= csbench.lower_bound(secants, energy, iterations=50)
 
 
-@pytest.mark.parametrize("way", ["tiles", "pool", "double", "pieces"])
+@pytest.mark.parametrize("way", ["tiles", "pool", "double", "pieces", "compiled"])
 def test_every_way_of_searching_finds_the_same_optimum(monkeypatch, way):
     signals = decaying(150, 8)
     signals[1] = signals[0] + 1e-7 * np.eye(8)[-1]  # Close, and in the faintest direction.
@@ -90,7 +90,9 @@ def test_every_way_of_searching_finds_the_same_optimum(monkeypatch, way):
     monkeypatch.setattr(search, "PIECE", 3000)
     if way != "pieces":
         monkeypatch.setattr(search, "LISTED_UP_TO", 0)
-    if way == "pool":
+    if way == "compiled":
+        monkeypatch.setattr(working, "COMPILED_FROM", 0)
+    if way in ("pool", "compiled"):
         monkeypatch.setattr(search, "CACHE_BYTES", 30_000)
         monkeypatch.setattr(search, "POOL", 2000)
     design = Minimax(effort=0.4).design(secants, 8, 5.0)

@@ -9,7 +9,7 @@ from csbench.core.linalg import energy_of
 from csbench.fitting.frame import Frame
 from csbench.fitting.lbfgs import Lbfgs
 from csbench.fitting.search import Search
-from csbench.fitting.working import WorkingSet, listed_pairs, union
+from csbench.fitting.working import WorkingSet, listed_pairs, loops_for, union
 
 # A cost of the matrix, and its gradient.
 Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]
@@ -86,6 +86,8 @@ class Fit:
 
         The mass is steered so that the mean excess nears `softness` × `scale`.
         """
+        if loops_for(self.frame):  # A NumPy scalar would turn every array to double precision.
+            softness = float(softness)
         if not self._mass:
             self._mass = softness * self.scale * min(self.matrix.size, len(self.working) / 4)
             if self.delta is not None:

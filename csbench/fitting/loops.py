@@ -48,3 +48,15 @@ def _laplacian_times(
             for k in range(len(pull)):
                 product[j, k] -= pull[k]
     return product
+
+
+@compiled
+def to_distortions(
+    values: np.ndarray, inverse_lengths: np.ndarray, top_doubts: np.ndarray, side_doubts: np.ndarray
+) -> None:
+    """A tile's squared distances become |gain − 1| plus its doubt, in place and in one pass."""
+    one = values.dtype.type(1)
+    for i in range(len(top_doubts)):
+        row, inverses, doubt = values[i], inverse_lengths[i], top_doubts[i]
+        for j in range(len(side_doubts)):
+            row[j] = abs(row[j] * inverses[j] - one) + (doubt + side_doubts[j]) * inverses[j]

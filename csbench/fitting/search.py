@@ -10,7 +10,9 @@ from csbench.fitting.working import (
     Pairs,
     WorkingSet,
     distance_factors,
+    images_of,
     listed_pairs,
+    loops_for,
     pair_distances,
     union,
 )
@@ -123,23 +125,23 @@ class Search:
 
     def _scan(self, matrix: np.ndarray, worst: Worst) -> Pairs:
         frame, count = self._frame, len(self._frame.points)
-        left, right = distance_factors(frame.points @ matrix.T)
-        whole_matrix = matrix @ frame.basis
+        left, right = distance_factors(images_of(frame, frame.points, matrix))
+        whole_matrix, loops = matrix @ frame.basis, loops_for(frame)
         faint = CAUTION * squared_norms(frame.points[:, self._head.shape[1] :])
         for top, side, inverse_lengths, close in self._each_tile():
             values = left[top : top + TILE] @ right[side : side + TILE].T
             width = values.shape[1]
-            values *= inverse_lengths
-            values = values.ravel()
-            if len(close):
+            doubts = faint[top : top + TILE], faint[side : side + TILE]
+            if loops and not len(close):
+                loops.to_distortions(values, inverse_lengths, *doubts)
+            else:
+                values *= inverse_lengths
                 for block, secants in frame.explicit(top + close // width, side + close % width):
-                    values[close[block]] = squared_norms(secants @ whole_matrix.T)
-            values -= 1
-            np.abs(values, out=values)
-            if self._head.shape != frame.points.shape:
-                doubt = faint[top : top + TILE, None] + faint[side : side + TILE]
-                doubt *= inverse_lengths
-                values += doubt.ravel()
+                    values.flat[close[block]] = squared_norms(secants @ whole_matrix.T)
+                np.abs(values - 1, out=values)
+                if self._head.shape != frame.points.shape:
+                    values += np.add.outer(*doubts) * inverse_lengths
+            values = values.ravel()
             found = np.flatnonzero(values > worst.floor)
             first, second = np.divmod(found, width)
             keys = (first + top) * count + (second + side)

@@ -65,9 +65,7 @@ class WorkingSet:
         return len(self.pairs.keys)
 
     def images(self, matrix: np.ndarray) -> np.ndarray:
-        if self._loops:  # A double-precision matrix would have all the points converted each time.
-            matrix = matrix.astype(self._points.dtype, copy=False)
-        return self._points @ matrix.T
+        return images_of(self.frame, self._points, matrix)
 
     def gains(self, matrix: np.ndarray, images: np.ndarray | None = None) -> np.ndarray:
         """‖Φv‖² for each secant; `images` saves a product when the caller has them."""
@@ -130,6 +128,11 @@ class WorkingSet:
 def loops_for(frame: Frame) -> ModuleType | None:
     is_large = frame.points.size >= COMPILED_FROM
     return importlib.import_module("csbench.fitting.loops") if is_large else None
+
+
+def images_of(frame: Frame, points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """In a large set, a double-precision matrix must not have all the points converted."""
+    return points @ (matrix.astype(points.dtype, copy=False) if loops_for(frame) else matrix).T
 
 
 def pair_distances(
