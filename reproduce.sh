@@ -125,7 +125,8 @@ case ${1:-} in
     ;;
 --test)
     install test
-    exec .venv/bin/python -m pytest -n "$jobs" --dist worksteal "${@:2}"
+    # Each core has a test process already, and BLAS's idle threads would spin beside them.
+    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 exec .venv/bin/python -m pytest -n "$jobs" --dist worksteal "${@:2}"
     ;;
 --install) install "${2:-}" ;;
 -h | --help) usage ;;

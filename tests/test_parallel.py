@@ -74,7 +74,9 @@ def test_dask_gives_the_serial_rows_after_losing_a_worker(project, serial, clust
     assert_same_rows(project / "o", serial)
 
 
-def test_each_cell_has_one_blas_thread(project):
+def test_each_cell_has_one_blas_thread(project, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")
     (project / "threads.py").write_text(
         "import csbench, scipy.linalg, threadpoolctl\nclass Counter:\n"
         "    def design(self, secants, rows, energy, seed):\n"

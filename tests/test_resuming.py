@@ -79,12 +79,12 @@ def test_a_full_disk_gives_a_clear_error_and_a_resumable_folder(project):
 def test_failures_leave_rows_and_a_rerun_retries_just_those(project):
     (project / "misbehave").touch()
     arguments = [*SWEEP, "rows=[2,3,4,5]", "trials=1", "out=o"]
-    output = run(project, *arguments, "time_limit=8", status=1)
+    output = run(project, *arguments, "time_limit=5", status=1)
     rows = rows_of(project / "o").set_index(["designer", "rows", "snr_db"])
     failed = rows.loc["probe"].xs(10, level="snr_db")
     assert list(failed["status"]) == ["error", "crashed", "timeout", "ok"]
     for cause, words in zip(
-        failed["cause"], ["probes.py, line", "signal 9", "8 sec"], strict=False
+        failed["cause"], ["probes.py, line", "signal 9", "5 sec"], strict=False
     ):
         assert words in cause
         assert cause in output
