@@ -6,7 +6,7 @@ from literal_amuse import literal_amuse, literal_step, secant_columns
 from csbench import Design, InputError, Secants
 from csbench.core import linalg
 from csbench.designers import Amuse, amuse_game
-from csbench.secants import pair_set
+from csbench.secants import cloud, pair_set
 
 
 @pytest.fixture(scope="module")
@@ -94,3 +94,13 @@ def test_the_energy_search_beats_a_poor_guess_on_either_side(secants):
     found = Amuse().design(secants, 60)
     guesses = [secants.ric(Amuse().design(secants, 60, energy).matrix) for energy in (15.0, 70.0)]
     assert secants.ric(found.matrix) < min(guesses)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_printed_loss_bound_has_the_largest_entry_of_any_secant(seed, monkeypatch):
+    monkeypatch.setattr(cloud, "BLOCK_ENTRIES", 1)
+    rng = np.random.default_rng(seed)
+    signals = (rng.random((40, 60)) < rng.random((40, 1))) * (1.0 if seed % 2 else 1j + 1)
+    secants = Secants(signals + (seed > 3) * 0.1 * rng.random(signals.shape))
+    expected = 1 + np.abs(secant_columns(secants)).max() ** 2
+    assert Amuse().design(secants, 1, 2.0).info["loss_max"] == pytest.approx(expected, rel=1e-12)

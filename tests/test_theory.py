@@ -47,7 +47,14 @@ def test_the_sound_bounds_hold_in_the_theory_experiment(tmp_path):
 def test_recovery_turns_to_failure_across_the_donoho_tanner_curve(tmp_path, nonnegative):
     edge = theory.donoho_tanner(0.5, nonnegative)
     grid = ["length=128", "undersampling=0.5", f"sparsity_ratio=[{edge - 0.12},{edge + 0.15}]"]
-    run(tmp_path, "experiment=phase_transition", *grid, f"nonnegative={nonnegative}", "out=o", "report=false")
+    run(
+        tmp_path,
+        "experiment=phase_transition",
+        *grid,
+        f"nonnegative={nonnegative}",
+        "out=o",
+        "report=false",
+    )
     below, above = rows_of(tmp_path / "o").groupby("sparsity")["exact_rate"].mean()
     assert below > 0.8
     assert above < 0.2

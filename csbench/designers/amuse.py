@@ -98,11 +98,15 @@ def _search_energy(play: Callable[[float], Game], secants: PairSet, rows: int) -
 
 def _printed_loss_bound(secants: PairSet) -> float:
     pairs, kind = secants.listed, complex if secants.is_complex else float
-    largest_entry = max(
-        np.abs(pairs.cloud.secants(pairs.first[block], pairs.second[block]).view(kind)).max()
-        for block in blocks(len(pairs), pairs.dimension)
-    )
-    return 1 + float(largest_entry) ** 2
+    order, largest = np.argsort(pairs.lengths), 0.0
+    # No difference has a squared entry above this, real or complex. So only short pairs matter.
+    limit = 2 * np.ptp(pairs.points, axis=0).max() ** 2
+    for block in blocks(len(pairs), pairs.dimension):
+        if largest**2 * pairs.lengths[order[block.start]] > limit:
+            break
+        units = pairs.cloud.secants(pairs.first[order[block]], pairs.second[order[block]])
+        largest = max(largest, float(np.abs(units.view(kind)).max()))
+    return 1 + largest**2
 
 
 def _fingerprint(secants: Secants) -> str:

@@ -3,15 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from csbench.core import validate
-from csbench.core.linalg import leading_directions, with_energy
+from csbench.core.errors import InputError
+from csbench.core.linalg import fix_signs, leading_directions, with_energy
 from csbench.core.progress import Ticker
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.random import Gaussian
 from csbench.priors import bases
 from csbench.secants import Secants, checked_request
+
+# Past this many atoms, no step may cost their cube.
+MANY_ATOMS = 1024
 
 
 @dataclass(frozen=True)
@@ -41,11 +46,17 @@ class Elad:
         matrix = Gaussian().design(secants, rows, energy, seed).matrix
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
         atoms = bases.real_atoms(atoms, self)
-        inverse = np.linalg.pinv(atoms)
+        if (count := atoms.shape[1]) > bases.MAX_DIMENSION:
+            raise InputError(
+                f"elad compares every pair of atoms, and takes at most {bases.MAX_DIMENSION:,} "
+                f"atoms, not {count:,}. Give it a smaller dictionary."
+            )
+        is_orthonormal = bases.name_of(self.basis) != "dictionary"
+        inverse = atoms.T if is_orthonormal and count > MANY_ATOMS else np.linalg.pinv(atoms)
         ticker = Ticker("elad")
-        for iteration in range(self.iterations if atoms.shape[1] > 1 else 0):
-            values, vectors = leading_directions(self._shrunk_gram(matrix @ atoms))
-            matrix = (np.sqrt(values[:rows, None]) * vectors[:rows]) @ inverse
+        for iteration in range(self.iterations if count > 1 else 0):
+            values, vectors = _leading(self._shrunk_gram(matrix @ atoms), rows)
+            matrix = (np.sqrt(values[:, None]) * vectors) @ inverse
             ticker.update(f"iteration {iteration + 1} of {self.iterations}")
         return finish(with_energy(matrix, secants.dimension), rows, energy)
 
@@ -55,6 +66,18 @@ class Elad:
         sizes = np.abs(gram)
         threshold = np.quantile(sizes[np.tri(len(gram), k=-1, dtype=bool)], 1 - self.share)
         # Entries just under the threshold are capped, which keeps the order of all entries.
-        gram = np.sign(gram) * np.minimum(sizes, self.shrink * np.maximum(sizes, threshold))
+        for line, size in zip(gram, sizes, strict=True):
+            limit = self.shrink * np.maximum(size, threshold)
+            line[:] = np.copysign(np.minimum(size, limit), line)
         np.fill_diagonal(gram, 1)
         return gram
+
+
+def _leading(gram: np.ndarray, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `rows` eigenpairs. Shrinking leaves a wide gap after them, which suits Lanczos."""
+    if len(gram) <= max(MANY_ATOMS, 8 * rows):
+        values, vectors = leading_directions(gram)
+        return values[:rows], vectors[:rows]
+    start = np.random.default_rng(0).standard_normal(len(gram))
+    values, vectors = scipy.sparse.linalg.eigsh(gram, rows, which="LA", v0=start, tol=1e-12)
+    return values[::-1].clip(0), fix_signs(vectors.T[::-1])

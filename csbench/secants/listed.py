@@ -61,18 +61,16 @@ class PairList:
 
         Single-precision vectors get a rough product in half the time.
         """
-        half, degrees = self._graph(weights)
+        laplacian = self._laplacian(weights)
 
         @functools.cache
-        def parts(dtype: np.dtype) -> tuple[np.ndarray, Any, Any, np.ndarray]:
-            edges = half.astype(dtype, copy=False)
+        def parts(dtype: np.dtype) -> tuple[np.ndarray, Any]:
             points = self._single_points if dtype == np.float32 else self.points
-            return points, edges, edges.T, degrees.astype(dtype)
+            return points, laplacian.astype(dtype, copy=False)
 
         def multiply(vectors: np.ndarray) -> np.ndarray:
-            points, edges, reversed_edges, totals = parts(vectors.dtype)
-            values = points @ vectors
-            product = points.T @ ((values.T * totals).T - edges @ values - reversed_edges @ values)
+            points, graph = parts(vectors.dtype)
+            product = points.T @ (graph @ (points @ vectors))
             for indices, secants in self.close_secants():
                 product += (secants.T * weights[indices]) @ (secants @ vectors)
             return product
@@ -100,6 +98,23 @@ class PairList:
             return half, degrees
         order, columns, starts = self._sparse_layout
         return scipy.sparse.csr_array((edges[order], columns, starts), (count, count)), degrees
+
+    def _laplacian(self, weights: np.ndarray) -> Any:
+        """The whole of L, so that a product with it is a single call."""
+        half, degrees = self._graph(weights)
+        if isinstance(half, np.ndarray):
+            return np.diag(degrees) - half - half.T
+        layout = self._laplacian_layout
+        entries = np.concatenate([-half.data, -half.data, degrees])[layout.data]
+        return scipy.sparse.csr_array((entries, layout.indices, layout.indptr), layout.shape)
+
+    @functools.cached_property
+    def _laplacian_layout(self) -> Any:
+        """Each entry holds its place in: the edges, the same reversed, and the degrees."""
+        order, nodes = self._sparse_layout[0], np.arange(len(self.points))
+        first, second = self.first[order], self.second[order]
+        rows, columns = np.r_[first, second, nodes], np.r_[second, first, nodes]
+        return scipy.sparse.csr_array((np.arange(len(rows)), (rows, columns)))
 
     @functools.cached_property
     def _single_points(self) -> np.ndarray:
