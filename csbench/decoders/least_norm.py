@@ -19,6 +19,9 @@ FEWEST_VALUES = 400
 MAX_ROUNDS = 5000
 ROUNDS_A_CHECK = 10
 RELAXATION = 1.7
+# The first weight, in the start's penalty a value. A heavy one moves wide regions in few rounds,
+# which the balanced weight does slowly where low frequencies go unmeasured.
+FIRST_WEIGHT = 16
 
 
 class Penalty(Protocol):
@@ -44,7 +47,7 @@ def minimise(
         return start, status
 
     iteration = Iteration(penalty, lambda signal, _: fit.within(signal, left), first, RELAXATION)
-    weight, error = (penalty.norm(first) or distance) / first.size, np.inf
+    weight, error = FIRST_WEIGHT * (penalty.norm(first) or distance) / first.size, np.inf
     for check in range(1, MAX_ROUNDS // ROUNDS_A_CHECK + 1):
         for _ in range(ROUNDS_A_CHECK):
             iteration.advance(weight)
