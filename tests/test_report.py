@@ -156,6 +156,8 @@ def test_the_page_in_a_browser(hostile, tmp_path):
         for width in (1280, 360):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
+            shares = page.evaluate("[...document.images].map(i => i.width / i.naturalWidth)")
+            assert min(shares) * 200 * 7 / 72 > 7  # Pixels of 7-point lettering, drawn at 200 dpi.
     assert [url for url in requests if not url.startswith("data:")] == [f"file://{alone}"]
 
 

@@ -96,6 +96,11 @@ class Picture:
     def screen_width(self) -> int:
         return int(self.figure.get_figwidth() * SCREEN_DOTS_PER_INCH)
 
+    @property
+    def is_wide(self) -> bool:
+        """Whether a phone that showed all of it would make its lettering too small to read."""
+        return self.figure.get_figwidth() > 1.3 * COLUMN_WIDTH
+
 
 class Sheet:
     """`axes` has a panel for each of the `headings`, line by line.
