@@ -131,7 +131,7 @@ def _steps(fit: Fit) -> int:
 
 def _pooled_scans(rounds: int) -> tuple[set[int], set[int]]:
     """The rounds that scan a pooled set: roughly and ever more seldom, then exactly and often."""
-    exact = {max(0, rounds + offset) for offset in (-13, -9, -6, -3, -1, 1, 3)}
+    exact = {max(0, rounds + offset) for offset in (-12, -8, -5, -1, 1, 3)}
     rough = {number * (number + 3) // 2 for number in range(rounds)}
     return {number for number in rough if number < min(exact)}, exact
 
