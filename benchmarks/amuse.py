@@ -61,7 +61,7 @@ def main():
         rows = [compare("squares", csbench.translating_squares(), 2000, 80, 25.0, repeats=5)]
         if path:
             images = csbench.load_signals(path)[:2000]
-            rows.append(compare("2,000 MNIST images", images, 20_000, 80, 60.0, repeats=1))
+            rows.append(compare("2,000 MNIST images", images, 20_000, 80, 60.0, repeats=3))
     record("amuse", rows)
 
 

@@ -113,7 +113,7 @@ def against_release(release, mnist, folder):
     yield {"work": "a multirun over ten files of 40 MB", "mb": new, "old_mb": old}
 
     # In turns, so that a slow spell of the machine meets both.
-    turns = [[more_cells(python, folder) for python in (release, sys.executable)] for _ in range(5)]
+    turns = [[more_cells(python, folder) for python in (release, sys.executable)] for _ in range(9)]
     old, new = np.median(turns, axis=0)
     times = {"seconds": new, "old_seconds": old, "speedup": old / new}
     yield {"work": "2,000 more tiny cells in a run (wall time)"} | times

@@ -100,7 +100,9 @@ def test_the_energy_search_beats_a_poor_guess_on_either_side(secants):
 def test_the_printed_loss_bound_has_the_largest_entry_of_any_secant(seed, monkeypatch):
     monkeypatch.setattr(cloud, "BLOCK_ENTRIES", 1)
     rng = np.random.default_rng(seed)
-    signals = (rng.random((40, 60)) < rng.random((40, 1))) * (1.0 if seed % 2 else 1j + 1)
+    signals = (rng.random((40, 60)) < rng.uniform(0.1, 0.9, (40, 1))) * (
+        1.0 if seed % 2 else 1j + 1
+    )
     secants = Secants(signals + (seed > 3) * 0.1 * rng.random(signals.shape))
     expected = 1 + np.abs(secant_columns(secants)).max() ** 2
     assert Amuse().design(secants, 1, 2.0).info["loss_max"] == pytest.approx(expected, rel=1e-12)

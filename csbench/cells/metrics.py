@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from csbench.core.coherence import coherence, welch_bound
 from csbench.core.errors import InputError
@@ -48,15 +49,20 @@ class Gains:
     def scores(self, training: "Gains", suffix: str = "") -> dict[str, float]:
         """The "centred" scores are at the scale that makes the median training gain 1."""
         names = ["distortion_median", "distortion_p90", "distortion_p99", "ric"]
-        levels = np.quantile(np.abs(self.values - 1), [0.5, 0.9, 0.99, 1]).tolist()
+        levels = _quantiles(np.abs(self.values - 1), [0.5, 0.9, 0.99, 1]).tolist()
         if (median := training.values[len(training.values) // 2]) > 0:
             names += ["centred_median", "centred_p99"]
-            levels += np.quantile(np.abs(self.values / median - 1), [0.5, 0.99]).tolist()
+            levels += _quantiles(np.abs(self.values / median - 1), [0.5, 0.99]).tolist()
         return {name + suffix: float(level) for name, level in zip(names, levels, strict=True)}
 
     def quantiles(self) -> np.ndarray:
-        places = np.arange(len(self.values))
-        return np.interp(GAIN_LEVELS * places[-1], places, self.values)
+        return _quantiles(self.values, GAIN_LEVELS)
+
+
+def _quantiles(values: np.ndarray, levels: ArrayLike) -> np.ndarray:
+    """As `np.quantile`, whose fixed cost would be a sixth of a small cell's."""
+    places = np.arange(len(values), dtype=float)
+    return np.interp(np.multiply(levels, places[-1]), places, np.sort(values, kind="stable"))
 
 
 def coherence_scores(matrix: np.ndarray) -> dict[str, float | None]:

@@ -1,5 +1,6 @@
 """A pluggable part, named by its import path, and how to build it."""
 
+import functools
 import importlib
 import inspect
 import itertools
@@ -29,6 +30,8 @@ BUILT_IN_HOMES = tuple(
 )
 # A setting whose value is {CANDIDATES: [...]} is chosen on validation signals.
 CANDIDATES = "candidates"
+# Every cell builds its parts anew.
+_class_signature = functools.lru_cache(inspect.signature)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +95,7 @@ class Part:
                 object.__setattr__(arguments[OBJECT], "image_shape", image_shape)
             return arguments[OBJECT]
         factory = self._locate()
-        signature = inspect.signature(factory)
+        signature = (_class_signature if isinstance(factory, type) else inspect.signature)(factory)
         if "image_shape" in signature.parameters and arguments.get("image_shape") is None:
             arguments["image_shape"] = image_shape
         try:

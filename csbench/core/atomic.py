@@ -12,9 +12,11 @@ def as_bytes(content: bytes | str) -> bytes:
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
-    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    partial = f"{path}{PARTIAL_SUFFIX}"
     try:
-        partial.write_bytes(as_bytes(content))
+        with open(partial, "wb") as file:
+            file.write(as_bytes(content))
         os.replace(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
+    except BaseException:
+        Path(partial).unlink(missing_ok=True)
+        raise

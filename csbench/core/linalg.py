@@ -61,6 +61,8 @@ def normalised(array: np.ndarray) -> tuple[np.ndarray, int]:
 
 def pad_rows(matrix: np.ndarray, rows: int) -> np.ndarray:
     """Append zero rows, for a design that has no use for all the rows it was offered."""
+    if rows == len(matrix):
+        return matrix.copy("A")
     return np.pad(matrix, ((0, rows - len(matrix)), (0, 0)))
 
 

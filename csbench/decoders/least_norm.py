@@ -21,7 +21,7 @@ ROUNDS_A_CHECK = 10
 RELAXATION = 1.7
 # The first weight, in the start's penalty a value. A heavy one moves wide regions in few rounds,
 # which the balanced weight does slowly where low frequencies go unmeasured.
-FIRST_WEIGHT = 16
+FIRST_WEIGHT = 32
 
 
 class Penalty(Protocol):

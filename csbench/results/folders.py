@@ -28,8 +28,12 @@ class Folder:
         return path.read_bytes() if is_inside and path.is_file() else None
 
     def write(self, name: str, content: bytes | str) -> None:
-        (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self.path / name, content)
+        path = self.path / name
+        try:
+            write_atomically(path, content)
+        except FileNotFoundError:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, content)
 
     def append(self, name: str, content: bytes, sync: bool = False) -> None:
         with open(self.path / name, "ab") as file:
