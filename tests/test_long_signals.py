@@ -47,3 +47,9 @@ def test_elad_refuses_too_many_atoms():
         designers.Elad(np.ones((8, 9000))).design(Secants(walks(5, 8)), 2)
     with pytest.raises(InputError, match="at most 8,192 values"):
         designers.Elad().design(Secants(walks(5, 50_000)), 2)
+
+
+def test_elad_measures_only_the_span_of_many_equal_atoms():
+    designer = designers.Elad(np.ones((16, 1040)), iterations=2)
+    matrix = designer.design(Secants(walks(5, 16)), 1, 1.0).matrix
+    np.testing.assert_allclose(np.abs(matrix), 0.25)

@@ -7,7 +7,7 @@ import scipy
 
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.linalg import fix_signs, leading_directions, with_energy
+from csbench.core.linalg import RANK_TOLERANCE, fix_signs, leading_directions, with_energy
 from csbench.core.progress import Ticker
 from csbench.core.types import Design
 from csbench.designers.finish import finish
@@ -52,7 +52,8 @@ class Elad:
                 f"atoms, not {count:,}. Give it a smaller dictionary."
             )
         is_orthonormal = bases.name_of(self.basis) != "dictionary"
-        inverse = atoms.T if is_orthonormal and count > MANY_ATOMS else np.linalg.pinv(atoms)
+        is_quick = is_orthonormal and count > MANY_ATOMS
+        inverse = atoms.T if is_quick else np.linalg.pinv(atoms, RANK_TOLERANCE)
         ticker = Ticker("elad")
         for iteration in range(self.iterations if count > 1 else 0):
             values, vectors = _leading(self._shrunk_gram(matrix @ atoms), rows)
