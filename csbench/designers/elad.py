@@ -67,9 +67,9 @@ class Elad:
         sizes = np.abs(gram)
         threshold = np.quantile(sizes[np.tri(len(gram), k=-1, dtype=bool)], 1 - self.share)
         # Entries just under the threshold are capped, which keeps the order of all entries.
-        for line, size in zip(gram, sizes, strict=True):
-            limit = self.shrink * np.maximum(size, threshold)
-            line[:] = np.copysign(np.minimum(size, limit), line)
+        limits = np.maximum(sizes, threshold, out=sizes)
+        limits *= self.shrink
+        np.clip(gram, -limits, limits, out=gram)
         np.fill_diagonal(gram, 1)
         return gram
 
