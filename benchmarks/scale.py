@@ -11,12 +11,11 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
+import sweeps
 from common import record
-from sweeps import TINY
 
 from csbench.api.catalogue import BUILT_IN, choices
 
@@ -113,22 +112,16 @@ def against_release(release, mnist, folder):
     yield {"work": "a multirun over ten files of 40 MB", "mb": new, "old_mb": old}
 
     # In turns, so that a slow spell of the machine meets both.
-    turns = [[more_cells(python, folder) for python in (release, sys.executable)] for _ in range(9)]
+    turns = [[more_cells(python) for python in (release, sys.executable)] for _ in range(9)]
     old, new = np.median(turns, axis=0)
     times = {"seconds": new, "old_seconds": old, "speedup": old / new}
     yield {"work": "2,000 more tiny cells in a run (wall time)"} | times
 
 
-def more_cells(python, folder):
+def more_cells(python):
     """A run of 2,001 cells less a run of one: the harness's overhead."""
-    seconds = []
-    for cells in (1, 2001):
-        with tempfile.TemporaryDirectory() as out:
-            arguments = [*TINY.split(), f"trials={cells}", "report=false", f"out={out}/run"]
-            started = time.perf_counter()
-            measure(python, "-m", "csbench", *arguments, folder=folder)
-            seconds.append(time.perf_counter() - started)
-    return seconds[1] - seconds[0]
+    one, many = (sweeps.measure(f"{sweeps.TINY} trials={n}", python)[0] for n in (1, 2001))
+    return many - one
 
 
 def main():

@@ -15,11 +15,11 @@ PARALLEL = "experiment=figure2 energy=40 trials=8 test_signals=20"
 TINY = "experiment=ric data.image_size=4 data.square_size=2 designers=[gaussian] rows=2"
 
 
-def measure(arguments):
+def measure(arguments, python=sys.executable):
     """Wall seconds, the peak megabytes of the largest process, and seconds inside the designers."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
-        command = [sys.executable, "-m", "csbench", *arguments.split(), "report=false", "out=run"]
+        command = [python, "-m", "csbench", *arguments.split(), "report=false", "out=run"]
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         _, status, usage = os.wait4(subprocess.Popen(command, cwd=folder, **quiet).pid, 0)
         seconds = time.perf_counter() - started
