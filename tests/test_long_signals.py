@@ -1,4 +1,4 @@
-"""Few long signals: no method makes an n × n array, and the short cuts change no answer."""
+"""Few long signals: memory stays small, and the short cuts change no answer."""
 
 import tracemalloc
 

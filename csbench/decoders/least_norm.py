@@ -19,8 +19,8 @@ FEWEST_VALUES = 400
 MAX_ROUNDS = 5000
 ROUNDS_A_CHECK = 10
 RELAXATION = 1.7
-# The first weight, in the start's penalty a value. A heavy one moves wide regions in few rounds,
-# which the balanced weight does slowly where low frequencies go unmeasured.
+# The first weight, as a multiple of the first image's mean penalty. A heavy one moves wide regions
+# in few rounds, which the balanced weight does slowly where low frequencies go unmeasured.
 FIRST_WEIGHT = 32
 
 
