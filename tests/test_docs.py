@@ -32,7 +32,12 @@ def as_script(page):
     return "\n".join(steps) if len(steps) > 1 else None
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if as_script(p)], ids=lambda page: page.name)
+# The examples of release ccee33d's manual too, where today's are not the same.
+RELEASED = sorted((ROOT / "tests/released/manual").glob("*.txt"))
+EXAMPLES = {as_script(page): page for page in [*RELEASED, *PAGES] if as_script(page)}
+
+
+@pytest.mark.parametrize("page", EXAMPLES.values(), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
     done = subprocess.run(
