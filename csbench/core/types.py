@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from typing import Any
 
@@ -73,19 +73,27 @@ class Recovery:
 class Dataset:
     """Signals, one a row.
 
-    `image_shape` is (height, width) when each signal is an image flattened row by row.
+    `image_shape` is (height, width) when each signal is an image flattened row by row, and
+    (channels, height, width) when it is several channels, one after the other.
     `test` holds signals that came already set aside for testing.
     `regions` says where windows or patches were cut, so that a split can keep overlapping ones
     together: integers of shape (count, axes, 2), a start and a stop along each axis. The first
     axis numbers the source, so a window of source 3 is [[3, 4], [start, stop]].
     `sources` holds, by name, the whole recordings or images that `signals` were cut from.
+    `targets` holds a class or quantities for each signal, and `groups` its patient or subject: no
+    split parts a group. `test_targets` and `test_groups` are those of `test`.
     """
 
     signals: np.ndarray
-    image_shape: tuple[int, int] | None = None
+    image_shape: tuple[int, ...] | None = None
     test: np.ndarray | None = None
     regions: np.ndarray | None = None
     sources: dict[str, np.ndarray] | None = None
+    _: KW_ONLY
+    targets: np.ndarray | None = None
+    test_targets: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    test_groups: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

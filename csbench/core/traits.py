@@ -1,0 +1,44 @@
+"""What a method needs and can do. A method declares it once, as its attribute `traits`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from csbench.core.types import Dataset
+
+
+class Learner(Protocol):
+    def learn(self, train: Dataset) -> Mapping[str, np.ndarray]: ...
+
+
+class Constraint(Protocol):
+    def project(self, matrix: np.ndarray) -> np.ndarray: ...
+
+    def holds(self, pattern: np.ndarray) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Traits:
+    """
+    complex: it takes complex signals.
+    operators: a decoder takes an operator for its matrix; a designer has `operator` to make one.
+    learner: what it gets as `prior=`, learned once a trial for all methods with equal learners.
+    noise_level: a designer is to be told the noise's standard deviation, as `sigma=`.
+    prefixes: a designer's matrix is nested, and good at these row counts.
+    constraint: what a designer's pattern keeps to.
+    recovers_padding: a decoder takes a block's padding for a part of the block.
+    nonnegative: a decoder counts on signals that are never below zero, so they keep their baseline.
+    higher_is_better: of a score.
+    """
+
+    complex: bool = False
+    operators: bool = False
+    learner: Learner | None = None
+    noise_level: bool = False
+    prefixes: tuple[int, ...] = ()
+    constraint: Constraint | None = None
+    recovers_padding: bool = False
+    nonnegative: bool = False
+    higher_is_better: bool = False
