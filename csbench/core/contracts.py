@@ -1,6 +1,7 @@
 """What the harness demands of every answer from a pluggable part."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -65,9 +66,9 @@ def checked_dataset(dataset: Any) -> Dataset:
             side.astype(np.result_type(signals, test), copy=False) for side in (signals, test)
         )
     if shape is not None:
-        if np.shape(shape) != (2,) or np.prod(shape) != length:
+        if np.shape(shape) not in ((2,), (3,)) or np.prod(shape) != length:
             raise InputError(f"image_shape {shape} does not fit signals of length {length}.")
-        shape = (int(shape[0]), int(shape[1]))
+        shape = tuple(map(int, shape))
     if regions is not None:
         regions = np.asarray(regions)
         if regions.ndim != 3 or (len(regions), regions.shape[2]) != (count, 2):
@@ -80,7 +81,8 @@ def checked_dataset(dataset: Any) -> Dataset:
             str(name): validate.whole_signal(f"The source {name}", source)
             for name, source in sources.items()
         }
-    return Dataset(signals, shape, test, regions, sources)
+    own = {"image_shape": shape, "test": test, "regions": regions, "sources": sources}
+    return replace(dataset, signals=signals, **own)
 
 
 def _expect(method: str, value: Any, kind: type, fields: str) -> None:

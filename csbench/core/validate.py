@@ -111,9 +111,9 @@ def any_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
 
 
 def whole_signal(name: str, value: Any) -> np.ndarray:
-    """A recording or an image, as a finite array of one or two dimensions."""
-    if getattr(value, "ndim", None) == 1:
-        return any_matrix(name, np.asarray(value)[None])[0]
+    """A recording or an image, as a finite array; with channels, (channels, height, width)."""
+    if np.ndim(value) in (1, 3):
+        return any_matrix(name, np.reshape(value, (1, -1))).reshape(np.shape(value))
     return any_matrix(name, value)
 
 
