@@ -1,1 +1,1 @@
-"""The computations that experiments are made of: trials, designs, decodes and their scores."""
+"""The pipeline's steps as units of work that a run stores and shares."""

@@ -2,17 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+
+from csbench.core.signals import Signals
+from csbench.core.types import Config
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """What a cell computed: `values` for the table, and named `arrays` that are stored with it."""
+    """What a cell computed: `values` for the table, and `arrays` and `wholes` to store, by name."""
 
-    values: dict[str, Any] = field(default_factory=dict)
+    values: Config = field(default_factory=dict)
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
+    wholes: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+Inputs = dict[str, Outcome]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +37,11 @@ class Cell:
     def inputs(self) -> dict[str, "Cell"]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Cell)}
 
-    def compute(self, data: Any, inputs: dict[str, Outcome]) -> Outcome:
-        """`inputs` holds the outcome of each input cell, by its field's name."""
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        """`inputs` holds the outcome of each input cell, by its field's name.
+
+        `data` is None in an experiment that reads none.
+        """
         raise NotImplementedError
 
 
@@ -44,13 +54,13 @@ class Choice:
     """
 
     awaits: tuple[Cell, ...]
-    decide: Callable[[list[dict[str, Any] | str]], tuple[dict[str, Any], tuple[Cell, ...]]]
+    decide: Callable[[list[Config | str]], tuple[Config, tuple[Cell, ...]]]
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
     """A row of trials.csv: its place in the grid, then the values of its cells."""
 
-    labels: dict[str, Any]
+    labels: Config
     cells: tuple[Cell, ...]
     choice: Choice | None = None

@@ -1,66 +1,34 @@
 """Designing a matrix, bringing it to the energy budget, and scoring it on secants."""
 
-import contextlib
-import random
+from __future__ import annotations
+
+import math
 import time
-from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from csbench import constraints
-from csbench.cells.cell import Cell, Outcome
-from csbench.cells.metrics import Gains, check_scale, coherence_scores
-from csbench.cells.parts import Part, declares
-from csbench.cells.prior import PriorCell, as_keyword
-from csbench.cells.trial import Trial
+from csbench import operators
+from csbench.cells.cell import Cell, Inputs, Outcome
+from csbench.cells.prior import PriorCell, prior_in
 from csbench.core import contracts
 from csbench.core.complex import is_complex
+from csbench.core.layout import Shape, under
 from csbench.core.linalg import energy_of, normalised, with_energy
-from csbench.core.types import Dataset, Design
+from csbench.core.signals import Signals
+from csbench.core.types import Config
 from csbench.fitting import certificate
+from csbench.noise.measurement import Matrix
+from csbench.pipeline.designing import matrix_for, operator_for
+from csbench.pipeline.distortion import Gains, coherence_scores, rank
+from csbench.pipeline.scores import check_scale
+from csbench.pipeline.task import Task, Trial
+from csbench.plugins.parts import Part
 from csbench.secants import Secants
 
-
-def seed_global_generators(seed: int) -> None:
-    """Make a plug-in that draws from the global generators independent of the order of cells."""
-    np.random.seed(seed)  # noqa: NPY002
-    random.seed(seed)
-
-
-@contextlib.contextmanager
-def global_generators_kept() -> Iterator[None]:
-    """A run leaves its caller's own random streams where they were."""
-    states = np.random.get_state(), random.getstate()  # noqa: NPY002
-    try:
-        yield
-    finally:
-        np.random.set_state(states[0])  # noqa: NPY002
-        random.setstate(states[1])
-
-
-def constraint_of(designer: Any) -> Any:
-    """The object that its `constraint` is or names. A plug-in may mean something else by that."""
-    constraint = getattr(designer, "constraint", None)
-    if any(kind.__module__.startswith("csbench.") for kind in type(designer).__mro__):
-        return constraints.resolve(constraint)
-    return constraint if hasattr(constraint, "holds") else None
-
-
-def run_designer(
-    designer: Any, secants: Secants, rows: int, energy: float | None, seed: int, **more: Any
-) -> tuple[Design, dict[str, Any]]:
-    """The checked design, and the values that every table reports about making it."""
-    seed_global_generators(seed)
-    started = time.perf_counter()
-    answer = designer.design(secants, rows, energy, seed, **more)
-    seconds = time.perf_counter() - started
-    design = contracts.checked_design(answer, rows, secants.dimension)
-    if (constraint := constraint_of(designer)) is not None:
-        contracts.check_constraint(design, constraint)
-    status = str(design.info.get("status", "ok"))
-    return design, {"designer_status": status, "design_seconds": seconds}
+if TYPE_CHECKING:
+    from csbench.operators.base import Operator
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,21 +41,17 @@ class SearchCell(Cell):
     designer: Part
     rows: int
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        designer, secants = (
-            self.designer.build(self.trial.split(data).train.image_shape),
-            self.trial.training_secants(data),
-        )
-        design, _ = run_designer(designer, secants, self.rows, None, self.trial.seed_for("design"))
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        design = matrix_for(self.trial.task(data), self.designer, self.rows, None, "together")
         return Outcome({"energy": float(design.info.get("energy", energy_of(design.matrix)))})
 
 
-def complex_mark(matrix: Any) -> dict[str, bool]:
+def complex_mark(matrix: Matrix) -> dict[str, bool]:
     """Real runs get no such column."""
     return {"complex_matrix": True} if is_complex(matrix) else {}
 
 
-def _budget(energy: float | SearchCell | None, inputs: dict[str, Outcome]) -> float | None:
+def _budget(energy: float | SearchCell | None, inputs: Inputs) -> float | None:
     return inputs["energy"].values["energy"] if isinstance(energy, SearchCell) else energy
 
 
@@ -101,8 +65,8 @@ class FloorCell(Cell):
     trial: Trial
     energy: float | SearchCell
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        secants = self.trial.training_secants(data)
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        secants = self.trial.task(data).secants
         floor = certificate.lower_bound(secants, _budget(self.energy, inputs))
         return Outcome({"ric_floor": floor})
 
@@ -124,14 +88,15 @@ class DesignCell(Cell):
     energy: float | SearchCell | None
     rule: str
     test_secants: int | None
+    channels: str = "auto"
     prior: PriorCell | None = None
     # The noise model and its SNR, for a designer that is to be told the noise level.
     noise: Part | None = None
     snr_db: float | None = None
     # The nested design whose first rows this is.
-    whole: "NestedCell | None" = None
+    whole: NestedCell | None = None
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         budget = _budget(self.energy, inputs)
         made = inputs["whole"] if self.whole else self.designed(data, inputs)
         values = dict(made.values)
@@ -139,41 +104,46 @@ class DesignCell(Cell):
         given = made.arrays["matrix"][: self.rows]
         if budget is None and self.rule == "common":
             budget = float(self.rows)
-        matrix, gains = self._scaled(
-            given, self.trial.training_secants(data), budget, most and most / gain
-        )
+        task = self.trial.task(data)
+        matrix, gains = self._scaled(given, task.secants, budget, most and most / gain)
         values |= {"energy": budget, **gains.scores(gains)}
-        values |= {"energy_used": energy_of(matrix), "rank": int(np.linalg.matrix_rank(matrix))}
+        values |= {"energy_used": energy_of(matrix), "rank": rank(matrix)}
         values |= coherence_scores(matrix)
         arrays = {"matrix": matrix, "gains": gains.quantiles()}
         values |= complex_mark(matrix)
         if "pattern" in made.arrays:
             arrays["pattern"] = made.arrays["pattern"][: self.rows]
             values["gain"] = float(np.abs(matrix).max() / np.abs(arrays["pattern"]).max())
-        if (held_out := self.trial.held_out_secants(data, self.test_secants)) is not None:
+        if (held_out := task.held_out_secants(self.test_secants)) is not None:
             unseen = Gains.of(matrix, held_out)
             values |= unseen.scores(gains, "_test")
             arrays["gains_test"] = unseen.quantiles()
         return Outcome(values, arrays)
 
-    def designed(self, data: Dataset, inputs: dict[str, Outcome], **offers: Any) -> Outcome:
+    def designed(self, data: Signals, inputs: Inputs, **offers: object) -> Outcome:
         """The designer's own matrix; and its pattern, if it is of integers or has a constraint."""
-        budget, train = _budget(self.energy, inputs), self.trial.split(data).train
-        designer, more = self.designer.build(train.image_shape), as_keyword(inputs)
-        more |= {name: value for name, value in offers.items() if declares(designer.design, name)}
+        budget, task = _budget(self.energy, inputs), self.trial.task(data)
         if self.noise is not None:
-            energy = budget or float(self.rows)
-            more["sigma"] = self.noise.build().sigma(self.rows, energy, train.signals, self.snr_db)
-        secants, seed = self.trial.training_secants(data), self.trial.seed_for("design")
-        design, values = run_designer(designer, secants, self.rows, budget, seed, **more)
+            level = (self.rows, budget or float(self.rows), task.dataset.signals, self.snr_db)
+            offers["sigma"] = self.noise.build().sigma(*level)
+        offers["prior"], constraint = prior_in(inputs), self.designer.traits.constraint
+        _ = task.secants  # All designers share them, so none is timed on making them.
+        started = time.perf_counter()
+        design = matrix_for(task, self.designer, self.rows, budget, self.channels, **offers)
+        values: Config = {"design_seconds": time.perf_counter() - started}
+        values["designer_status"] = str(design.info.get("status", "ok"))
         if self.noise is not None and "predicted_mse" in design.info:
             values["predicted_mse"] = float(design.info["predicted_mse"])
-        arrays, constraint = {"matrix": design.matrix}, constraint_of(designer)
+        arrays = {"matrix": design.matrix}
         if constraint is not None or design.pattern.dtype.kind == "i":
             arrays["pattern"], values["gain"] = design.pattern, design.gain
         if (most := contracts.largest_gain(constraint)) < np.inf:
             values["max_gain"] = most
         return Outcome(values, arrays)
+
+    def matrix(self, task: Task, shape: Shape, own: Outcome) -> Matrix:
+        """What measures a signal of this shape, given this cell's outcome."""
+        return own.arrays["matrix"]
 
     def _scaled(
         self, given: np.ndarray, secants: Secants, budget: float | None, most: float | None
@@ -202,5 +172,48 @@ class NestedCell(DesignCell):
     # Whether a prefix gets only its share of the energy, as under energy=rows.
     share_energy: bool = False
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         return self.designed(data, inputs, share_energy=self.share_energy)
+
+
+@dataclass(frozen=True, eq=False)
+class OperatorCell(DesignCell):
+    """An operator for each shape of test signal. With no `energy`, each has one unit a row.
+
+    `ratio`, if set, gives the rows. The arrays are named SHAPE/NAME, as in 256x256/kept.
+    """
+
+    columns = ()
+    path_column = "operators"
+
+    ratio: float | None = None
+
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        task, arrays = self.trial.task(data), dict[str, np.ndarray]()
+        _ = task.dataset
+        started = time.perf_counter()
+        for shape in task.tested(None).by_shape():
+            stored = operators.stored(made := self._made(task, shape)) or {}
+            arrays |= {shape_prefix(shape) + name: array for name, array in stored.items()}
+        values = {"design_seconds": time.perf_counter() - started}
+        return Outcome(values | complex_mark(made), arrays)
+
+    def matrix(self, task: Task, shape: Shape, own: Outcome) -> Matrix:
+        """One that cannot be stored is made again."""
+        arrays = under(shape_prefix(shape), own.arrays)
+        return operators.rebuilt(arrays) if arrays else self._made(task, shape)
+
+    def _made(self, task: Task, shape: Shape) -> Operator:
+        rows = self.rows if self.ratio is None else rows_for(self.ratio, shape)
+        operator = operator_for(task, self.designer, shape, rows, self.channels)
+        is_given = isinstance(self.energy, float)
+        return operator.scaled(math.sqrt(self.energy / rows)) if is_given else operator
+
+
+def rows_for(ratio: float, shape: Shape) -> int:
+    """As many for each channel."""
+    return shape[0] * max(math.floor(ratio * shape[1] * shape[2] + 0.5), 1)
+
+
+def shape_prefix(shape: Shape) -> str:
+    return "x".join(map(str, shape[0 if shape[0] > 1 else 1 if shape[1] > 1 else 2 :])) + "/"

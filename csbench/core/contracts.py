@@ -46,13 +46,22 @@ def checked_recovery(recovery: Any, count: int, dimension: int) -> Recovery:
     return Recovery(signals, tuple(map(str, recovery.status)), expected)
 
 
+def checked_arrays(method: str, arrays: object) -> dict[str, np.ndarray]:
+    if not isinstance(arrays, Mapping):
+        raise InputError(f"{method} must return a dict of arrays, not {type(arrays).__name__}.")
+    found = {str(name): np.asarray(array) for name, array in arrays.items()}
+    for name in (name for name, array in found.items() if array.dtype.hasobject):
+        raise InputError(f"{method} must return arrays of numbers or text, but {name!r} is none.")
+    return found
+
+
 def checked_scores(name: str, scores: Any, count: int) -> np.ndarray:
     if np.shape(scores) != (count,):
         raise InputError(
             f"The score {name} must give one number for each signal, shape ({count},), "
             f"not {np.shape(scores)}."
         )
-    return validate.real_matrix(f"The score {name}", [scores])[0]
+    return np.asarray(validate.array(f"The score {name}", scores), float)
 
 
 def checked_dataset(dataset: Any) -> Dataset:

@@ -1,7 +1,7 @@
 """What a signal's values stand for: its grid, its channels, its holes and its coordinates."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -17,6 +17,7 @@ class Layout:
     `channel_axis` is where the user's own arrays have their channels, if they have any. `mask`, of
     that shape, marks the places that have values: a flat signal holds only those, in order.
     `coordinates` are arrays that broadcast against the shape, by names such as "lat (degrees)".
+    `full_scale` is the top of the scale that images were stored on, if that is known.
     """
 
     shape: Shape | None
@@ -24,6 +25,14 @@ class Layout:
     channel_axis: int | None = None
     mask: np.ndarray | None = None
     coordinates: Mapping[str, np.ndarray] = field(default_factory=dict)
+    full_scale: float | None = None
+
+    @classmethod
+    def of(cls, image_shape: Sequence[int] | None, length: int) -> "Layout":
+        """From what methods are told."""
+        channels, height, width = (1, 1, *(image_shape or (length,)))[-3:]
+        is_image = height > 1 or len(image_shape or ()) == 2
+        return cls((channels, height, width), is_image, 0 if channels > 1 else None)
 
     @property
     def length(self) -> int:
@@ -43,6 +52,9 @@ class Layout:
             return self
         kept = {name: at for name, at in self.coordinates.items() if at.size == len(at) == shape[0]}
         return replace(self, shape=shape, mask=None, coordinates=kept)
+
+    def of_any_size(self, channels: int) -> "Layout":
+        return replace(self.of_block((channels, 0, 0)), shape=None)
 
     def on_grid(self, vectors: np.ndarray) -> np.ndarray:
         """Flat signals as (count, channels, height, width), with NaN in the holes."""
@@ -87,6 +99,7 @@ class Layout:
             int(arrays["channel_axis"]) if "channel_axis" in arrays else None,
             arrays.get("mask"),
             under("coordinate.", arrays),
+            float(arrays["full_scale"]) if "full_scale" in arrays else None,
         )
 
 

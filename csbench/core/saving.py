@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -58,7 +57,7 @@ def load(path: str | PathLike[str], kind: str = "design") -> tuple[np.ndarray, d
                     info[key.removeprefix(_ARRAY_PREFIX)] = archive[key]
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError):
+    except Exception:  # A damaged archive raises errors of every kind.
         raise InputError(
             f"{path} is not a whole {kind}. Write one with {kind}.save('name.npz')."
         ) from None

@@ -21,21 +21,24 @@ class Constraint(Protocol):
 
 @dataclass(frozen=True)
 class Traits:
-    """
+    """Each is off unless it is declared.
+
     complex: it takes complex signals.
     operators: a decoder takes an operator for its matrix; a designer has `operator` to make one.
     learner: what it gets as `prior=`, learned once a trial for all methods with equal learners.
-    noise_level: a designer is to be told the noise's standard deviation, as `sigma=`.
+    fits: a decoder has `fit(matrix, sigma, train)`, whose arrays replace the prior for that matrix.
+    noise_level: a designer takes the noise's deviation as `sigma=`; a noise model can tell it.
     prefixes: a designer's matrix is nested, and good at these row counts.
     constraint: what a designer's pattern keeps to.
     recovers_padding: a decoder takes a block's padding for a part of the block.
-    nonnegative: a decoder counts on signals that are never below zero, so they keep their baseline.
+    nonnegative: it counts on signals that are never below zero, so they keep their baseline.
     higher_is_better: of a score.
     """
 
     complex: bool = False
     operators: bool = False
     learner: Learner | None = None
+    fits: bool = False
     noise_level: bool = False
     prefixes: tuple[int, ...] = ()
     constraint: Constraint | None = None

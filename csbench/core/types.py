@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from csbench.core import saving, validate
 from csbench.core.patterns import integer_pattern
 
+# Plain values by name, as YAML or JSON holds them: a config, a manifest, or a row of a table.
+Config = dict[str, Any]
+
 # The key under which a config names a part's class.
 TARGET = "_target_"
-# A cell's arrays whose names start with this are stored together, under the rest of their names.
-WHOLE = "whole/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +28,7 @@ class Design:
     """
 
     matrix: np.ndarray
-    info: dict[str, Any] = field(default_factory=dict)
+    info: Config = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "matrix", validate.dense(self.matrix))
@@ -82,6 +85,7 @@ class Dataset:
     `sources` holds, by name, the whole recordings or images that `signals` were cut from.
     `targets` holds a class or quantities for each signal, and `groups` its patient or subject: no
     split parts a group. `test_targets` and `test_groups` are those of `test`.
+    `coordinates` holds named arrays that broadcast against one signal, such as its wavelengths.
     """
 
     signals: np.ndarray
@@ -94,14 +98,23 @@ class Dataset:
     test_targets: np.ndarray | None = None
     groups: np.ndarray | None = None
     test_groups: np.ndarray | None = None
+    coordinates: Mapping[str, ArrayLike] | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Wholes:
-    """Whole recordings (1-D) or grey images (2-D) of any sizes, for `experiment=reconstruct`.
+    """Whole recordings (1-D) or images (2-D) of any sizes.
 
-    Each side is a list of arrays, or a dict of them by name.
+    Each side is a list of arrays, or a dict of them by name. With `channel_axis`, each array has
+    one more axis, of colours, leads or bands that belong together. `targets` and `groups` are as
+    in a `Dataset`.
     """
 
-    train: Any
-    test: Any = None
+    train: Mapping[str, ArrayLike] | Sequence[ArrayLike] | np.ndarray
+    test: Mapping[str, ArrayLike] | Sequence[ArrayLike] | np.ndarray | None = None
+    channel_axis: int | None = None
+    _: KW_ONLY
+    targets: ArrayLike | None = None
+    test_targets: ArrayLike | None = None
+    groups: ArrayLike | None = None
+    test_groups: ArrayLike | None = None

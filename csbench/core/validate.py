@@ -3,12 +3,26 @@
 import contextlib
 import math
 from collections.abc import Mapping, Sequence
-from numbers import Complex, Integral, Real
-from typing import Any
+from numbers import Integral, Real
+from typing import Any, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
 from csbench.core.errors import InputError
+
+Option = TypeVar("Option")
+
+
+@runtime_checkable
+class _Sparse(Protocol):
+    def toarray(self) -> np.ndarray: ...
+
+
+@runtime_checkable
+class _Operator(Protocol):
+    shape: tuple[int, int]
+
+    def matvec(self, x: np.ndarray) -> np.ndarray: ...
 
 
 def whole_number(name: str, value: Any, minimum: int = 1, maximum: int | None = None) -> int:
@@ -51,63 +65,71 @@ def number(
     return float(value)
 
 
-def choice(name: str, value: Any, options: Sequence[Any]) -> Any:
+def choice(name: str, value: Option, options: Sequence[object]) -> Option:
     if value not in options:
         raise InputError(f"{name} must be one of {', '.join(map(str, options))}, not {value!r}.")
     return value
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise InputError(f"{name} must be true or false, not {value!r}.")
     return bool(value)
 
 
-def dense(value: Any) -> Any:
+def dense(value: object) -> Any:
     """A SciPy sparse matrix as an array; anything else as it is."""
-    return value.toarray() if hasattr(value, "toarray") else value
+    is_sparse = not isinstance(value, np.ndarray) and isinstance(value, _Sparse)
+    return value.toarray() if is_sparse else value
 
 
-def is_operator(value: Any) -> bool:
+def is_operator(value: object) -> bool:
     """Whether it is a matrix given by its products, as in SciPy and PyLops."""
-    return hasattr(value, "matvec") and hasattr(value, "shape")
+    return not isinstance(value, np.ndarray) and isinstance(value, _Operator)
 
 
-def real_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
-    """Return `value` as a finite two-dimensional float64 array."""
-    array = any_matrix(name, value, columns)
-    if np.iscomplexobj(array):
-        raise InputError(f"{name} must hold real numbers here, not complex ones.")
-    return array
-
-
-def any_matrix(name: str, value: Any, columns: int | None = None) -> np.ndarray:
-    """Return `value` as a finite two-dimensional array of float64, or of complex128 if complex."""
+def array(name: str, value: object) -> np.ndarray:
+    """An array of numbers, still masked if it was."""
     try:
-        array = np.asarray(dense(value))
+        found = np.asanyarray(dense(value))
     except ValueError:
         raise InputError(f"{name} must be an array whose rows are equally long.") from None
-    if array.dtype.kind in "OU" and array.ndim == 0:
-        fix = " Pass its .matrix." if hasattr(value, "matrix") else ""
-        fix = " Pass its .signals." if hasattr(value, "signals") else fix
-        raise InputError(f"{name} must be an array, not {type(value).__name__}.{fix}")
-    if array.dtype.kind == "O" and hasattr(value, "to_numpy"):  # A DataFrame of mixed types.
+    if found.dtype.kind in "OU" and found.ndim == 0:
+        fixes = {"Design": " Pass its .matrix.", "Secants": " Pass its .signals."}
+        fixes |= dict.fromkeys(("Dataset", "Recovery"), fixes["Secants"])
+        kind = type(value).__name__
+        raise InputError(f"{name} must be an array, not {kind}.{fixes.get(kind, '')}")
+    if found.dtype.kind == "O":  # As from a DataFrame of mixed types.
         with contextlib.suppress(TypeError, ValueError):
-            array = value.to_numpy(float, na_value=np.nan)
-    if array.dtype.kind not in "biufc":
-        raise InputError(f"{name} must hold real or complex numbers, not {array.dtype} values.")
-    if array.ndim != 2 or array.size == 0:
-        raise InputError(f"{name} must be a non-empty 2-D array, not one of shape {array.shape}.")
-    if columns is not None and array.shape[1] != columns:
-        raise InputError(f"{name} must have {columns} columns, but its shape is {array.shape}.")
-    array = array.astype(np.complex128 if array.dtype.kind == "c" else np.float64, copy=False)
-    finite = np.isfinite(array)
+            found = np.array(found.tolist()) + 0.0
+    if found.dtype.kind not in "biufc":
+        raise InputError(f"{name} must hold real or complex numbers, not {found.dtype} values.")
+    return found
+
+
+def real_matrix(name: str, value: object, columns: int | None = None) -> np.ndarray:
+    """Return `value` as a finite two-dimensional float64 array."""
+    found = any_matrix(name, value, columns)
+    if np.iscomplexobj(found):
+        raise InputError(f"{name} must hold real numbers here, not complex ones.")
+    return found
+
+
+def any_matrix(name: str, value: object, columns: int | None = None) -> np.ndarray:
+    """Return `value` as a finite two-dimensional array of float64, or of complex128 if complex."""
+    found = array(name, value)
+    if found.ndim != 2 or found.size == 0:
+        raise InputError(f"{name} must be a non-empty 2-D array, not one of shape {found.shape}.")
+    if columns is not None and found.shape[1] != columns:
+        raise InputError(f"{name} must have {columns} columns, but its shape is {found.shape}.")
+    found = found.astype(np.complex128 if found.dtype.kind == "c" else np.float64, copy=False)
+    found = np.asarray(np.ma.filled(found, np.nan) if type(found) is not np.ndarray else found)
+    finite = np.isfinite(found)
     if not finite.all():
         row, column = np.argwhere(~finite)[0]
-        raise InputError(
-            f"{name} must be finite, but entry [{row}, {column}] is {array[row, column]}."
-        )
-    return array
+        entry = "masked" if np.ma.is_masked(value) else found[row, column]
+        raise InputError(f"{name} must be finite, but entry [{row}, {column}] is {entry}.")
+    return found
 
 
 def whole_signal(name: str, value: Any) -> np.ndarray:
@@ -117,13 +139,11 @@ def whole_signal(name: str, value: Any) -> np.ndarray:
     return any_matrix(name, value)
 
 
-def real_rows(name: str, value: Any, columns: int) -> np.ndarray:
+def real_rows(name: str, value: object, columns: int) -> np.ndarray:
     return real_matrix(name, any_rows(name, value, columns))
 
 
-def any_rows(name: str, value: Any, columns: int) -> np.ndarray:
+def any_rows(name: str, value: object, columns: int) -> np.ndarray:
     """As `any_matrix`, where a single vector is a batch of one."""
-    is_vector = getattr(value, "ndim", None) == 1 or (
-        isinstance(value, list | tuple) and all(isinstance(item, Complex) for item in value)
-    )
-    return any_matrix(name, [dense(value)] if is_vector else value, columns)
+    found = array(name, value)
+    return any_matrix(name, found[None] if found.ndim == 1 else found, columns)

@@ -1,34 +1,43 @@
-"""The user's own signals, from a file or a folder of images."""
+"""The user's own signals, from a file or a folder."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from os import PathLike
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.types import Dataset, Wholes
-from csbench.data.axes import samples_first
-from csbench.data.leaving_out import complete, without_gap_positions, without_labels
-from csbench.data.pieces import Pieces
-from csbench.data.whole_files import read_wholes
-from csbench.files.read import blamed_on, read_stored
-from csbench.files.reading import MAX_GIGABYTES, Options, as_path, is_list, say, shape_text
+from csbench.core.signals import Signals
+from csbench.core.types import Dataset
+from csbench.data import gaps
+from csbench.data.arranging import Arrangement
+from csbench.data.joining import as_flat, checked_entries, joined, paired
+from csbench.data.labels import without_labels
+from csbench.data.pieces import Pieces, pieces_as_signals
+from csbench.data.split import with_copies_grouped, without_crops, without_tested_groups
+from csbench.files.folders import files_of
+from csbench.files.read import blamed_on, read_column, read_stored
+from csbench.files.reading import MAX_GIGABYTES, Options, Stored, as_path, is_list, shape_text
 
-Sources = np.ndarray | list[np.ndarray]
+FilePath = str | PathLike[str]
+Column = int | str
+# As a column, this stands for the name of the folder that each file lies in.
+FOLDER = "folder"
 
 
-def load_signals(path: str | PathLike[str], **options: Any) -> np.ndarray:
+def load_signals(path: FilePath, **options: Any) -> np.ndarray:
     """Read signals as a (count, n) float64 array. The options are those of `csbench.data.File`."""
     return File(path, **options).load().signals
 
 
 @dataclass(frozen=True)
 class File:
-    """Signals from a file of arrays, recordings or images, a table, or a folder of images.
+    """Signals from a file of arrays, recordings or images, a table, or a folder of these.
 
     Values keep their stored scale. Numbers that are dropped or kept on a guess give a
     `UserWarning`; what cannot be decided raises an `InputError` that names the option to set.
@@ -46,15 +55,18 @@ class File:
     max_gigabytes: the limit on the file, unpacked, and on its values as float64.
     gaps: "refuse" NaN, fill values and empty cells, "drop_signals" that have them, or
         "drop_positions" at which any signal has one. Windows and patches count as signals.
+    channels, channel_axis: keep colours, leads or bands together; and their axis in an array.
+    target_column, group_column: a table's columns for `Dataset.targets` and `groups`, or "folder".
+    target_path, test_target_path: files of targets, one for each signal.
     """
 
-    path: str | PathLike[str]
+    path: FilePath
     _: KW_ONLY
-    test_path: str | PathLike[str] | None = None
+    test_path: FilePath | None = None
     variable: str | None = None
     test_variable: str | None = None
     sample_axis: int | None = None
-    label_column: int | str | list[int | str] | None = "auto"
+    label_column: Column | list[Column] | None = "auto"
     header: bool | int | str = "auto"
     footer: bool | int | str = "auto"
     decimal: str = "auto"
@@ -67,64 +79,64 @@ class File:
     shuffle_seed: int | None = None
     max_gigabytes: float = MAX_GIGABYTES
     gaps: str = "refuse"
+    channels: bool = False
+    channel_axis: int | None = None
+    target_column: Column | list[Column] | None = None
+    group_column: Column | None = None
+    target_path: FilePath | None = None
+    test_target_path: FilePath | None = None
 
     def __post_init__(self) -> None:
-        as_path("path", self.path)
-        if self.test_path is not None:
-            as_path("test_path", self.test_path)
+        self._check_paths()
         self._options(for_test=False)
         self._options(for_test=True)
         validate.whole_number("offset", self.offset, minimum=0)
+        validate.flag("channels", self.channels)
         minima = {"sample_axis": -32, "window": 1, "stride": 1, "count": 2, "shuffle_seed": 0}
-        for name, minimum in minima.items():
-            if getattr(self, name) is not None:
-                validate.whole_number(name, getattr(self, name), minimum, maximum=2**62)
+        for name, minimum in (minima | {"channel_axis": -32}).items():
+            if vars(self)[name] is not None:
+                validate.whole_number(name, vars(self)[name], minimum, maximum=2**62)
         _sides("patch", self.patch)
         _sides("image_shape", self.image_shape)
         if self.window is not None and self.patch is not None:
             raise InputError("Set window (for signals) or patch (for images), not both.")
         if self.stride is not None and self.window is None and self.patch is None:
             raise InputError("stride is the step between pieces: set window or patch as well.")
+        if self.target_column is not None and self.target_path is not None:
+            raise InputError("Set target_column or target_path, not both.")
 
     def load(self) -> Dataset:
-        data = self._load(self.path, for_test=False)
-        if self.test_path is not None or self.test_variable is not None:
-            data = self._with_test(data)
-        with blamed_on(as_path("path", self.path), self._options(for_test=False)):
-            data = without_gap_positions(data) if self.gaps == "drop_positions" else data
-            if (data.signals == data.signals[0]).all():
-                count = len(data.signals)
-                found = "one signal" if count == 1 else f"{count:,} signals, all equal"
-                raise InputError(f"It gives {found}. At least two distinct signals are needed.")
-        return data
+        signals = self.signals(whole=False)
+        with blamed_on(self._name(), self._options(for_test=False)):
+            return as_flat(signals).as_dataset()
 
-    def wholes(self) -> Wholes:
-        """Each image or recording whole, whatever its size. A folder may hold recordings too."""
-        if self.window is not None or self.patch is not None or self.gaps != "refuse":
-            raise InputError("Whole signals take no window, patch or gaps. Set block to cut them.")
+    def signals(self, whole: bool) -> Signals:
+        """With `whole`, a 2-D array may be one image. Signals of several sizes are always whole."""
+        is_cut = bool(self.window or self.patch)
+        plane = "image" if self.patch else "either" if whole and not is_cut else "rows"
         has_test = self.test_path is not None or self.test_variable is not None
-        return Wholes(self._wholes(False), self._wholes(True) if has_test else None)
+        sides = [self._side(for_test, plane) for for_test in (False, True)[: 1 + has_test]]
+        with blamed_on(self._name(), self._options(for_test=False)):
+            if is_cut:
+                found = with_copies_grouped(paired(*(side.as_whole() for side in sides)))
+                found = without_crops(without_tested_groups(found))
+                sides = [found] if found.test is None else [found, found.test]
+                return self._flat(paired(*map(self._cut, sides, (False, True))))
+            if whole or any(len(side.by_shape()) > 1 for side in sides):
+                return paired(*map(self._subset, (s.as_whole() for s in sides), (False, True)))
+            return self._flat(paired(*map(self._complete, map(as_flat, sides), (False, True))))
 
-    def _wholes(self, for_test: bool) -> dict[str, np.ndarray]:
-        path = as_path("path", (for_test and self.test_path) or self.path)
-        wholes = read_wholes(path, self._options(for_test), _sides("image_shape", self.image_shape))
-        names = list(wholes)
-        return {names[at]: wholes[names[at]] for at in self._subset(len(names), for_test)}
+    def _check_paths(self) -> None:
+        for name in ("path", "test_path", "target_path", "test_target_path"):
+            if name == "path" or vars(self)[name] is not None:
+                as_path(name, vars(self)[name])
 
-    def _with_test(self, data: Dataset) -> Dataset:
-        test = self._load(self.path if self.test_path is None else self.test_path, for_test=True)
-        shapes = [each.image_shape or each.signals.shape[1:] for each in (data, test)]
-        both_are_images = data.image_shape and test.image_shape
-        if math.prod(shapes[0]) != math.prod(shapes[1]) or (both_are_images and len({*shapes}) > 1):
-            raise InputError(
-                f"The signals have {shape_text(shapes[0])} values, but the test signals have "
-                f"{shape_text(shapes[1])}. Check test_path, and set label_column if only one "
-                "file lost its labels."
-            )
-        return replace(data, test=test.signals)
+    def _name(self) -> PurePath:
+        return as_path("path", self.path)
 
     def _options(self, for_test: bool) -> Options:
         has_own_variable = for_test and self.test_variable is not None
+        columns = (*_listed(self.target_column), *_listed(self.group_column))
         return Options(
             variable=self.test_variable if has_own_variable else self.variable,
             label_column=self.label_column,
@@ -136,89 +148,120 @@ class File:
             variable_option="test_variable" if for_test else "variable",
             sample_axis=self.sample_axis,
             gaps=self.gaps,
+            channels=self.channels or self.channel_axis is not None,
+            side_columns=tuple(column for column in columns if column != FOLDER),
         )
 
-    def _load(self, path: str | PathLike[str], for_test: bool) -> Dataset:
-        path, options = as_path("path", path), self._options(for_test)
-        with blamed_on(path, options):
-            stored = read_stored(path, options)
-            sources = without_labels(stored, options)
-            if isinstance(sources, np.ndarray):
-                sources = self._arranged(sources, stored.sample_axis, options)
-            elif self.patch is None:
-                sources = _stacked(sources, list(stored.image_names), options)
-            if self.window is None and self.patch is None:
-                return self._whole(np.asarray(sources), options, for_test)
-            return self._cut(sources, options, for_test)
+    def _side(self, for_test: bool, plane: str) -> Signals:
+        """A grid's holes are no gaps, but only the signals as a whole show which are which."""
+        options = self._options(for_test)
+        try:
+            signals = joined(self._parts(for_test, plane, options))
+        except InputError as refusal:
+            try:
+                lenient = replace(options, gaps="drop_positions")
+                signals = joined(self._parts(for_test, plane, lenient))
+            except InputError:
+                raise refusal from None
+            if gaps.have_gaps(signals).any() or not np.any(gaps.common_holes(signals)):
+                raise
+        if path := self.test_target_path if for_test else self.target_path:
+            targets = read_column(as_path("target_path", path))
+            return replace(signals, targets=checked_entries(f"{path}", targets, len(signals)))
+        return signals
 
-    def _arranged(self, array: np.ndarray, known_axis: int | None, options: Options) -> np.ndarray:
-        """The array as (count, ...)."""
-        axis = known_axis if self.sample_axis is None else self.sample_axis
-        image_shape = _sides("image_shape", self.image_shape)
-        if axis is None and image_shape is None and array.squeeze().ndim == 2:
-            height, width = array.squeeze().shape
-            if self.patch is not None:
-                return array.reshape(1, height, width)
-            if height == width >= 32 and self.window is None:
-                say(f"Took each row of {height}×{width} as a signal. For one image, set patch.")
-        array = samples_first(array, axis, options)
-        if image_shape is None:
-            return array
-        if array.shape[1:] not in (image_shape, (math.prod(image_shape),)):
-            raise InputError(
-                f"Its signals have {shape_text(array.shape[1:])} values, which does not fit "
-                f"image_shape {shape_text(image_shape)}. Check that, sample_axis and label_column."
-            )
-        return array.reshape(len(array), *image_shape)
+    def _parts(
+        self, for_test: bool, plane: str, options: Options
+    ) -> Iterator[tuple[PurePath, Signals]]:
+        """The signals of each file or image, by its relative path."""
+        path, size = as_path("path", (for_test and self.test_path) or self.path), 0
+        for file in files_of(path):
+            with blamed_on(file, own := replace(options, guesses=[])):
+                stored = read_stored(file, own)
+                name = PurePath(file.name) if file == path else file.relative_to(path)
+                parts = list(self._arranged(stored, name, str(file.resolve()), plane, own))
+                size += sum(8 * signals.vectors.size for _, signals in parts)
+                options.check_bytes(size, "With the files before it, it takes")
+            yield from parts
 
-    def _whole(self, sources: np.ndarray, options: Options, for_test: bool) -> Dataset:
-        shape = sources.shape[1:]
-        if len(sources) == 1 and not for_test:
-            kind, option, size = (
-                ("image", "patch", 8) if len(shape) > 1 else ("signal", "window", 64)
+    def _arranged(
+        self, stored: Stored, name: PurePath, source: str, plane: str, options: Options
+    ) -> Iterator[tuple[PurePath, Signals]]:
+        values, shape = without_labels(stored, options), _sides("image_shape", self.image_shape)
+        arrangement = Arrangement(plane, options, shape, options.channels, self.channel_axis)
+        arrays = [(name, values)] if isinstance(values, np.ndarray) else []
+        if isinstance(values, list):
+            own = replace(options, sample_axis=None)
+            arrangement = replace(arrangement, plane="image", options=own, channel_axis=None)
+            names = (PurePath(each.split(" page ")[0]) for each in stored.image_names)
+            in_folder = PurePath(source).name != name.name or not name.suffix
+            arrays = [(at if in_folder else name, v) for at, v in zip(names, values, strict=True)]
+        for place, array in arrays:
+            signals = arrangement.signals(stored, array, source)
+            columns = {FOLDER: np.full(len(signals), place.parent.name), **stored.columns}
+            targets, groups = (
+                _entries(columns, keys, len(signals))
+                for keys in (self.target_column, self.group_column)
             )
+            groups = signals.groups if groups is None else groups
+            yield place, replace(signals, targets=targets, groups=groups)
+
+    def _complete(self, signals: Signals, for_test: bool) -> Signals:
+        if len(signals) == 1 and not for_test:
+            kind, option, size = ("image", "patch", 8)
+            if not signals.layout.is_image:
+                kind, option, size = ("signal", "window", 64)
+            shape = signals.layout.outward(signals.items[0]).shape
             raise InputError(
                 f"It holds one {kind} of {shape_text(shape)} values, and at least two distinct "
                 "signals are needed. "
-                + options.advice(option, "the size of the pieces to cut it into", size)
+                + self._options(False).advice(option, "the size of the pieces to cut it into", size)
             )
-        if len(shape) > 2:
-            say(f"Flattened each {shape_text(shape)} signal; it is not treated as an image.")
         if self.gaps == "drop_signals":
-            sources = sources[complete(~np.isfinite(sources).reshape(len(sources), -1).all(axis=1))]
-        numbers = self._subset(len(sources), for_test)
-        chosen = sources if len(numbers) == len(sources) else sources[numbers]
-        signals = np.ascontiguousarray(chosen.reshape(len(numbers), -1))
-        return Dataset(signals, (shape[0], shape[1]) if len(shape) == 2 else None)
+            signals = signals.take(gaps.complete(gaps.have_gaps(signals)))
+        return self._subset(signals, for_test)
 
-    def _cut(self, sources: Sources, options: Options, for_test: bool) -> Dataset:
+    def _cut(self, sources: Signals, for_test: bool) -> Signals:
         patch = _sides("patch", self.patch)
-        option, size = ("patch", patch) if patch else ("window", (int(self.window or 0),))
-        for shape in sorted({source.shape for source in sources}):
-            if len(shape) != len(size):
+        option, sides = ("patch", patch) if patch else ("window", (int(self.window or 0),))
+        for shape in (shape[2 - sources.layout.is_image :] for shape in sorted(sources.by_shape())):
+            if len(shape) != len(sides):
                 raise InputError(
                     f"{option} does not fit signals of {shape_text(shape)} values. "
-                    "Use window for 1-D signals and patch for grey images."
+                    "Use window for 1-D signals and patch for images."
                 )
-            if any(side < piece for side, piece in zip(shape, size, strict=True)):
+            if any(side < piece for side, piece in zip(shape, sides, strict=True)):
                 raise InputError(
-                    f"{option} {shape_text(size)} is larger than a signal of {shape_text(shape)} "
+                    f"{option} {shape_text(sides)} is larger than a signal of {shape_text(shape)} "
                     "values. Lower it"
                     + ("." if patch else ", or set sample_axis to 1 for columns.")
                 )
-        pieces = Pieces(sources, size, (self.stride,) * len(size) if self.stride else size)
-        usable = complete(pieces.have_gaps()) if self.gaps == "drop_signals" else None
+        size = (sources.channels, *(patch or (1, *sides)))
+        pieces = Pieces(sources.items, size, (self.stride,) * 3 if self.stride else size)
+        has_holes = self.gaps == "refuse" and any(np.isnan(item).any() for item in sources.items)
+        is_sifted = has_holes or self.gaps == "drop_signals"
+        usable = gaps.complete(pieces.have_gaps()) if is_sifted else None
         total = pieces.count() if usable is None else len(usable)
         kept = min(total - (0 if for_test else self.offset), self.count or total)
-        options.check_bytes(
+        self._options(for_test).check_bytes(
             8 * kept * math.prod(size),
             f"Unless stride is raised or count is set, {kept:,} pieces would take",
         )
-        numbers = self._subset(total, for_test)
-        signals, regions = pieces.cut(numbers if usable is None else usable[numbers])
-        return Dataset(signals, patch, regions=regions)
+        numbers = self._numbers(total, for_test)
+        return pieces_as_signals(sources, pieces, numbers if usable is None else usable[numbers])
 
-    def _subset(self, total: int, for_test: bool) -> np.ndarray:
+    def _flat(self, signals: Signals) -> Signals:
+        signals = gaps.without_holes(signals)
+        if (signals.vectors == signals.vectors[0]).all():
+            found = "one signal" if len(signals) == 1 else f"{len(signals):,} signals, all equal"
+            raise InputError(f"It gives {found}. At least two distinct signals are needed.")
+        return signals
+
+    def _subset(self, signals: Signals, for_test: bool) -> Signals:
+        numbers = self._numbers(len(signals), for_test)
+        return signals if len(numbers) == len(signals) else signals.take(numbers)
+
+    def _numbers(self, total: int, for_test: bool) -> np.ndarray:
         """The ascending numbers of the signals to keep."""
         start = 0 if for_test else self.offset
         stop = total if self.count is None else start + self.count
@@ -229,21 +272,23 @@ class File:
         return np.sort(np.random.default_rng(self.shuffle_seed).permutation(total)[start:stop])
 
 
-def _sides(name: str, value: Any) -> tuple[int, int] | None:
+def _listed(columns: Column | list[Column] | None) -> list[Column]:
+    return [] if columns is None else [columns] if isinstance(columns, str | int) else list(columns)
+
+
+def _entries(
+    columns: dict[Column, np.ndarray], keys: Column | list[Column] | None, count: int
+) -> np.ndarray | None:
+    if missing := [key for key in _listed(keys) if key not in columns]:
+        raise InputError(f"It is no table, so it has no column {missing[0]!r}. Use target_path.")
+    found = [checked_entries(f"Column {key!r}", columns[key], count) for key in _listed(keys)]
+    return np.column_stack(found) if len(found) > 1 else found[0] if found else None
+
+
+def _sides(name: str, value: object) -> tuple[int, int] | None:
     if value is None:
         return None
-    sides = [value, value] if isinstance(value, Integral) else value
+    sides: Any = [value, value] if isinstance(value, Integral) else value
     if not is_list(sides) or len(sides) != 2:
         raise InputError(f"{name} must be a whole number or [height, width], not {value!r}.")
     return validate.whole_number(name, sides[0]), validate.whole_number(name, sides[1])
-
-
-def _stacked(images: list[np.ndarray], names: list[str], options: Options) -> np.ndarray:
-    for name, image in zip(names, images, strict=True):
-        if image.shape != images[0].shape:
-            raise InputError(
-                f"{name} is {shape_text(image.shape)}, but {names[0]} is "
-                f"{shape_text(images[0].shape)}. Resize the images, or cut them into patches. "
-                + options.advice("patch", "a patch's side", 8)
-            )
-    return np.stack(images)

@@ -6,11 +6,12 @@ import numpy as np
 
 from csbench.core import validate
 from csbench.core.types import Dataset, Wholes
-from csbench.data.wholes import pieces_of
+from csbench.data.given import signals_of
+from csbench.data.pieces import random_pieces
 
 TRAINING = ("coffee", "rocket", "coins", "brick", "grass", "gravel", "text", "clock")
 TEST = ("camera", "astronaut", "chelsea")
-PATCH, TRAINING_PATCHES, TEST_PATCHES = (8, 8), 4000, 1000
+PATCH, TRAINING_PATCHES, TEST_PATCHES = (1, 8, 8), 4000, 1000
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,10 @@ class Photos:
 
     def load(self) -> Dataset:
         """Patches, for the experiments that need signals of one size."""
-        train = pieces_of(self._grey(TRAINING), PATCH, TRAINING_PATCHES, 0)
-        return replace(train, test=pieces_of(self._grey(TEST), PATCH, TEST_PATCHES, 0).signals)
+        wholes = signals_of(self.wholes())
+        train = random_pieces(wholes, PATCH, TRAINING_PATCHES, 0)
+        test = random_pieces(wholes.test or wholes, PATCH, TEST_PATCHES, 0)
+        return replace(train, test=test).as_dataset()
 
     def _grey(self, names: tuple[str, ...]) -> dict[str, np.ndarray]:
         from PIL import Image

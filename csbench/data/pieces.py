@@ -2,12 +2,19 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+import scipy
 from numpy.lib.stride_tricks import sliding_window_view
 
 from csbench.core.complex import is_complex
+from csbench.core.errors import InputError
+from csbench.core.layout import Shape
+from csbench.core.signals import Signals
+from csbench.secants.cloud import first_occurrences
+
+MAX_PIECE_VALUES = 25_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +38,7 @@ class Pieces:
             counts = ~np.isfinite(source)
             for size, stride in zip(self.size, self.stride, strict=True):  # An axis at a time.
                 sums = np.insert(counts.cumsum(axis=0), 0, 0, axis=0)
-                counts = (sums[size:] - sums[:-size])[::stride].T
+                counts = np.moveaxis((sums[size:] - sums[:-size])[::stride], 0, -1)
             found.append(counts.ravel() > 0)
         return np.concatenate(found)
 
@@ -57,3 +64,46 @@ class Pieces:
     def _grid(self, source: np.ndarray) -> list[int]:
         spans = zip(source.shape, self.size, self.stride, strict=True)
         return [(side - size) // stride + 1 for side, size, stride in spans]
+
+
+def pieces_as_signals(sources: Signals, pieces: Pieces, numbers: np.ndarray) -> Signals:
+    """Each piece has the group and the target of its source."""
+    vectors, regions = pieces.cut(numbers)
+    origins, layout = regions[:, 0, 0], sources.layout
+    groups, targets = (e if e is None else e[origins] for e in (sources.groups, sources.targets))
+    regions = regions[:, [0, 2, 3] if layout.is_image else [0, 3]]
+    if sources.groups is not None and len(set(sources.groups)) == 1 < len(sources):
+        regions[:, 0] = 0, 1  # The channels of one recording: a stretch is held out from them all.
+    items = vectors.reshape(-1, *pieces.size)
+    return Signals(items, layout.of_block(items.shape[1:]), None, groups, targets, regions)
+
+
+def random_pieces(wholes: Signals, size: Shape, count: int, seed: int) -> Signals:
+    """Up to `count` distinct pieces without holes, from random places. They may overlap."""
+    fits = [all(np.greater_equal(item.shape, size)) for item in wholes.items]
+    large = wholes.take(np.flatnonzero(fits))
+    pieces = Pieces(large.items, size, (1, 1, 1))
+    has_holes = any(np.isnan(item).any() for item in large.items)
+    usable = np.flatnonzero(~pieces.have_gaps()) if has_holes else None
+    if (total := pieces.count() if usable is None else len(usable)) < 2:
+        sides = " × ".join(map(str, size[1:] if wholes.layout.is_image else size[2:]))
+        raise InputError(
+            f"The training signals hold fewer than two blocks of {sides} values. Lower block."
+        )
+    count = min(count, total, max(MAX_PIECE_VALUES // math.prod(size), 2))
+    numbers = np.sort(np.random.default_rng(seed).choice(total, count, replace=False))
+    found = pieces_as_signals(large, pieces, numbers if usable is None else usable[numbers])
+    if len(kept := first_occurrences(found.vectors)) < 2:
+        raise InputError("The training signals are constant, so nothing can be learned from them.")
+    # Methods know a single channel as a plain image or recording.
+    plain = replace(wholes.layout, channel_axis=None).outward
+    sources = [item if len(item) > 1 else plain(item) for item in map(filled, wholes.items)]
+    return replace(found.take(kept), sources=dict(zip(wholes.named(), sources, strict=True)))
+
+
+def filled(signal: np.ndarray) -> np.ndarray:
+    """Each hole takes the nearest value of its channel."""
+    if not (holes := np.isnan(signal)).any():
+        return signal
+    nearest = scipy.ndimage.distance_transform_edt(holes, (signal.size, 1, 1), False, True)
+    return signal[tuple(nearest)]

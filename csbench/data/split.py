@@ -1,51 +1,147 @@
 """Training and held-out signals, with nothing shared between them."""
 
 import logging
+import warnings
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
+import scipy
 
 from csbench.core.errors import InputError
+from csbench.core.signals import Signals
 from csbench.core.split import split_indices
-from csbench.core.types import Dataset
+from csbench.data.copies import copies
 from csbench.secants.cloud import first_occurrences
 
 log = logging.getLogger("csbench")
 
 
-def without_duplicates(dataset: Dataset) -> Dataset:
-    """Keep each signal once. A test signal that equals a training signal is dropped."""
-    count = len(dataset.signals)
-    everything = dataset.signals
-    if dataset.test is not None:
-        everything = np.vstack([everything, dataset.test])
-    kept = first_occurrences(everything)
-    if len(kept) < len(everything):
-        log.info("Dropped %d duplicate signals.", len(everything) - len(kept))
-    own = kept[kept < count]
-    if len(own) < 2:
+def without_duplicates(signals: Signals) -> Signals:
+    """Keep each flat signal once, also if it comes again in single precision. Training wins."""
+    count, test = len(signals), signals.test
+    vectors = signals.vectors if test is None else np.vstack([signals.vectors, test.vectors])
+    with np.errstate(over="ignore"):
+        rounded = vectors.astype(np.complex64 if signals.is_complex else np.float32)
+    if (is_single := (rounded == vectors).all(axis=1)).any() and not is_single.all():
+        singles = {row.tobytes() for row in rounded[is_single] + 0}
+        is_copied = np.array([row.tobytes() in singles for row in rounded + 0])
+        vectors = np.where(is_copied[:, None], rounded, vectors)
+    kept = first_occurrences(vectors)
+    if len(kept) < len(vectors):
+        log.info("Dropped %d duplicate signals.", len(vectors) - len(kept))
+    if np.count_nonzero(kept < count) < 2:
         raise InputError("The data has fewer than two distinct signals.")
-    test = None if dataset.test is None else everything[kept[kept >= count]]
-    regions = None if dataset.regions is None else dataset.regions[own]
-    return replace(dataset, signals=everything[own], test=test, regions=regions)
+    test = None if test is None else test.take(kept[kept >= count] - count)
+    return replace(signals.take(kept[kept < count]), test=test)
+
+
+def with_copies_grouped(wholes: Signals) -> Signals:
+    """Copies and crops join the group of their source, on whichever side that is."""
+    sides = [wholes] if wholes.test is None else [wholes, wholes.test]
+    items = [item for side in sides for item in side.items]
+    if not (pairs := list(copies(items))):
+        return wholes
+    # A signal without a group is one by itself.
+    own = np.char.add("#", np.arange(len(items)).astype(str))
+    parts = zip(sides, np.split(own, [len(wholes)]), strict=False)
+    labels = np.concatenate([own if s.groups is None else s.groups.astype(str) for s, own in parts])
+    groups = _joined(labels, pairs)
+    test = wholes.test and replace(wholes.test, groups=groups[len(wholes) :])
+    return replace(wholes, groups=groups[: len(wholes)], test=test)
+
+
+def _joined(labels: np.ndarray, pairs: Iterable[tuple[int, int]]) -> np.ndarray:
+    sets = scipy.cluster.hierarchy.DisjointSet(labels)
+    for first, second in pairs:
+        sets.merge(labels[first], labels[second])
+    return np.array([sets[label] for label in labels])
+
+
+def without_tested_groups(signals: Signals) -> Signals:
+    """If that would leave none, all stay, for `split` to refuse."""
+    if not (is_tested := _in_tested_group(signals)).any() or is_tested.all():
+        return signals
+    names = signals.groups if signals.names is None else signals.names
+    assert names is not None
+    listed = list(map(str, dict.fromkeys(names[is_tested])))
+    warnings.warn(
+        f"Not trained on, as test signals: {', '.join(listed[:8])}{', …' * (len(listed) > 8)}. "
+        "Their copies, crops, other channels or groups are tested.",
+        stacklevel=2,
+    )
+    return replace(signals.take(np.flatnonzero(~is_tested)), test=signals.test)
+
+
+def _in_tested_group(signals: Signals) -> np.ndarray:
+    if signals.groups is None or signals.test is None or signals.test.groups is None:
+        return np.zeros(len(signals), bool)
+    return np.isin(signals.groups.astype(str), signals.test.groups.astype(str))
+
+
+def without_crops(wholes: Signals) -> Signals:
+    """A single group is split in time, which takes signals that lie side by side."""
+    if wholes.test is not None or group_count(wholes) > 1:
+        return wholes
+    return wholes.take(max(wholes.by_shape().items(), key=lambda entry: np.prod(entry[0]))[1])
+
+
+def group_count(signals: Signals) -> int:
+    return len(signals) if signals.groups is None else len(np.unique(signals.groups))
 
 
 def split(
-    dataset: Dataset, share: float, seed: int, key: str = "holdout"
-) -> tuple[Dataset, np.ndarray | None]:
+    signals: Signals, share: float, seed: int, key: str = "holdout"
+) -> tuple[Signals, Signals | None]:
     """The training part, and held-out signals: the data's own test set, a share of it, or none.
 
     `key` is the setting that gave the share.
     """
-    if dataset.test is not None and len(dataset.test) < 2:
-        raise InputError("Fewer than two test signals differ from the training signals.")
-    if dataset.test is not None or share == 0:
-        return replace(dataset, test=None), dataset.test
-    train, test = split_indices(len(dataset.signals), dataset.regions, share, seed)
-    if min(len(train), len(test)) < 2:
+    if signals.test is not None:
+        if _in_tested_group(signals).any():
+            raise InputError(
+                "Every training signal is a test signal, or its copy, crop, other channel or "
+                "group. To test on the training signals, give no test signals and set holdout=0."
+            )
+        if len(signals.test) < 2 - signals.is_whole:
+            raise InputError("Fewer than two test signals differ from the training signals.")
+        return replace(signals, test=None), signals.test
+    if share == 0:
+        return signals, None
+    if signals.is_whole and group_count(signals) == 1:
+        return _in_time(without_crops(signals), share)
+    if signals.is_whole or (signals.groups is not None and group_count(signals) > 1):
+        train, test = _by_groups(signals, share, seed)
+    elif signals.groups is not None and signals.regions is None:
+        raise InputError(
+            "All the signals are of one group, such as the channels of one file, and no split "
+            "parts a group. Add other groups, or cut the signals with data.window or block."
+        )
+    else:
+        train, test = split_indices(len(signals), signals.regions, share, seed)
+    if min(len(train), len(test)) < 2 - signals.is_whole:
         raise InputError(
             f"{key}={share:g} leaves {len(train)} training and {len(test)} held-out signals; "
             f"each side needs two. Use more signals, less overlap, or another {key}."
         )
-    regions = None if dataset.regions is None else dataset.regions[train]
-    return replace(dataset, signals=dataset.signals[train], regions=regions), dataset.signals[test]
+    return signals.take(train), signals.take(test)
+
+
+def _by_groups(signals: Signals, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    labels = np.arange(len(signals)) if signals.groups is None else signals.groups
+    # Numbered as they first appear, so that no split depends on how groups are spelled.
+    _, firsts, kinds = np.unique(labels, return_index=True, return_inverse=True)
+    numbers, total = np.argsort(np.argsort(firsts))[kinds], len(firsts)
+    count = min(max(round(share * total), 1), total - 1)
+    is_held = (np.random.default_rng(seed).permutation(total) < count)[numbers]
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def _in_time(wholes: Signals, share: float) -> tuple[Signals, Signals]:
+    """That share of each recording's end, or of each image's lowest rows."""
+    axis = 1 if wholes.layout.is_image else 2
+    length = wholes.items[0].shape[axis]
+    cut = min(max(round((1 - share) * length), 1), length - 1)
+    wholes = replace(wholes, layout=wholes.layout.of_any_size(wholes.channels))
+    first = wholes.map(lambda item: np.split(item, [cut], axis)[0])
+    return first, wholes.map(lambda item: np.split(item, [cut], axis)[1])

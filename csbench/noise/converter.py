@@ -1,7 +1,8 @@
 """An analogue-to-digital converter, after any noise model."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -9,60 +10,113 @@ from csbench.core import validate
 from csbench.core.complex import interleaved, is_complex, paired
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
+from csbench.core.traits import Traits
 from csbench.noise.gaussian import CommonVariance
-from csbench.noise.measurement import Measurement, checked
+from csbench.noise.measurement import Matrix, Measurement, Measures, Noise, NoiseModel, fitted_noise
+from csbench.plugins import adapter
 
 MAX_BITS = 32
 CALIBRATION_SIGNALS = 4096
 # The range is tried at these multiples of that of the training measurements.
 WIDTHS = np.geomspace(1 / 8, 2, 17)
+# New signals may be louder than any in training. Past TIGHT_BITS, the range therefore doubles with
+# every few bits, so that more bits mean both less rounding and less clipping.
+TIGHT_BITS, BITS_PER_DOUBLING = 8, 3
 
 
 @dataclass(frozen=True)
-class Converter:
+class Converter(NoiseModel):
     """Rounds the measurements of `noise` to 2^bits evenly spaced levels, and clips the rest.
 
-    One range serves all the rows. It is the one of least error on training measurements that did
-    not set it, and the decoder is told the whole error that was seen there. A complex value
-    has `bits` for each of its two parts.
+    All rows have one step, and each row's range lies about its own mean. A complex value has
+    `bits` for each of its two parts. The decoder is told the whole error that training signals had.
     """
 
-    takes_complex = True
     bits: int = 8
-    noise: Any = field(default_factory=CommonVariance)
+    noise: Measures = field(default_factory=CommonVariance)
 
     def __post_init__(self) -> None:
         validate.whole_number("bits", self.bits, maximum=MAX_BITS)
-        if not callable(getattr(self.noise, "measure", None)):
+        if not adapter.can(self.noise, "measure"):
             raise InputError(f"noise must be a noise model with measure(), not {self.noise!r}.")
 
-    def measure(
-        self, matrix: np.ndarray, signals: np.ndarray, train: np.ndarray, snr_db: float, seed: int
-    ) -> Measurement:
-        matrix, signals, train = checked(matrix, signals, train)
-        analogue = Measurement(*self.noise.measure(matrix, signals, train, snr_db, seed))
+    @property
+    def traits(self) -> Traits:  # type: ignore[override]
+        return replace(adapter.traits_of(self.noise), noise_level=False)
+
+    def fit(
+        self, matrix: Matrix, train: np.ndarray, power: float, snr_db: float
+    ) -> tuple[Matrix, Noise]:
+        matrix, analogue = fitted_noise(self.noise, matrix, train, power, snr_db)
         # A fixed draw: the converter is one instrument, whichever signals it then meets.
-        known = np.random.default_rng(0).permutation(train)[:CALIBRATION_SIGNALS]
+        known = train[np.random.default_rng(0).permutation(len(train))[:CALIBRATION_SIGNALS]]
         known = np.resize(known, (max(len(known), 2), known.shape[1]))
-        noisy = Measurement(*self.noise.measure(matrix, known, train, snr_db, 0)).y
-        halves = np.array_split(noisy, 2)
+        levels, error = _levels_for(analogue.read(matrix, known, 0), self.bits)
+        return matrix, Converted(float(np.hypot(analogue.sigma, error)), analogue, levels)
 
-        def error(width: float) -> float:
-            crossed = zip(halves, halves[::-1], strict=True)
-            return sum(energy_of(self._rounded(y, other, width) - y) for y, other in crossed)
 
-        width = min(WIDTHS, key=error)
-        sigma = np.hypot(analogue.sigma, np.sqrt(error(width) / noisy.size))
-        return Measurement(analogue.matrix, self._rounded(analogue.y, noisy, width), float(sigma))
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """Code k of a row stands for its `low` + (k + ½) `step`. A complex row counts as two."""
 
-    def _rounded(self, y: np.ndarray, known: np.ndarray, width: float) -> np.ndarray:
-        """To the middles of equal steps, over the range of `known` stretched about its mean."""
-        if is_complex(y):
-            return paired(self._rounded(interleaved(y), interleaved(known), width))
-        low, high = (
-            known.mean() + width * (end - known.mean()) for end in (known.min(), known.max())
-        )
-        if high <= low:
-            return np.full_like(y, low)
-        step = (high - low) / 2**self.bits
-        return low + step * (np.clip(np.floor((y - low) / step), 0, 2**self.bits - 1) + 0.5)
+    bits: int
+    step: float
+    low: np.ndarray
+
+    def codes(self, y: np.ndarray) -> np.ndarray:
+        """Before clipping."""
+        return np.floor((_real(y) - self.low) / self.step)
+
+    def rounded(self, y: np.ndarray) -> np.ndarray:
+        values = self.low + self.step * (self.codes(y).clip(0, 2**self.bits - 1) + 0.5)
+        return paired(values) if is_complex(y) else values
+
+
+@dataclass(frozen=True, eq=False)
+class Converted(Noise):
+    analogue: Noise
+    levels: Levels
+
+    def read(self, matrix: Matrix, signals: np.ndarray, seed: int) -> Measurement:
+        seen, y, _ = self.analogue.read(matrix, signals, seed)
+        return Measurement(seen, self.levels.rounded(y), self.sigma)
+
+    def clipped(self, matrix: Matrix, signals: np.ndarray, seed: int) -> np.ndarray:
+        """Which of the values that `read` gives lay outside the range."""
+        codes = self.levels.codes(self.analogue.read(matrix, signals, seed).y)
+        return (codes < 0) | (codes >= 2**self.levels.bits)
+
+
+def _real(y: np.ndarray) -> np.ndarray:
+    return interleaved(y) if is_complex(y) else y
+
+
+def _levels_for(known: Measurement, bits: int) -> tuple[Levels, float]:
+    """The levels, and their root mean square error on measurements that did not set them."""
+    used = known.without_zero_rows().y
+    halves = np.array_split(used, 2)
+
+    def error(width: float) -> float:
+        crossed = zip(halves, halves[::-1], strict=True)
+        return sum(energy_of(_spanning(other, width, bits).rounded(y) - y) for y, other in crossed)
+
+    headroom = 2 ** (max(bits - TIGHT_BITS, 0) / BITS_PER_DOUBLING)
+    width = max(min(WIDTHS, key=error), headroom if headroom > 1 else 0)
+    levels = _spanning(used, width, bits)
+    if used.shape != known.y.shape:
+        levels = replace(levels, low=_lows(_real(known.y), levels.step, bits))
+    return levels, float(np.sqrt(error(width) / used.size))
+
+
+def _spanning(y: np.ndarray, width: float, bits: int) -> Levels:
+    """Over `width` times the largest distance of a value from its row's mean, either way."""
+    values = _real(y)
+    reach = np.abs(values - values.mean(axis=0)).max() or 1e-12 * np.abs(values).max() or 1.0
+    step = float(2 * width * reach / 2**bits)
+    return Levels(bits, step, _lows(values, step, bits))
+
+
+def _lows(values: np.ndarray, step: float, bits: int) -> np.ndarray:
+    """Rows differ by whole steps, so that all of them round to one ladder of levels."""
+    means = values.mean(axis=0)
+    return means[0] + step * (np.rint((means - means[0]) / step) - 2 ** (bits - 1))

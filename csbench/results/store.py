@@ -8,12 +8,12 @@ import warnings
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.core.types import WHOLE
+from csbench.core.types import Config
 from csbench.results.folders import Folder
 
 JOURNAL = "cells.jsonl"
@@ -25,24 +25,23 @@ _FORMAT_1 = re.compile(rb'\{"key": .*"values": .*"files": .*"reads": \{.*\}\}')
 class Stored(NamedTuple):
     """A cell's values, its files' content, and the hash of each outside file that it rests on."""
 
-    values: dict[str, Any]
+    values: Config
     files: dict[str, bytes]
     reads: dict[str, str | None]
 
 
-def packed(arrays: Mapping[str, Any]) -> dict[str, bytes]:
+def packed(arrays: Mapping[str, np.ndarray], wholes: Mapping[str, np.ndarray]) -> dict[str, bytes]:
     """The array named `matrix` gets a file of its own, and so do the whole signals together."""
     files = {}
     if "matrix" in arrays:
         np.save(buffer := io.BytesIO(), np.ascontiguousarray(arrays["matrix"]))
         files["matrix"] = buffer.getvalue()
-    wholes = {name.removeprefix(WHOLE): a for name, a in arrays.items() if name.startswith(WHOLE)}
-    details = {k: a for k, a in arrays.items() if k != "matrix" and not k.startswith(WHOLE)}
+    details = {name: array for name, array in arrays.items() if name != "matrix"}
     groups = {"details": details, "recovered": wholes}
-    return files | {kind: _npz(group) for kind, group in groups.items() if group}
+    return files | {kind: npz(group) for kind, group in groups.items() if group}
 
 
-def _npz(arrays: Mapping[str, Any]) -> bytes:
+def npz(arrays: Mapping[str, np.ndarray]) -> bytes:
     """np.savez would take a signal named "file" for its own argument."""
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
         for name, array in arrays.items():
@@ -56,10 +55,10 @@ def unpacked(files: Mapping[str, bytes]) -> dict[str, np.ndarray]:
     return arrays | ({"matrix": np.load(io.BytesIO(files["matrix"]))} if "matrix" in files else {})
 
 
-def load_array(folder: Folder, path: Any, name: str | None = None) -> np.ndarray | None:
+def load_array(folder: Folder, path: object, name: str | None = None) -> np.ndarray | None:
     """What a row's `matrix` names, or one array of its `details`; None if gone or damaged."""
     try:
-        content = np.load(io.BytesIO(folder.read(path) or b""), allow_pickle=False)
+        content = np.load(io.BytesIO(folder.read(str(path)) or b""), allow_pickle=False)
         return content if name is None else content.get(name)
     except (OSError, ValueError, TypeError, EOFError, zipfile.BadZipFile):
         return None
@@ -83,14 +82,14 @@ class Record(NamedTuple):
 
     folder: Folder
     key: str
-    values: dict[str, Any]
+    values: Config
     files: dict[str, str]
     reads: dict[str, str | None]
 
     def paths(self) -> dict[str, str]:
         return {kind: PLACES[kind].format(self.key) for kind in self.files}
 
-    def fields(self) -> dict[str, Any]:
+    def fields(self) -> Config:
         fields = {name: getattr(self, name) for name in self._fields[1:]}
         return fields | {"check": hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:16]}
 

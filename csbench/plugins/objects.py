@@ -5,6 +5,7 @@ import copy
 import dis
 import functools
 import hashlib
+import io
 import pickle
 import site
 import sys
@@ -13,23 +14,29 @@ import types
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import cloudpickle
 
 from csbench.core.errors import InputError
+from csbench.plugins import adapter
+from csbench.plugins.adapter import Plugin
+
+_CACHED = type(functools.cache(int))
 
 
 class Live:
     """Each use gets a copy of `value`, so that no cell sees what another one did to it."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: Plugin) -> None:
         self.value, self._name = value, type(value).__name__
 
     def __repr__(self) -> str:
         return f"<{self._name} {self.identity[0]}>"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __deepcopy__(self, memo: object) -> "Live":
+        return self
+
+    def __getstate__(self) -> dict[str, object]:
         return {"_name": self._name, "pickled": self.pickled}
 
     @property
@@ -39,7 +46,7 @@ class Live:
         is_telling = len(shown) < 200 and "\n" not in shown and " at 0x" not in shown
         return shown if is_telling else f"<{self._name}>"
 
-    def copy(self) -> Any:
+    def copy(self) -> Plugin:
         # A worker unpickles it only here, within the cell that its imports and errors belong to.
         return copy.deepcopy(self.value) if "value" in vars(self) else pickle.loads(self.pickled)
 
@@ -47,7 +54,8 @@ class Live:
     def pickled(self) -> bytes:
         try:
             with _by_value(self._own_modules):
-                return cloudpickle.dumps(self.value)
+                _Pickler(buffer := io.BytesIO()).dump(self.value)
+            return buffer.getvalue()
         except Exception as error:
             raise InputError(
                 f"The {self._name} cannot be sent to a worker process ({error}). Create that "
@@ -61,12 +69,16 @@ class Live:
             digest, modules = self._hashed(self._own_modules)
         except Exception:  # What cannot be read is never taken for something stored.
             return uuid.uuid4().hex, set()
-        return digest, modules - {"__main__"} - _users({getattr(self.value, "__module__", "")})
+        return digest, modules - {"__main__"} - self._home
+
+    @property
+    def _home(self) -> set[str]:
+        return _users({str(adapter.attribute(self.value, "__module__"))})
 
     @functools.cached_property
     def _own_modules(self) -> set[str]:
         """The user's modules that its code uses, as far as their content can be pickled."""
-        known = own = _users({getattr(self.value, "__module__", "")})
+        known = own = self._home
         with contextlib.suppress(Exception):
             while (found := _users(self._hashed(own)[1]) | own) != own:
                 known, own = own, found
@@ -81,14 +93,31 @@ class Live:
         return digest.hexdigest()[:32], hasher.modules
 
 
-class _Hasher(cloudpickle.Pickler):
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, value: Plugin) -> object:
+        """A cached function would travel by its name, which means nothing in another process."""
+        if isinstance(value, _CACHED) and _is_by_value(value.__module__):
+            settings = value.cache_parameters()
+            return _cached, (value.__wrapped__, settings["maxsize"], settings["typed"])
+        return super().reducer_override(value)
+
+
+def _cached(function: Plugin, maxsize: int | None, typed: bool) -> Plugin:
+    return functools.lru_cache(maxsize, typed)(function)
+
+
+def _is_by_value(module: str) -> bool:
+    return module == "__main__" or module in cloudpickle.list_registry_pickle_by_value()
+
+
+class _Hasher(_Pickler):
     """A pickle without what differs between two runs of one script. It is never loaded."""
 
-    def __init__(self, file: Any, protocol: int) -> None:
+    def __init__(self, file: object, protocol: int) -> None:
         super().__init__(file, protocol)
         self.modules: set[str] = set()
 
-    def persistent_id(self, value: Any) -> Any:
+    def persistent_id(self, value: Plugin) -> object:
         if isinstance(value, types.ModuleType):
             self.modules.add(value.__name__)
         elif isinstance(value, type | types.FunctionType):
@@ -103,19 +132,24 @@ class _Hasher(cloudpickle.Pickler):
             return value.encode(errors="surrogatepass")
         return None
 
-    def reducer_override(self, value: Any) -> Any:
+    def reducer_override(self, value: Plugin) -> object:
         reduced = super().reducer_override(value)
         if isinstance(value, type) and isinstance(reduced, tuple) and len(reduced) > 2:
             return type, (value.__qualname__, value.__bases__), *reduced[2:]  # Less its random id.
         return reduced
 
 
+def file_of(module: str) -> str:
+    """Of a module that is imported; else empty."""
+    return adapter.attribute(sys.modules.get(module), "__file__") or ""
+
+
 def _users(modules: set[str]) -> set[str]:
-    files = {name: getattr(sys.modules.get(name), "__file__", None) or "" for name in modules}
+    files = {name: file_of(name) for name in modules}
     return {
         name
         for name, file in files.items()
-        if file.endswith(".py") and name.partition(".")[0] != "csbench" and not is_installed(file)
+        if file.endswith(".py") and not adapter.names_ours(name) and not is_installed(file)
     }
 
 
@@ -123,7 +157,7 @@ def _users(modules: set[str]) -> set[str]:
 def _by_value(modules: set[str]) -> Iterator[None]:
     """The user's own code travels as it is in memory, whatever its files say now."""
     with contextlib.ExitStack() as stack:
-        for name in modules:
+        for name in modules - cloudpickle.list_registry_pickle_by_value():
             cloudpickle.register_pickle_by_value(sys.modules[name])
             stack.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
         yield

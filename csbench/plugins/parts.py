@@ -2,36 +2,27 @@
 
 import functools
 import importlib
-import inspect
 import itertools
 import json
+import os
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from csbench.cells.live import Live
+import numpy as np
+
 from csbench.core.errors import InputError
-from csbench.core.types import TARGET
+from csbench.core.traits import Traits
+from csbench.core.types import TARGET, Config
+from csbench.plugins import adapter
+from csbench.plugins.adapter import ImageShape, Plugin
+from csbench.plugins.objects import Live
 
 # The one setting of a part that was given as an object.
 OBJECT = "_object_"
-BUILT_IN_HOMES = tuple(
-    f"csbench.{room}"
-    for room in (
-        "designers",
-        "decoders",
-        "data",
-        "noise",
-        "constraints",
-        "priors.learner",
-        "priors.patches",
-    )
-)
 # A setting whose value is {CANDIDATES: [...]} is chosen on validation signals.
 CANDIDATES = "candidates"
-# Every cell builds its parts anew.
-_class_signature = functools.lru_cache(inspect.signature)
+_VERBS = ("design", "decode", "learn", "load", "project", "sigma", "fit")
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +30,11 @@ class Part:
     """A class's dotted path and its keyword arguments, among which may be other parts."""
 
     target: str
-    settings: dict[str, Any]
+    settings: Config
 
     @classmethod
-    def from_config(cls, key: str, node: Any) -> "Part":
-        target = node.get(TARGET) if isinstance(node, dict) else None
-        if not isinstance(target, str) or "." not in target.strip("."):
+    def from_config(cls, key: str, node: object) -> "Part":
+        if not isinstance(node, dict) or "." not in str(node.get(TARGET)).strip("."):
             raise InputError(f"{key} needs a {TARGET} of the form module.Class, not {node!r}.")
         settings = {
             name: cls.from_config(f"{key}.{name}", value)
@@ -53,7 +43,11 @@ class Part:
             for name, value in node.items()
             if name != TARGET
         }
-        return cls(target, settings)
+        return cls(str(node[TARGET]), settings)
+
+    @classmethod
+    def of(cls, instance: Plugin) -> "Part":
+        return cls.from_config("An object", as_node(instance))
 
     @property
     def module(self) -> str:
@@ -63,7 +57,15 @@ class Part:
     def is_built_in(self) -> bool:
         """Whether building it runs csbench's own code alone."""
         has_objects = any(isinstance(value, Live) for value in self.settings.values())
-        return self.module in BUILT_IN_HOMES and not has_objects and OBJECT not in self.settings
+        return adapter.names_ours(self.target) and not has_objects
+
+    @property
+    def traits(self) -> Traits:
+        return _traits(self)[0]
+
+    @property
+    def learner(self) -> "Part | None":
+        return _traits(self)[1]
 
     def family(self) -> Iterator["Part"]:
         """This part and those nested in it."""
@@ -87,29 +89,33 @@ class Part:
             for picked in itertools.product(*options)
         }
 
-    def build(self, image_shape: tuple[int, int] | None = None) -> Any:
+    def edges(self, candidates: Sequence["Part"]) -> list[str]:
+        """The settings in which it has the least or the greatest of three or more numbers."""
+        own, others = self._numbers(), [each._numbers() for each in candidates]
+        tried = {name: sorted({each[name] for each in others if name in each}) for name in own}
+        return [
+            f"{name}={own[name]:g}"
+            for name, values in tried.items()
+            if len(values) > 2 and own[name] in (values[0], values[-1])
+        ]
+
+    def build(self, image_shape: ImageShape = None) -> Plugin:
         """A new instance. It gets `image_shape` if it takes one and the settings give none."""
         arguments = {name: _built(value, image_shape) for name, value in self.settings.items()}
         if OBJECT in arguments:
-            if image_shape and getattr(arguments[OBJECT], "image_shape", ...) is None:
-                object.__setattr__(arguments[OBJECT], "image_shape", image_shape)
-            return arguments[OBJECT]
-        factory = self._locate()
-        signature = (_class_signature if isinstance(factory, type) else inspect.signature)(factory)
-        if "image_shape" in signature.parameters and arguments.get("image_shape") is None:
-            arguments["image_shape"] = image_shape
-        try:
-            signature.bind(**arguments)
-        except TypeError as error:
-            known = ", ".join(signature.parameters) or "none"
-            raise InputError(f"{self.target}: {error}. Its settings are: {known}.") from None
-        return factory(**arguments)
+            return adapter.with_image_shape(arguments[OBJECT], image_shape)
+        return adapter.constructed(self._locate(), self.target, arguments, image_shape)
 
-    def _locate(self) -> Any:
+    def _numbers(self) -> dict[str, float]:
+        given = self.settings.get(OBJECT)
+        settings = adapter.settings_of(given.value) if given else self.settings
+        return {name: value for name, value in settings.items() if isinstance(value, int | float)}
+
+    def _locate(self) -> Plugin:
         name = self.target.rpartition(".")[2]
         try:
             module = importlib.import_module(self.module)
-            factory = getattr(module, name, None)
+            factory = adapter.attribute(module, name)
         except (Exception, SystemExit) as error:
             missing = error.name if isinstance(error, ModuleNotFoundError) else None
             if missing and f"{self.module}.".startswith(f"{missing}."):
@@ -119,12 +125,46 @@ class Part:
                 ) from None
             raise InputError(f"Importing {self.module} failed: {describe(error)}") from None
         if not callable(factory):
-            where = getattr(module, "__file__", None) or self.module
+            where = vars(module).get("__file__") or self.module
             raise InputError(f"{where} has no class {name!r}. Correct {TARGET}: {self.target}.")
         return factory
 
 
-def _options(name: str, value: Any) -> dict[str, Any]:
+@functools.lru_cache(maxsize=64)
+def _traits(part: Part) -> tuple[Traits, Part | None]:
+    """Methods with equal learners get equal parts for them, and so share one prior."""
+    instance = part.build()
+    traits = adapter.traits_of(instance)
+    if traits.learner is None:
+        return traits, None
+    return traits, part if traits.learner is instance else Part.of(traits.learner)
+
+
+def as_node(value: Plugin) -> Config:
+    """A part as a config holds it."""
+    if isinstance(value, type):
+        raise InputError(f"Pass an object, not its class: {value.__name__}().")
+    if isinstance(node := as_value(value), dict):
+        return node
+    return {TARGET: adapter.target_of(value), OBJECT: Live(value)}
+
+
+def as_value(value: object) -> object:
+    """A value as YAML would hold it. A built-in part becomes its settings, and so pools with it."""
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if isinstance(value, np.generic) or (isinstance(value, np.ndarray) and value.ndim < 2):
+        return value.tolist()
+    if isinstance(value, list | tuple | range):
+        return [as_value(item) for item in value]
+    if isinstance(value, Mapping):
+        return {str(key): as_value(item) for key, item in value.items()}
+    if adapter.is_ours(value) and adapter.can(value, *_VERBS):
+        return as_value({TARGET: adapter.target_of(value), **adapter.settings_of(value)})
+    return value if isinstance(value, str | int | float | Live | None) else Live(value)
+
+
+def _options(name: str, value: object) -> Config:
     if isinstance(value, Part):
         return {text and f"{name}.{text}": part for text, part in value.candidates().items()}
     if not isinstance(value, dict) or set(value) != {CANDIDATES}:
@@ -143,16 +183,11 @@ def _options(name: str, value: Any) -> dict[str, Any]:
     }
 
 
-def _spelled(value: Any) -> str:
+def _spelled(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value, default=repr)
 
 
-def declares(method: Callable[..., Any], keyword: str) -> bool:
-    """A new keyword goes only to the methods that name it, so that older ones stay as they are."""
-    return keyword in inspect.signature(method).parameters
-
-
-def _built(value: Any, image_shape: tuple[int, int] | None) -> Any:
+def _built(value: object, image_shape: ImageShape) -> object:
     if isinstance(value, Part):
         return value.build(image_shape)
     return value.copy() if isinstance(value, Live) else value

@@ -1,0 +1,1 @@
+"""The one way from training signals to scores: fit, measure, recover, score."""

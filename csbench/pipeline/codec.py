@@ -1,0 +1,203 @@
+"""`csbench.Codec`: an instrument and its fitted decoder, in one file."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csbench import operators
+from csbench.core import validate
+from csbench.core.atomic import write_atomically
+from csbench.core.errors import InputError
+from csbench.core.layout import Layout, Shape
+from csbench.core.types import Dataset, Recovery
+from csbench.data.given import signals_of
+from csbench.data.pieces import filled
+from csbench.files.reading import shape_text
+from csbench.noise.converter import Converted
+from csbench.noise.measurement import Matrix, Measurement, Noise
+from csbench.pipeline import codec_file
+from csbench.pipeline.fitted import Arrays, Fitted
+from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.task import Task, Trial
+from csbench.plugins import adapter
+from csbench.plugins.adapter import Plugin
+from csbench.plugins.parts import Part
+from csbench.priors import bases
+
+
+class Codec:
+    """A matrix or an operator, a decoder with all that it learned from `train`, and the noise level.
+
+    `sigma` is the standard deviation of the noise on a measurement. `train` is an array of signals
+    or a `Dataset`; the codec keeps what the decoder's `learn` takes from it. `real_signals`
+    says that a complex matrix measures real signals; by default it does if `train` is real.
+    """
+
+    def __init__(
+        self,
+        matrix: Matrix | ArrayLike,
+        decoder: Plugin,
+        sigma: float = 0.0,
+        train: ArrayLike | Dataset | Arrays | None = None,
+        *,
+        real_signals: bool | None = None,
+    ) -> None:
+        is_operator = validate.is_operator(matrix)
+        own = operators.as_operator(matrix) if is_operator else validate.any_matrix("matrix", matrix).copy()
+        settings, task = adapter.settings_of(decoder), None
+        layout = Layout.of(settings.get("image_shape"), own.shape[1])
+        if adapter.is_ours(decoder) and bases.is_own(basis := settings.get("basis", "")):
+            # A file may change, or be gone.
+            decoder = dataclasses.replace(decoder, basis=bases.own_atoms(basis, own.shape[1]))
+        part, prior = Part.of(decoder), train if isinstance(train, Mapping) else None
+        codec_file.check_storable(part)
+        if train is not None and prior is None:
+            signals = signals_of(train if isinstance(train, Dataset) else Dataset(train))
+            trial = Trial(0, 0, 0, None, zero_level=0.0 if part.traits.nonnegative else None)
+            task = Task(trial, signals, None)
+            if not is_operator or signals.layout.length == own.shape[1]:
+                validate.any_matrix("train", signals.vectors, own.shape[1])
+                layout = signals.layout if signals.layout.is_image else layout
+        if real_signals is None:
+            real_signals = task is not None and not task.train.is_complex
+        noise = Noise(validate.number("sigma", sigma, minimum=0))
+        level = task.zero_level if task else np.zeros(1)
+        fitted = Fitted.to(Instrument(own, noise, layout, level, real_signals), part, task, prior)
+        self.fitted = [dataclasses.replace(fitted, train=None)]
+        if train is None and part.learner:  # Ask now for the training signals, if it needs any.
+            self.recover(np.zeros(own.shape[0]))
+
+    @classmethod
+    def of(cls, fitted: Sequence[Fitted]) -> Codec:
+        """Operators have one for each shape of whole signal."""
+        codec = cls.__new__(cls)
+        codec.fitted = list(fitted)
+        return codec
+
+    @property
+    def matrix(self) -> Matrix:
+        return self.fitted[0].instrument.matrix
+
+    @property
+    def sigma(self) -> float:
+        return self.fitted[0].instrument.noise.sigma
+
+    @property
+    def real_signals(self) -> bool:
+        return self.fitted[0].instrument.real_signals
+
+    @functools.cached_property
+    def decoder(self) -> Plugin:
+        return self.fitted[0].decoder.build(self._layout.image_shape)
+
+    def __repr__(self) -> str:
+        kind = "matrix" if isinstance(self.matrix, np.ndarray) else "operator"
+        name = self.fitted[0].decoder.target.rpartition(".")[2]
+        return "<Codec: a {} × {} {}, {}, sigma {:.3g}>".format(*self.matrix.shape, kind, name, self.sigma)
+
+    def measure(self, signals: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
+        """Φx for each signal or block, one a row, after any converter.
+
+        With `noise_seed`, Gaussian noise of the codec's size is added.
+        """
+        given, layout = np.ma.filled(validate.array("signals", signals) + 0.0, np.nan), self._layout
+        if given.ndim > 2:
+            given = np.array([self._inward(signal, has_own_size=False) for signal in given])
+            given = given.reshape(len(given), -1) if layout.mask is None else given[:, layout.mask]
+        vectors = validate.any_rows("signals", given, layout.length)
+        return _read(self.fitted[0], vectors.reshape(-1, *self.fitted[0].instrument.block), noise_seed)
+
+    def recover(self, y: ArrayLike, sigma: float | None = None) -> Recovery:
+        """The signals behind these measurements, one a row. `sigma` replaces the codec's own."""
+        y = validate.any_rows("y", y, self.matrix.shape[0])
+        return self.fitted[0].recover(Measurement(self.matrix, y, self.sigma if sigma is None else sigma))
+
+    def measure_whole(self, signal: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
+        """All that the instrument reads of one image or recording: a row for each block."""
+        own = self._inward(np.ma.filled(validate.array("signal", signal) + 0.0, np.nan))
+        fitted, shape = self.fitted_for(np.shape(signal))
+        own = filled(own) if self._layout.mask is None else own[self._layout.mask]
+        return _read(fitted, validate.whole_signal("signal", own).reshape(1, *shape), noise_seed)
+
+    def recover_whole(self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None) -> np.ndarray:
+        """The signal of that shape behind what `measure_whole` returns; NaN in a grid's holes."""
+        fitted, own = self.fitted_for(shape)
+        matrix, layout = fitted.instrument.matrix, self._layout
+        wanted = fitted.instrument.tiling(own).count, matrix.shape[0]
+        if (given := validate.array("y", y)).size != wanted[0] * wanted[1] or (
+            given.ndim == 2 and min(given.shape) > 1 and given.shape != wanted
+        ):
+            raise InputError(
+                f"A signal of shape {shape_text(shape)} gives {shape_text(wanted)} measurements, a "
+                f"row for each block, but y has {shape_text(given.shape)}."
+            )
+        sigma = fitted.instrument.noise.sigma if sigma is None else sigma
+        readings = Measurement(matrix, validate.any_matrix("y", given.reshape(wanted)), sigma)
+        signals = fitted.recover(readings, own).signals
+        return layout.outward(signals.reshape(own) if layout.mask is None else layout.on_grid(signals)[0])
+
+    def fitted_for(self, shape: Sequence[int]) -> tuple[Fitted, Shape]:
+        """What measures a whole signal of this shape, and its shape as csbench holds it."""
+        sides = [validate.whole_number("Each side in shape", side) for side in np.ravel(shape).tolist()]
+        is_fixed = self._layout.mask is not None
+        own = self._inward(np.broadcast_to(0.0, sides), has_own_size=not is_fixed).shape
+        if isinstance(self.matrix, np.ndarray) and len(self.fitted) == 1:
+            return self.fitted[0], self.fitted[0].instrument.block if is_fixed else own
+        by_shape = {fitted.instrument.block: fitted for fitted in self.fitted}
+        if own not in by_shape:
+            known = (self._layout.outward(np.broadcast_to(0, each)).shape for each in by_shape)
+            raise InputError(
+                f"This codec measures signals of {' or '.join(map(shape_text, known))} values at "
+                f"once, not of {shape_text(sides)}. For any size, make it with a block."
+            )
+        return by_shape[own], own
+
+    def save(self, path: str | PathLike[str]) -> None:
+        if Path(path).suffix.lower() != ".npz":
+            raise InputError(f"Cannot write {path}: a codec's name ends in .npz.")
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(Path(path), bytes(self))
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], decoder: Plugin = None) -> Codec:
+        """Read a codec. It holds no code: if its decoder is your own, pass that as `decoder`."""
+        return cls.of(codec_file.read(path, [] if decoder is None else [Part.of(decoder)]))
+
+    def __bytes__(self) -> bytes:
+        return codec_file.content(self.fitted)
+
+    @property
+    def _layout(self) -> Layout:
+        return self.fitted[0].instrument.layout
+
+    def _inward(self, signal: np.ndarray, has_own_size: bool = True) -> np.ndarray:
+        layout = self._layout
+        assert layout.shape
+        usual = layout.outward(np.broadcast_to(0, layout.shape)).shape
+        if not has_own_size and not layout.is_image and signal.size == layout.length and len(usual) == 1:
+            return signal.reshape(layout.shape)  # Images, for a codec that was not told their shape.
+        own = layout.inward(signal) if signal.ndim == len(usual) else None
+        if own is None or len(own) != layout.shape[0] or not (has_own_size or own.shape == layout.shape):
+            raise InputError(
+                f"This codec takes signals with axes like those of {shape_text(usual)} values, "
+                f"not of {shape_text(signal.shape)}."
+            )
+        return own
+
+
+def _read(fitted: Fitted, signals: np.ndarray, noise_seed: int | None) -> np.ndarray:
+    instrument = fitted.instrument
+    if instrument.real_signals and np.imag(signals).any():
+        raise InputError("This codec recovers real signals, and these are complex.")
+    if noise_seed is None:
+        noise = instrument.noise
+        quiet = dataclasses.replace(noise, analogue=Noise(0)) if isinstance(noise, Converted) else Noise(0)
+        instrument = dataclasses.replace(instrument, noise=quiet)
+    return instrument.measure(signals, validate.whole_number("noise_seed", noise_seed or 0, minimum=0)).y

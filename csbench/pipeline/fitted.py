@@ -1,0 +1,153 @@
+"""A decoder that is ready for one instrument's measurements."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from csbench import operators
+from csbench.core import contracts
+from csbench.core.layout import Layout, Shape, under
+from csbench.core.types import Recovery
+from csbench.noise.converter import Converted, Levels
+from csbench.noise.measurement import Matrix, Measurement, Noise, product
+from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.task import Task
+from csbench.plugins import adapter
+from csbench.plugins.parts import Part
+
+Arrays = Mapping[str, np.ndarray]
+
+
+@dataclass(eq=False)
+class Fitted:
+    """`prior` is what the decoder learned, from `train` if that is still at hand.
+
+    With `is_fit`, the prior came from `fit`. With a `ceiling`, answers are clipped to lie between 0 and that. `seconds` adds up the time
+    inside the decoder.
+    """
+
+    decoder: Part
+    instrument: Instrument
+    prior: Arrays | None = None
+    train: np.ndarray | None = None
+    is_fit: bool = False
+    ceiling: float | None = None
+    seconds: float = field(default=0.0, init=False)
+
+    @classmethod
+    def to(
+        cls, instrument: Instrument, decoder: Part, task: Task | None, prior: Arrays | None = None
+    ) -> Fitted:
+        """`prior`, if given, is what `learn` returned for this task."""
+        train = task and task.dataset.signals
+        if prior is None and task and decoder.learner:
+            prior = learned(decoder.learner, task)
+        if decoder.traits.fits:
+            empty = np.zeros((0, instrument.matrix.shape[0]), instrument.matrix.dtype)
+            nominal = Measurement(instrument.matrix, empty, instrument.noise.sigma)
+            matrix, _, sigma = instrument.for_a_decoder(nominal)
+            fit = decoder.build(instrument.layout.image_shape).fit
+            prior = adapter.call(fit, _usable(decoder, matrix), sigma, train, prior=prior)
+            prior = contracts.checked_arrays("fit()", prior)
+        return cls(decoder, instrument, prior, train, decoder.traits.fits)
+
+    def recover(self, readings: Measurement, shape: Shape | None = None) -> Recovery:
+        """Signals of `shape`, flattened, from a row of y for each of their blocks in turn."""
+        instrument, traits = self.instrument, self.decoder.traits
+        shape, level = shape or instrument.block, instrument.zero_level[:, None, None]
+        y = readings.y - instrument.offsets(readings.matrix)
+        if traits.nonnegative and level.any():  # It needs the true zero, but not in the padding.
+            lifts = product(readings.matrix, instrument.blocks(np.full((1, *shape), 2 * level)))
+            y, level = y + np.resize(lifts, y.shape), 0 * level
+        readings = instrument.for_a_decoder(readings._replace(y=y))
+        if shape == instrument.block:
+            recovery = self._decoded(readings, instrument.layout)
+        elif traits.operators and not traits.recovers_padding:
+            recovery = self._across_blocks(readings, shape)
+        else:
+            recovery = self._block_by_block(readings, shape)
+        signals = (recovery.signals.reshape(-1, *shape) + level).reshape(recovery.signals.shape)
+        return replace(recovery, signals=signals.clip(0, self.ceiling) if self.ceiling else signals)
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All but the matrix and what `learn` returned, which many cells share."""
+        instrument, noise = self.instrument, self.instrument.noise
+        own = {"block": instrument.layout.shape, "zero_level": instrument.zero_level}
+        own |= {"sigma": noise.sigma, "ceiling": self.ceiling or 0.0}
+        if isinstance(noise, Converted):
+            own |= {f"converter.{name}": value for name, value in vars(noise.levels).items()}
+            own["analogue_sigma"] = noise.analogue.sigma
+        if self.is_fit:
+            own |= {f"fit.{name}": value for name, value in (self.prior or {}).items()}
+        return {name: np.asarray(value) for name, value in own.items()}
+
+    @classmethod
+    def from_state(
+        cls,
+        state: Arrays,
+        matrix: Matrix,
+        decoder: Part,
+        prior: Arrays | None,
+        layout: Layout,
+        real_signals: bool,
+    ) -> Fitted:
+        """Whatever the noise was, it comes back as white noise of the same size."""
+        noise = Noise(float(state["sigma"]))
+        if levels := under("converter.", state):
+            own = Levels(int(levels["bits"]), float(levels["step"]), levels["low"])
+            noise = Converted(noise.sigma, Noise(float(state["analogue_sigma"])), own)
+        layout = layout.of_block(tuple(state["block"].tolist()))
+        instrument = Instrument(matrix, noise, layout, state["zero_level"], real_signals)
+        fit, ceiling = under("fit.", state), float(state["ceiling"]) or None
+        return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling)
+
+    def _decoded(self, readings: Measurement, layout: Layout) -> Recovery:
+        decoder, matrix = self.decoder.build(layout.image_shape), _usable(self.decoder, readings.matrix)
+        train = self.train if isinstance(matrix, np.ndarray) else None
+        started = time.perf_counter()
+        answer = adapter.call(decoder.decode, matrix, *readings[1:], train, prior=self.prior)
+        self.seconds += time.perf_counter() - started
+        return contracts.checked_recovery(answer, len(readings.y), matrix.shape[1])
+
+    def _across_blocks(self, readings: Measurement, shape: Shape) -> Recovery:
+        layout = self.instrument.layout
+        operator = operators.BlockDiagonal(readings.matrix, shape, self.instrument.block)
+        y = readings.y.reshape(-1, operator.shape[0])
+        return self._decoded(Measurement(operator, y, readings.sigma), layout.of_block(shape))
+
+    def _block_by_block(self, readings: Measurement, shape: Shape) -> Recovery:
+        """A block at an edge is an ordinary block whose padded part the matrix did not see."""
+        tiling, traits, matrix = self.instrument.tiling(shape), self.decoder.traits, readings.matrix
+        inside = tiling.inside() | traits.recovers_padding | self.is_fit
+        _, firsts, kinds = np.unique(
+            np.packbits(inside, axis=1), axis=0, return_index=True, return_inverse=True
+        )
+        kinds = np.resize(kinds, len(readings.y))
+        blocks = np.empty((len(kinds), tiling.size), np.result_type(matrix, readings.y, float))
+        statuses, expected = np.empty(len(kinds), object), np.full(len(kinds), np.nan)
+        for kind, first in enumerate(firsts):
+            own, seen = kinds == kind, matrix * inside[first]
+            problem = Measurement(seen if seen.any() else matrix, readings.y[own], readings.sigma)
+            part = self._decoded(problem, self.instrument.layout)
+            blocks[own], statuses[own] = part.signals, part.status
+            expected[own] = np.nan if part.expected_mse is None else part.expected_mse
+        worst = tuple(max(each, key=_badness) for each in statuses.reshape(-1, tiling.count))
+        means = expected.reshape(-1, tiling.count).mean(axis=1)
+        return Recovery(tiling.join(blocks), worst, None if np.isnan(means).any() else means)
+
+
+def learned(learner: Part, task: Task) -> dict[str, np.ndarray]:
+    answer = learner.build(task.dataset.image_shape).learn(task.dataset)
+    return contracts.checked_arrays("learn()", answer)
+
+
+def _usable(decoder: Part, matrix: Matrix) -> Matrix:
+    return matrix if isinstance(matrix, np.ndarray) or decoder.traits.operators else matrix.dense()
+
+
+def _badness(status: str) -> tuple[bool, bool]:
+    return status != "ok", status != "fallback"

@@ -1,0 +1,145 @@
+"""One trial's split, and what its methods may learn from. It is the same for every method."""
+
+import functools
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from csbench.core.errors import InputError
+from csbench.core.layout import Layout, Shape
+from csbench.core.seeds import derive_seed
+from csbench.core.signals import Signals
+from csbench.core.types import Dataset
+from csbench.data import scale
+from csbench.data.pieces import filled, random_pieces
+from csbench.data.split import split
+from csbench.operators.shapes import mirrored
+from csbench.secants import Secants
+
+# With no block, a learner's `signals` are pieces with sides of at most this.
+PIECE_SIDE = 8
+# An operator's noise and converter are set on training crops of about so many values in all.
+EXAMPLE_VALUES = 2**22
+
+
+@dataclass(frozen=True)
+class Trial:
+    """With a `validation` share, it is the rehearsal of a trial, within its training signals.
+
+    That share of them is then held out, and the trial's test signals play no part. Whole signals
+    are measured in blocks of `block`, or else at once. A `zero_level` of None is found in the data.
+    """
+
+    seed: int
+    number: int
+    holdout: float
+    secants: int | None
+    validation: float | None = None
+    block: Shape | None = None
+    pieces: int = 20_000
+    zero_level: float | None = 0.0
+
+    def seed_for(self, purpose: str) -> int:
+        return derive_seed(self.seed, self.number, purpose)
+
+    def sides(self, data: Signals) -> tuple[Signals, Signals | None]:
+        train, held_out = split(data, self.holdout, self.seed_for("split"))
+        if self.validation is not None:
+            return split(train, self.validation, self.seed_for("validation"), "validation")
+        return train, held_out
+
+    # Cells come trial by trial, so a worker needs only the latest trial and its variants.
+    @functools.lru_cache(maxsize=3)  # noqa: B019
+    def task(self, data: Signals) -> "Task":
+        return Task(self, *self.sides(data))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`train` and `held_out` are in the data's units. What methods get is less the `zero_level`."""
+
+    trial: Trial
+    train: Signals
+    held_out: Signals | None
+
+    @functools.cached_property
+    def zero_level(self) -> np.ndarray:
+        """For each channel."""
+        level = self.trial.zero_level
+        return scale.baseline(self.train) if level is None else np.full(self.train.channels, level)
+
+    @functools.cached_property
+    def pieces(self) -> Signals:
+        """Flat training signals, read-only: the signals themselves, or blocks cut from them."""
+        train, level = self.train, self.zero_level[:, None, None]
+        if level.any():
+            own = level if len(level) > 1 else level.item()
+            sources = train.sources and {name: each - own for name, each in train.sources.items()}
+            train = replace(train.map(lambda values: values - level), sources=sources)
+        if train.is_whole:
+            channels, *sides = train.items[0].shape
+            small = (channels, *(max(min(side - 1, PIECE_SIDE), 1) for side in sides))
+            seed = self.trial.seed_for("pieces")
+            train = random_pieces(train, self.trial.block or small, self.trial.pieces, seed)
+        train = train.map(_read_only)
+        sources = train.sources and {k: _read_only(v) for k, v in train.sources.items()}
+        return replace(train, sources=sources)
+
+    @functools.cached_property
+    def mean(self) -> np.ndarray:
+        """The best guess with no measurement: the mean signal, or each channel's mean value."""
+        train = self.train
+        return scale.channel_means(train)[:, None, None] if train.is_whole else np.mean(train.items, 0)
+
+    @functools.cached_property
+    def dataset(self) -> Dataset:
+        return self.pieces.as_dataset()
+
+    @functools.cached_property
+    def secants(self) -> Secants:
+        return Secants(self.dataset.signals, self.trial.secants, self.trial.seed_for("secants"))
+
+    @functools.lru_cache(maxsize=2)  # noqa: B019
+    def held_out_secants(self, count: int | None) -> Secants | None:
+        if self.held_out is None or self.held_out.is_whole:
+            return None
+        return Secants(self.held_out.vectors, count, self.trial.seed_for("held-out secants"))
+
+    def tested(self, limit: int | None) -> Signals:
+        """With none held out, the training signals stand in."""
+        pool = self.train if self.held_out is None else self.held_out
+        order = np.random.default_rng(self.trial.seed_for("test signals")).permutation(len(pool))
+        return pool.take(np.sort(order[:limit]) if pool.is_whole else order[:limit])
+
+    def layout(self, shape: Shape) -> Layout:
+        """Of what a matrix measures at a time, in a signal of this shape."""
+        layout = self.train.layout
+        return layout.of_block(self.trial.block or shape) if self.train.is_whole else layout
+
+    def examples(self, layout: Layout) -> np.ndarray:
+        """Training signals of that layout, one a row: the pieces, or else mirrored crops."""
+        if layout.shape == self.pieces.layout.shape or layout.shape is None:
+            return self.dataset.signals
+        rng, crops = np.random.default_rng(self.trial.seed_for("examples")), []
+        for number in range(np.clip(EXAMPLE_VALUES // math.prod(layout.shape), 4, 256)):
+            crop = filled(self.train.items[number % len(self.train)])
+            for axis in (1, 2):
+                length, side = crop.shape[axis], layout.shape[axis]
+                start = rng.integers(max(length - side, 0) + 1)
+                crop = crop.take(mirrored(start + np.arange(side), length), axis)
+            crops.append((crop - self.zero_level[:, None, None]).ravel())
+        return np.array(crops)
+
+
+def block_of(sides: list[int], data: Signals) -> Shape:
+    """From a config's side, or height and width."""
+    if len(sides) > 1 and not data.layout.is_image:
+        raise InputError("A recording's block is one number, its length.")
+    return data.channels, sides[0] if data.layout.is_image else 1, sides[-1]
+
+
+def _read_only(array: np.ndarray) -> np.ndarray:
+    view = array.view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,1 @@
+"""Pluggable parts: how a config names them, how they are built, and what they can do."""
