@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 import numpy as np
 
-from csbench import operators, report
+from csbench import operators
 from csbench.cells.cell import Cell, Outcome, Row
 from csbench.cells.decoding import run_decoder
 from csbench.cells.live import Live
@@ -37,7 +36,7 @@ from csbench.files.reading import as_path
 from csbench.files.spreadsheet import file_stem
 from csbench.noise import Measurement
 from csbench.noise.measurement import of_real_signals
-from csbench.report.presentation import Presentation
+from csbench.report.kinds.decode import DecodeReport
 from csbench.results.codec import Codec, solve
 from csbench.results.folders import Folder
 from csbench.results.store import load_array
@@ -90,51 +89,6 @@ class BlocksCell(DecodeCell):
         outcome.values["residual"] = float(residuals.mean())
         outcome.arrays.update(recovered=np.stack(wholes) + self.zero_level, residual=residuals)
         return outcome
-
-
-class DecodeReport(Presentation):
-    title = "Decoding"
-    grid = ("decoder",)
-    other_labels = ("rows", "sigma")
-    pools = False
-
-    def remarks(self, study: report.Study) -> list[str]:
-        assumed = dict.fromkeys(_assumptions(study))
-        return [
-            f"Assumed: {'; '.join(assumed)}.",
-            "A small residual proves nothing: with fewer rows than values, wrong signals fit the "
-            "measurements too. Try the decoder on signals that you know, with experiment=recovery.",
-        ]
-
-    def summary(self, study: report.Study) -> list[report.Table]:
-        caption = "The residual is the mean over signals of the norm of the misfit."
-        return [report.summary(study, ["residual"], caption=caption, counts=["signals"])]
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        has_images = len(np.atleast_1d(study.sources[0].config["shape"])) == 2
-        return report.decoded_images(study) if has_images else report.decoded(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        config = source.config
-        return {
-            "Input": f"The matrix in {_codec_in(config['codec']) or config['matrix']['path']} and "
-            f"the measurements in {config['measurements']['path']}.",
-            "Scores": "The true signals are unknown, so a small residual shows only that an answer "
-            "fits the measurements.",
-        }
-
-
-def _assumptions(study: report.Study) -> Iterator[str]:
-    for sigma in study.rows["sigma"].unique():
-        yield (
-            f"noise with sigma={sigma:.4g}"
-            if sigma
-            else "no noise (sigma=0), so answers fit exactly"
-        )
-    for source in study.sources:
-        for label, (name, settings) in source.methods("decoder").items():
-            if label in study.levels["decoder"] and isinstance(basis := settings.get("basis"), str):
-                yield f"for {label}, signals that are sparse in {basis} (decoders.{name}.basis)"
 
 
 def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 
-from csbench import report
 from csbench.cells.cell import Cell, Outcome, Row
 from csbench.cells.decoding import run_decoder, scored
 from csbench.cells.design import run_designer
@@ -23,7 +21,7 @@ from csbench.data.sparse import Sparse
 from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment, trial_numbers
 from csbench.noise import Measurement
-from csbench.report.presentation import Presentation
+from csbench.report.kinds.phase_transition import PhaseTransitionReport
 from csbench.secants import Secants
 
 MAX_LENGTH = 10_000
@@ -104,41 +102,6 @@ class SuccessCell(Cell):
         seed = trial.seed_for("decode")
         recovered, solves = run_decoder(self.decoder.build(), measured, train, seed)
         return scored(solves, signals, recovered, train)
-
-
-class PhaseTransitionReport(Presentation):
-    title = "Phase transition"
-    grid = ("decoder", "designer", "undersampling", "sparsity_ratio")
-    other_labels = ("rows", "energy", "sparsity")
-    sharing_a_matrix = ("decoder", "sparsity_ratio")
-
-    def summary(self, study: report.Study) -> list[report.Table]:
-        return [report.transition_table(study)]
-
-    def details(self, study: report.Study) -> list[report.Table]:
-        title = "Rate of exact recovery"
-        return report.means_table(study, "success", title, {"exact_rate": "exact"})
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        return report.transition_map(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        config = source.config
-        signs = (
-            "non-negative"
-            if config["nonnegative"]
-            else "complex"
-            if config["complex"]
-            else "signed"
-        )
-        return {
-            "Signals": f"Sparse, {signs}, of length {config['length']}; "
-            f"{config['test_signals']} for each matrix and sparsity, measured without noise.",
-            "Energy": f"Every matrix is scaled to an energy of exactly {config['energy']}.",
-            "Success": "A recovery is exact if its error is at most 0.001 of the signal's norm.",
-            "Trials": f"{config['trials']} from seed {config['seed']}, each with new matrices "
-            "and signals.",
-        }
 
 
 Shares = Annotated[list[float], keys.axis(keys.number(above=0, maximum=1))]

@@ -10,7 +10,6 @@ from typing import Annotated, Any
 
 import numpy as np
 
-from csbench import report
 from csbench.cells.cell import Cell, Row
 from csbench.cells.design import DesignCell
 from csbench.cells.parts import Part
@@ -28,44 +27,8 @@ from csbench.core.errors import InputError
 from csbench.experiments.common import keys
 from csbench.experiments.common.conditions import Condition
 from csbench.experiments.common.designs import check_size
-from csbench.experiments.common.protocol import EQUAL_LIGHT, whole_protocol
 from csbench.experiments.recovery import Recovery
-from csbench.report import words
-from csbench.report.presentation import Presentation
-
-_SCORES = ("psnr_db", "ssim", "prd", "output_snr_db", "mse")
-
-
-class ReconstructReport(Presentation):
-    title = "Whole signals"
-    grid = ("budget", "bits", "photons", "snr_db", "ratio", "decoder", "designer")
-    other_labels = ("energy", "rows")
-    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits")
-    ranked, other_scores = _SCORES[:2], _SCORES[2:]
-
-    def ranking_scores(self, study: report.Study) -> tuple[str, ...]:
-        return self.ranked if study.sources[0].data["has_images"] else ("prd",)
-
-    def remarks(self, study: report.Study) -> list[str]:
-        light = [EQUAL_LIGHT] if "photons" in study.keys else []
-        return [*light, *super().remarks(study)]
-
-    def details(self, study: report.Study) -> list[report.Table]:
-        names = {name: words.name(name) for name in (*_SCORES, *study.plug_in_scores)}
-        others = report.means_table(study, "recovery", "All scores", names)
-        return [*report.signal_tables(study), *others]
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        along = [key for key in ("ratio", "snr_db", "photons", "budget") if key in study.keys]
-        for score in study.scores:
-            yield from report.score_curves(study, score, along=along, log=score in ("prd", "mse"))
-        yield from report.whole_signals(study)
-        for score in study.scores[:1]:
-            yield from report.bit_curves(study, score, log=score in ("prd", "mse"))
-        yield from report.learned_rows(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        return whole_protocol(source)
+from csbench.report.kinds.recovery import ReconstructReport
 
 
 def _unable(methods: dict[str, Part], can: Any) -> str:

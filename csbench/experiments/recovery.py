@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Annotated, Any, ClassVar
 
-from csbench import report
 from csbench.cells.cell import Cell, Row
 from csbench.cells.design import DesignCell
 from csbench.cells.parts import Part
@@ -24,26 +23,12 @@ from csbench.core.types import Dataset
 from csbench.experiments.common import keys
 from csbench.experiments.common.conditions import Bits, Condition, Noises, conditions
 from csbench.experiments.common.designs import TunableExperiment, candidates_of
-from csbench.experiments.common.protocol import EQUAL_LIGHT, design_protocol, noise_protocol
 from csbench.experiments.common.tuning import Candidate, Criterion
-from csbench.report import words
-from csbench.report.presentation import Presentation
+from csbench.report.kinds.recovery import RecoveryReport
+from csbench.report.presentation import HIGHER_IS_BETTER, Presentation
 
 log = logging.getLogger("csbench")
 
-_OTHER_SCORES = {
-    "nmse_db": words.name("nmse_db"),
-    "psnr_db": words.name("psnr_db"),
-    "exact_rate": "exact",
-    "measured_snr_db": "measured SNR (dB)",
-    "mse_mean_guess": "mean guess MSE",
-    "expected_mse": "MSE that the decoder expects",
-}
-_LINEAR_REFERENCE = (
-    " The linear reference is the error that water-filling predicts from the training covariance: "
-    "the least of any matrix under a linear decoder. A nonlinear decoder can get below it, and "
-    "with few training signals even the best linear one stays far above it on new signals."
-)
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
@@ -51,72 +36,6 @@ _TAKEN = re.compile(
     r"unsolved|matrix|details|prior|codec|tuned|chosen|bits|photons|gain|pattern|originals|job|run|"
     r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|name|ratio"
 )
-
-
-class RecoveryReport(Presentation):
-    title = "Recovery"
-    grid = ("budget", "bits", "rows", "photons", "snr_db", "decoder", "designer")
-    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits")
-    ranked = ("mse",)
-    other_scores = ("nmse_db", "psnr_db", "exact_rate")
-
-    def warnings(self, study: report.Study) -> list[str]:
-        return report.losses_to_the_mean(study)
-
-    def remarks(self, study: report.Study) -> list[str]:
-        unused = dict.fromkeys(filter(None, map(_unused, study.sources)))
-        light = [EQUAL_LIGHT] if "photons" in study.keys else []
-        return [*light, *super().remarks(study), *unused]
-
-    def summary(self, study: report.Study) -> list[report.Table]:
-        scores = list(dict.fromkeys([*study.scores, "mse"]))
-        return [report.summary(study, scores, only_in_csv=["mse_mean_guess"])]
-
-    def details(self, study: report.Study) -> list[report.Table]:
-        title = "Other scores of the recoveries"
-        own = {name: name for name in study.plug_in_scores}
-        others = report.means_table(study, "recovery", title, _OTHER_SCORES | own)
-        return [*report.design_table(study), *others]
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        along = [key for key in ("snr_db", "photons", "rows", "budget") if key in study.keys]
-        for score in (score for score in study.scores if score != "mse"):
-            yield from report.score_curves(study, score, along=along)
-        remark = "The dotted line is the error of answering with the training mean, with no "
-        remark += "measurement at all."
-        if study.has("predicted_mse"):
-            remark += _LINEAR_REFERENCE
-        yield from report.score_curves(
-            study,
-            "mse",
-            along=along,
-            log=True,
-            about="The mean squared error of a recovered value",
-            references={"mse_mean_guess": "mean guess", "predicted_mse": "linear reference"},
-            remark=remark,
-        )
-        for score in study.scores[:1]:
-            yield from report.bit_curves(study, score, log=score == "mse")
-        yield from report.recoveries(study)
-        yield from report.learned_rows(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        scaling = "Every matrix is scaled to exactly the budget (energy_rule=exact)"
-        if_free = ", and its matrix is then scaled to one unit of energy a row"
-        limit = source.config["test_signals"]
-        count = "All" if limit in ("all", None) else f"Up to {limit}"
-        noise = f"{noise_protocol(source.config)} {count} signals are recovered in a trial, with "
-        return design_protocol(source, scaling, if_free) | {"Noise": f"{noise}one seed for all."}
-
-
-def _unused(source: report.Source) -> str:
-    limit, pool = source.config["test_signals"], source.data.get("test_signals")
-    pool = pool or round((source.config["holdout"] or 1) * source.data["signals"])
-    if limit in ("all", None) or limit >= pool:
-        return ""
-    return (
-        f"Only {limit:,} of {pool:,} test signals were used in a trial; test_signals=all uses all."
-    )
 
 
 def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
@@ -158,7 +77,7 @@ class Recovery(TunableExperiment):
 
     def criterion(self) -> Criterion:
         higher = dict.fromkeys((*self.presentation.ranked, *self.presentation.other_scores), False)
-        higher |= dict.fromkeys(higher.keys() & words.HIGHER_IS_BETTER, True)
+        higher |= dict.fromkeys(higher.keys() & HIGHER_IS_BETTER, True)
         higher |= self.facts()["higher_is_better"]
         score = validate.choice("choose_by", self.choose_by, list(higher))
         return Criterion(score, f"{score}_validation", higher[score])

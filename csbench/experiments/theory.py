@@ -6,13 +6,12 @@ unsquared norms, so that the distortion of z is |‖Φz‖ − 1|.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
 
-from csbench import report, theory
+from csbench import theory
 from csbench.cells.cell import Cell, Outcome, Row
 from csbench.cells.design import DesignCell, FloorCell
 from csbench.core.errors import InputError
@@ -20,26 +19,12 @@ from csbench.core.linalg import leading_directions
 from csbench.core.types import Dataset
 from csbench.experiments.common import keys
 from csbench.experiments.common.designs import DesignExperiment
-from csbench.experiments.common.protocol import design_protocol
-from csbench.report.presentation import Presentation
+from csbench.report.kinds.theory import TheoryReport
 from csbench.secants import pair_set
 
 # This many secants are perturbed at each end of the range of gains.
 PERTURBED = 128
 ASCENT_STEPS = 15
-_BOUNDS = {
-    "ric_floor": "lower bound",
-    "theorem_1": "Theorem 1",
-    "corollary_1": "Corollary 1",
-    "regret_bound": "regret bound",
-}
-_PERTURBED = {
-    "unperturbed": "unperturbed",
-    "perturbed_random": "random",
-    "perturbed_worst": "worst found",
-    "proposition_1": "Proposition 1",
-    "perturbation_bound": "sound bound",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,28 +89,6 @@ def worst_distortion(matrix: np.ndarray, points: np.ndarray, epsilon: float) -> 
             moved = perturb(points, image if raising else shift * moved - image, epsilon)
             worst = max(worst, distortion(matrix, moved))
     return worst
-
-
-class TheoryReport(Presentation):
-    title = "Bounds and measurements"
-    grid = ("budget", "rows", "epsilon", "designer")
-    sharing_a_matrix = ("epsilon",)
-
-    def summary(self, study: report.Study) -> list[report.Table]:
-        return [report.summary(study, ["ric"], references=_BOUNDS, of_matrices=True)]
-
-    def details(self, study: report.Study) -> list[report.Table]:
-        title = "Distortion under perturbations"
-        perturbed = report.means_table(study, "perturbations", title, _PERTURBED)
-        return [*report.design_table(study), *perturbed]
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        yield from report.ric_bounds(study)
-        yield from report.perturbations(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        scaling = "Every matrix keeps the scale that its designer gave it for the budget"
-        return design_protocol(source, scaling)
 
 
 @dataclass(frozen=True, kw_only=True)

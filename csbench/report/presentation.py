@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from csbench.report.study import Source, Study
     from csbench.report.table import Table
 
+HIGHER_IS_BETTER = {"psnr_db", "exact_rate", "ssim", "output_snr_db"}
+
 
 class Presentation:
     """A title, a grid and a score are enough for a summary, rankings and a figure."""

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from csbench.report import words
-from csbench.report.presentation import Presentation
+from csbench.report.presentation import HIGHER_IS_BETTER, Presentation
 from csbench.report.view import View
 from csbench.results.folders import Folder
 from csbench.results.store import load_array
@@ -139,7 +138,7 @@ class Study:
         return {name: is_higher for scores in found for name, is_higher in scores.items()}
 
     def higher_is_better(self, score: str) -> bool:
-        return self.plug_in_scores.get(score, score in words.HIGHER_IS_BETTER)
+        return self.plug_in_scores.get(score, score in HIGHER_IS_BETTER)
 
     def by_pairs(self) -> "Study":
         """The same rows, with each designer and its decoder as one method."""

@@ -28,7 +28,6 @@ NAMES = {
     "total_bits": "Bits for a signal or block",
     "pair": "designer + decoder",
 }
-HIGHER_IS_BETTER = {"psnr_db", "exact_rate", "ssim", "output_snr_db"}
 
 
 def name(key: str) -> str:
