@@ -26,7 +26,7 @@ from csbench.decoders import (
     TotalVariation,
     WaveletL1,
 )
-from csbench.designers import Pca
+from csbench.designers import LeastError, Pca
 from csbench.priors.bases import basis_matrix
 
 DECODERS = {
@@ -128,6 +128,17 @@ def test_missing_training_signals_are_named(decoder, problem):
 LEARNERS = {name: d for name, d in (DECODERS | WITH_OPTIONS).items() if hasattr(d, "learn")}
 LEARNERS["muse_centred"] = Muse(rounds=50, subtract_mean=True, basis="dct")
 LEARNERS["omp_dictionary"] = Omp(subtract_mean=True, basis="dictionary")
+
+
+@pytest.mark.parametrize("decoder", [*LEARNERS.values(), Muse(1.0), Omp(basis=np.eye(20))])
+def test_a_decoder_has_a_learner_if_it_learns_anything(decoder, problem):
+    learner, prior = decoder.traits.learner, decoder.learn(Dataset(problem[2]))
+    np.testing.assert_equal(learner.learn(Dataset(problem[2])) if learner else {}, prior)
+    assert bool(learner) == bool(prior)
+
+
+def test_the_mixture_and_its_designer_share_a_learner():
+    assert len({Mixture(clip=False).traits.learner, LeastError(steps=3).traits.learner}) == 1
 
 
 @pytest.mark.parametrize("decoder", LEARNERS.values(), ids=list(LEARNERS))

@@ -16,11 +16,12 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from csbench import Dataset, InputError, Secants, designers, operators
 from csbench.core.contracts import checked_dataset
 from csbench.data.split import split, without_duplicates
-from csbench.operators import BlockDiagonal, Circulant, Subsampled
+from csbench.operators import BlockDiagonal, Circulant, PerChannel, Subsampled, base, spectrum
 from csbench.priors.bases import basis_matrix
 from csbench.results.format import data_facts
 
 shapes = st.tuples(st.integers(1, 40)) | st.tuples(st.integers(1, 9), st.integers(1, 9))
+cubes = st.tuples(st.integers(1, 3), st.integers(1, 5), st.integers(1, 6))
 STRUCTURED = [
     designers.Hadamard(),
     designers.Dct("random"),
@@ -44,6 +45,12 @@ def assert_is(operator, matrix):
     np.testing.assert_allclose(dense(operator.H), matrix.T.conj(), **close)
     np.testing.assert_allclose(dense(pickle.loads(pickle.dumps(operator))), matrix, **close)
     assert operators.energy(operator) == pytest.approx(np.sum(abs(matrix) ** 2))
+    np.testing.assert_allclose(operator.dense(), matrix, **close)
+    assert operator.largest_entry() == pytest.approx(abs(matrix).max())
+    sizes = operators.scaled(operator, -1).absolute().scaled(2)
+    np.testing.assert_allclose(dense(sizes), 2 * abs(matrix), **close)
+    np.testing.assert_allclose(dense(sizes.H), 2 * abs(matrix).T, **close)
+    assert sizes.energy() == pytest.approx(4 * np.sum(abs(matrix) ** 2))
     file = io.BytesIO()
     np.savez(file, **operators.stored(operators.scaled(operator, -2.5)))
     file.seek(0)
@@ -115,6 +122,58 @@ def test_fourier_keeps_the_constant_and_draws_by_its_density(density, odds):
     np.testing.assert_allclose(counts / counts.sum(), np.divide(odds, sum(odds)), atol=0.03)
 
 
+@given(shapes, st.data())
+def test_fourier_on_real_signals_gives_as_many_real_numbers_as_rows(shape, data):
+    size = int(np.prod(shape))
+    rows = data.draw(st.integers(1, size))
+    operator = designers.Fourier().operator(shape, rows, 1, [np.ones(shape)])
+    waves = np.kron(*(scipy.linalg.dft(side, "sqrtn") for side in (1, *shape)[-2:]))[operator.kept]
+    assert_is(operator, waves.real - waves.imag)
+    assert operator.dtype == float
+    assert np.linalg.matrix_rank(dense(operator)) == rows
+    # The mask's complex coefficients say no more, but for a last row whose partner did not fit.
+    assert np.linalg.matrix_rank(np.vstack([dense(operator), waves[:-1].imag]), 1e-9) == rows
+    assert designers.Fourier().operator(shape, rows, 1, [1j * np.ones(shape)]).dtype == complex
+
+
+@given(st.sampled_from(["pixels", "dct", "hadamard", "hartley", "haar"]), cubes)
+def test_a_transform_acts_on_each_channel(name, shape):
+    kept = np.random.default_rng(0).permutation(np.prod(shape))[:7]
+    matrix = np.kron(np.eye(shape[0]), dense(Subsampled(name, shape[1:])))
+    assert_is(Subsampled(name, shape, kept, -2.0), -2 * matrix[kept])
+
+
+@pytest.mark.parametrize("designer", STRUCTURED, ids=repr)
+@pytest.mark.parametrize("shape", [(24,), (4, 6)])
+def test_one_channel_is_as_none(designer, shape):
+    full = (1, 1, *shape)[-3:]
+    made = [designer.operator(each, 7, 2, [np.ones(each)]) for each in (shape, full)]
+    np.testing.assert_array_equal(*map(dense, made))
+
+
+def test_the_sizes_of_any_operator_come_a_few_rows_at_a_time(monkeypatch):
+    monkeypatch.setattr(base, "CHUNK", 50)
+    assert_is(Subsampled("db2", (3, 7)), basis_matrix("db2", 21, (3, 7)).T)
+
+
+@pytest.mark.parametrize("transform", ["dct", "fourier"])
+def test_an_operator_for_each_channel_is_block_diagonal_with_an_exact_spectrum(
+    transform, monkeypatch
+):
+    monkeypatch.setattr(spectrum, "SMALL", 0)
+    rng = np.random.default_rng(0)
+    blocks = BlockDiagonal(rng.normal(size=(2, 4)), (3, 4), (2, 2))
+    operator = PerChannel([Subsampled(transform, (3, 4), [0, 1, 3, 6], 2.0), blocks])
+    assert_is(operator, scipy.linalg.block_diag(*map(dense, operator.parts)))
+    for each in [operator, operators.on_real_signals(operator)][: 1 + (transform == "fourier")]:
+        found, matrix = spectrum.spectrum_of(each, each.dtype == complex), dense(each)
+        y = rng.normal(size=len(matrix)).astype(each.dtype)
+        shortest = found.synthesise(found.split(y)[0] / found.gains)
+        np.testing.assert_allclose(shortest, np.linalg.pinv(matrix, rtol=1e-9) @ y, atol=1e-9)
+        np.testing.assert_allclose(found.analyse(shortest) * found.gains, found.split(y)[0])
+    assert operators.stored(PerChannel([blocks, aslinearoperator(np.eye(12))])) is None
+
+
 @given(st.integers(1, 30))
 def test_circulant_rows_are_shifts(length):
     rng = np.random.default_rng(length)
@@ -122,7 +181,7 @@ def test_circulant_rows_are_shifts(length):
     assert_is(Circulant(pattern, kept), np.array([np.roll(pattern, shift) for shift in kept]))
 
 
-@given(shapes, st.tuples(st.integers(1, 5), st.integers(1, 5)), st.booleans())
+@given(shapes | cubes, st.tuples(*[st.integers(1, 5)] * 3), st.booleans())
 def test_block_diagonal_measures_each_padded_block_in_turn(shape, block, is_sparse):
     block, size = block[: len(shape)], int(np.prod(shape))
     matrix = np.random.default_rng(0).normal(size=(3, np.prod(block)))
@@ -177,7 +236,7 @@ def test_variance_order_learns_from_signals_of_other_sizes():
 def test_a_design_is_its_operator_and_a_multiple_of_integers(designer, squares):
     secants = Secants(squares[:, 60:93] + np.arange(81)[:, None])
     free, limited = (designer.design(secants, 9, energy, 5).matrix for energy in (None, 2.0))
-    assert_is(designer.operator((33,), 9, 5), free)
+    assert_is(designer.operator((33,), 9, 5, list(secants.signals)), free)
     np.testing.assert_allclose(limited, free * np.sqrt(2) / np.linalg.norm(free))
     assert np.linalg.matrix_rank(free) == 9
     match type(designer).__name__:

@@ -10,11 +10,12 @@ from csbench.core.complex import is_complex, paired
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders import moduli
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import Reduced
-from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
+from csbench.decoders.synthesis import Synthesis, check_synthesis, has_prior, learn_synthesis
 from csbench.priors.bases import Basis
 from csbench.priors.stored import Prior
 
@@ -45,6 +46,11 @@ class BasisPursuit:
         validate.choice("backend", self.backend, ("cvxpy", "fast"))
         validate.flag("nonnegative", self.nonnegative)
         check_synthesis(self)
+
+    @property
+    def traits(self) -> Traits:
+        learner = self if has_prior(self) else None
+        return Traits(complex=True, learner=learner, nonnegative=self.nonnegative)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return learn_synthesis(self, train)

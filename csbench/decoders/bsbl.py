@@ -9,9 +9,10 @@ import scipy
 from csbench.core import validate
 from csbench.core.linalg import multiply_each, norms, single_thread, truncated_svd
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, finite_recovery
-from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
+from csbench.decoders.synthesis import Synthesis, check_synthesis, has_prior, learn_synthesis
 from csbench.priors.bases import Basis
 from csbench.priors.stored import Prior
 
@@ -41,6 +42,10 @@ class Bsbl:
         validate.whole_number("block", self.block)
         validate.whole_number("rounds", self.rounds)
         check_synthesis(self)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(learner=self if has_prior(self) else None)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return learn_synthesis(self, train)

@@ -7,6 +7,7 @@ import numpy as np
 
 from csbench.core import validate
 from csbench.core.linalg import multiply_each, single_thread, truncated_svd
+from csbench.core.traits import Traits
 from csbench.core.types import Recovery
 from csbench.decoders.batch import check_operator, finite_recovery
 from csbench.decoders.iteration import recover_each
@@ -19,6 +20,7 @@ class LeastSquares:
     takes_operators = takes_complex = True
     # A matrix less its padding's columns can be nearly singular, and no prior would tame that.
     recovers_padding = True
+    traits = Traits(complex=True, operators=True, recovers_padding=True)
 
     def decode(
         self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None

@@ -7,6 +7,7 @@ import numpy as np
 from csbench.core.complex import check_real_signals, interleaved, is_complex, on_real_signals
 from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import RANK_TOLERANCE, multiply_each, norms, single_thread, truncated_svd
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
 from csbench.priors.gaussian import learn_gaussian, mean_and_factor
@@ -18,6 +19,10 @@ class LinearMmse:
     """x = μ + CΦᴴ(ΦCΦᴴ + σ²I)⁺(y − Φμ), with the training mean μ and sample covariance C."""
 
     takes_complex = True
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(complex=True, learner=self)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return learn_gaussian(checked_dataset(train).signals)

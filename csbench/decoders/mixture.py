@@ -6,6 +6,7 @@ import numpy as np
 
 from csbench.core import validate
 from csbench.core.linalg import single_thread
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
 from csbench.decoders.mixture_estimators import KnownEstimator, LearnedEstimator
@@ -40,6 +41,10 @@ class Mixture:
     @property
     def learner(self) -> MixtureLearner:
         return MixtureLearner(self.components, self.mixtures)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(learner=self.learner)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return self.learner.learn(train)

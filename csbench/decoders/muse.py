@@ -9,10 +9,11 @@ from csbench.core import validate
 from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import multiply_each, single_thread
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.basis_pursuit import BasisPursuit
 from csbench.decoders.batch import check_measurements, check_train, finite_recovery
-from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
+from csbench.decoders.synthesis import Synthesis, check_synthesis, has_prior, learn_synthesis
 from csbench.priors.bases import Basis, name_of
 from csbench.priors.stored import Prior, stored_array
 
@@ -39,6 +40,10 @@ class Muse:
             validate.number("l1_radius", self.l1_radius, above=0)
         validate.whole_number("rounds", self.rounds, maximum=10_000_000)
         check_synthesis(self)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(learner=self if self.l1_radius is None or has_prior(self) else None)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         prior = learn_synthesis(self, train)

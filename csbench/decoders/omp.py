@@ -11,10 +11,11 @@ from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.linalg import RANK_TOLERANCE, single_thread
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_measurements, check_radius, finite_recovery, noise_radius
 from csbench.decoders.reduction import FEASIBILITY_TOLERANCE, Reduced
-from csbench.decoders.synthesis import Synthesis, check_synthesis, learn_synthesis
+from csbench.decoders.synthesis import Synthesis, check_synthesis, has_prior, learn_synthesis
 from csbench.priors.bases import Basis
 from csbench.priors.stored import Prior
 
@@ -51,6 +52,10 @@ class Omp:
         check_radius(self.radius, self.quantile)
         check_synthesis(self)
         validate.flag("guard", self.guard)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(complex=True, learner=self if has_prior(self) else None)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return learn_synthesis(self, train)

@@ -10,6 +10,7 @@ import numpy as np
 
 from csbench.core import contracts, validate
 from csbench.core.errors import InputError
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import check_operator, check_train
 from csbench.decoders.consistency import Consistency, length
@@ -74,6 +75,11 @@ class PatchPrior:
     def learner(self) -> PatchLearner:
         """Another denoiser needs no mixture, only the signals' level and spread."""
         return PatchLearner(self.components if self.denoiser is None else 1, self.patch)
+
+    @property
+    def traits(self) -> Traits:
+        needs_none = self.denoiser is not None and self.levels is not None
+        return Traits(operators=True, learner=None if needs_none else self.learner)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         train = contracts.checked_dataset(train)

@@ -93,6 +93,10 @@ def training_mean(
     return check_train(train, dimension, "subtract_mean").mean(axis=0)
 
 
+def has_prior(options: SynthesisOptions) -> bool:
+    return options.subtract_mean or bases.name_of(options.basis) == "dictionary"
+
+
 def learn_synthesis(options: SynthesisOptions, train: Dataset) -> dict[str, np.ndarray]:
     """The "mean" and the "dictionary", each only if the options use it."""
     signals = checked_dataset(train).signals

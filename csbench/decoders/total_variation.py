@@ -11,6 +11,7 @@ from csbench.core import validate
 from csbench.core.contracts import checked_dataset
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.batch import (
     check_measurements,
@@ -66,6 +67,15 @@ class TotalVariation:
     @property
     def takes_complex(self) -> bool:
         return self.takes_operators and not self.nonnegative
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            complex=self.takes_complex,
+            operators=self.takes_operators,
+            learner=self if self.subtract_mean else None,
+            nonnegative=self.nonnegative,
+        )
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return {"mean": checked_dataset(train).signals.mean(axis=0)} if self.subtract_mean else {}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from csbench.core.traits import Traits
 from csbench.core.types import Recovery
 from csbench.decoders.batch import check_operator, check_radius, noise_radius
 from csbench.decoders.consistency import Consistency
@@ -24,6 +25,7 @@ class WaveletL1:
     """
 
     takes_operators = takes_complex = True
+    traits = Traits(complex=True, operators=True)
 
     radius: float | None = None
     quantile: float = 0.95

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.pca import principal_directions
@@ -16,6 +17,7 @@ class Adagio:
     """Half the rows are principal directions P; the others are S(I − PᵀP), S random ±1/√k."""
 
     takes_complex = True
+    traits = Traits(complex=True)
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0

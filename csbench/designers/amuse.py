@@ -10,6 +10,7 @@ import numpy as np
 from csbench.core import linalg, validate
 from csbench.core.errors import InputError
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.amuse_game import Game
 from csbench.secants import Secants, checked_request, pair_set
@@ -27,6 +28,7 @@ class Amuse:
     """
 
     takes_complex = True
+    traits = Traits(complex=True)
     loss_bound: str = "printed"
     eta: float | None = None
 

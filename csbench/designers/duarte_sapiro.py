@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core.linalg import leading_directions
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.pca import LONG
@@ -20,6 +21,7 @@ class DuarteSapiro:
     broken at random: for an orthonormal basis all tie, and Φ is a random orthonormal frame.
     """
 
+    traits = Traits()
     basis: bases.Basis = "dictionary"
     image_shape: tuple[int, int] | None = None
 

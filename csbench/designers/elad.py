@@ -9,6 +9,7 @@ from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import RANK_TOLERANCE, fix_signs, leading_directions, with_energy
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.random import Gaussian
@@ -27,6 +28,7 @@ class Elad:
     `shrink`, cuts the result to rank `rows`, and fits Φ to its square root.
     """
 
+    traits = Traits()
     basis: bases.Basis = "dct"
     image_shape: tuple[int, int] | None = None
     iterations: int = 50

@@ -8,6 +8,7 @@ from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.fitting.packing import pack
@@ -26,6 +27,7 @@ class Grassmannian:
     """
 
     takes_complex = True
+    traits = Traits(complex=True)
     effort: float = 1.0
 
     def __post_init__(self) -> None:

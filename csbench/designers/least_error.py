@@ -8,6 +8,7 @@ import numpy as np
 from csbench.constraints import resolve
 from csbench.core import validate
 from csbench.core.linalg import pad_rows, single_thread, with_energy
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.error_fit import LITTLE_NOISE, ErrorProblem
 from csbench.designers.hardware import (
@@ -65,6 +66,15 @@ class LeastError:
     @property
     def learner(self) -> MixtureLearner:
         return MixtureLearner(self.components, self.mixtures)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            learner=self.learner,
+            noise_level=True,
+            prefixes=self.prefixes or (),
+            constraint=resolve(self.constraint),
+        )
 
     def design(
         self,

@@ -5,6 +5,7 @@ from os import PathLike
 
 from csbench.core import linalg, validate
 from csbench.core.errors import InputError
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.files.read import read_matrix
 from csbench.files.reading import MAX_GIGABYTES, Options, as_path, shape_text
@@ -22,6 +23,7 @@ class MatrixFile:
     """
 
     takes_complex = True
+    traits = Traits(complex=True)
     path: str | PathLike[str]
     variable: str | None = None
     _: KW_ONLY

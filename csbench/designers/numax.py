@@ -10,6 +10,7 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.linalg import energy_of, fix_signs, pad_rows
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.fitting.convex import adapt_rank, dual_of, principal_rows
 from csbench.fitting.finish import best_scaled
@@ -54,6 +55,7 @@ class NuMax:
     `iterations` limits the work for one δ.
     """
 
+    traits = Traits()
     iterations: int = 3000
 
     def __post_init__(self) -> None:

@@ -20,7 +20,7 @@ MOST_PIECES = 4096
 def ordered(
     order: str, transform: str, shape: Sequence[int], seed: int, train: Sequence[np.ndarray] | None
 ) -> np.ndarray:
-    """The numbers of all the patterns, first to last. Ties fall in zigzag order."""
+    """The numbers of one channel's patterns, first to last. Ties fall in zigzag order."""
     height, width = grid = as_grid(shape)
     if order == "random":  # The constant pattern stays first: no other measures the level.
         return np.append(0, 1 + np.random.default_rng(seed).permutation(height * width - 1))
@@ -41,9 +41,9 @@ def _checked(train: Sequence[np.ndarray] | None, axes: int) -> list[np.ndarray]:
     if train is None or not len(train):
         raise InputError("order=variance needs training signals: pass train.")
     signals = [validate.whole_signal("Each signal in train", signal) for signal in train]
-    if any(signal.ndim != axes for signal in signals):
+    if any({signal.ndim, axes} == {1, 2} for signal in signals):
         raise InputError(f"Each signal in train must have {axes} axes, as the shape has.")
-    return [np.atleast_2d(signal) for signal in signals]
+    return [plane for signal in signals for plane in signal.reshape(-1, *as_grid(signal.shape))]
 
 
 def _variances(transform: str, grid: tuple[int, int], signals: list[np.ndarray]) -> np.ndarray:

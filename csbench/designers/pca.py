@@ -7,6 +7,7 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.complex import from_interleaved, hermitian
 from csbench.core.linalg import fix_signs, leading_directions
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.secants import Secants, checked_request, pair_set
@@ -25,6 +26,7 @@ class Pca:
     """
 
     takes_complex = True
+    traits = Traits(complex=True)
     of: str = "secants"
 
     def __post_init__(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.pca import principal_directions
@@ -20,6 +21,7 @@ class QrSensors:
     """
 
     takes_complex = True
+    traits = Traits(complex=True)
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0

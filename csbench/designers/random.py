@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core.complex import is_complex, standard_noise
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.secants import Secants, checked_request
@@ -15,6 +16,7 @@ class Gaussian:
     """Independent normal entries; circular complex ones for complex signals."""
 
     takes_complex = True
+    traits = Traits(complex=True)
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
@@ -30,6 +32,7 @@ class Bernoulli:
     """Independent entries of one size, with random signs."""
 
     takes_complex = True
+    traits = Traits(complex=True)
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
@@ -43,6 +46,7 @@ class Orthonormal:
     """A Gaussian matrix with its rows made orthogonal and equally long."""
 
     takes_complex = True
+    traits = Traits(complex=True)
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0

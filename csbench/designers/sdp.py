@@ -7,6 +7,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.linalg import leading_directions
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.fitting.finish import best_scaled
 from csbench.secants import Secants, checked_request
@@ -28,6 +29,8 @@ class Sdp:
     The matrix is B's leading `rows` scaled eigenvectors, at their best scale within the budget.
     `info["optimum"]` is the relaxation's value, which the matrix reaches if `info["rank"]` fits.
     """
+
+    traits = Traits()
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0

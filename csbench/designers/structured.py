@@ -13,11 +13,14 @@ import scipy
 
 from csbench import operators
 from csbench.core import validate
+from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.finish import finish
 from csbench.designers.orders import ordered
-from csbench.operators.shapes import as_grid, checked_shape
+from csbench.operators import transforms
+from csbench.operators.shapes import as_grid, checked_shape, with_channels
 from csbench.priors import bases
 from csbench.secants import Secants, checked_request
 
@@ -32,6 +35,7 @@ class _Structured(ABC):
     """With no energy given, the matrix is the operator's dense form."""
 
     takes_complex = True
+    traits = Traits(complex=True, operators=True)
     has_integers: ClassVar[bool] = True
 
     @abstractmethod
@@ -52,7 +56,7 @@ class _Structured(ABC):
         shape = bases.grid_shape(secants.dimension, getattr(self, "image_shape", None))
         used = min(rows, secants.dimension)
         operator = self._build(shape, used, seed, list(secants.signals.reshape(-1, *shape)))
-        matrix = operator.back_project(np.eye(used)).conj()
+        matrix = operator.dense()
         return finish(np.rint(matrix) if self.has_integers else matrix, rows, energy)
 
 
@@ -69,8 +73,8 @@ class Hadamard(_Structured):
         bases.check_image_shape(self.image_shape)
 
     def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
-        kept = ordered(self.order, "hadamard", shape, seed, train)[:rows]
-        return operators.Subsampled("hadamard", shape, kept, math.sqrt(math.prod(shape)))
+        kept = _in_each_channel(ordered(self.order, "hadamard", shape, seed, train), shape)[:rows]
+        return operators.Subsampled("hadamard", shape, kept, math.sqrt(math.prod(as_grid(shape))))
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,7 @@ class Dct(_Structured):
         bases.check_image_shape(self.image_shape)
 
     def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
-        kept = ordered(self.order, "dct", shape, seed, train)[:rows]
+        kept = _in_each_channel(ordered(self.order, "dct", shape, seed, train), shape)[:rows]
         return operators.Subsampled("dct", shape, kept)
 
 
@@ -95,6 +99,8 @@ class Fourier(_Structured):
     """Rows of the unitary DFT, which are complex: the constant one, and distinct random others.
 
     At "variable" `density` a frequency's chance falls with its square (Krahmer and Ward, 2014).
+    A real signal's coefficients at a frequency and its negative are two real numbers in all. So if
+    the signals are known to be real, the rows are Hartley's real ones at such pairs.
     """
 
     has_integers = False
@@ -107,10 +113,14 @@ class Fourier(_Structured):
 
     def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
         # A race of exponential clocks draws without replacement, in proportion to their rates.
-        waits = np.random.default_rng(seed).exponential(size=math.prod(shape))
-        squares = np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in as_grid(shape))).ravel()
+        waits = np.random.default_rng(seed).exponential(size=as_grid(shape))
+        squares = np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in as_grid(shape)))
         waits *= squares if self.density == "variable" else squares > 0
-        return operators.Subsampled("fourier", shape, np.argsort(waits)[:rows])
+        is_real = train is not None and len(train) and not is_complex(*map(np.asarray, train))
+        if is_real:
+            waits = np.minimum(waits, transforms.negated(waits))
+        kept = np.argsort(np.broadcast_to(waits, with_channels(shape)), axis=None, kind="stable")
+        return operators.Subsampled("hartley" if is_real else "fourier", shape, kept[:rows])
 
 
 @dataclass(frozen=True)
@@ -155,3 +165,8 @@ class SparseBinary(_Structured):
             places[done] = np.where((places[:done] == drawn).any(axis=0), last, drawn)
         parts = np.ones(places.size), places.T.ravel(), ones * np.arange(dimension + 1)
         return operators.as_operator(scipy.sparse.csc_array(parts, shape=(rows, dimension)))
+
+
+def _in_each_channel(patterns: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """Each pattern is shown to all the channels in turn."""
+    return np.add.outer(patterns, np.arange(0, math.prod(shape), len(patterns))).ravel()

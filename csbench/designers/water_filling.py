@@ -9,6 +9,7 @@ from csbench.constraints import resolve
 from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.linalg import pad_rows, single_thread
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.error_fit import ErrorProblem
 from csbench.designers.hardware import check_fits, pattern_design
@@ -34,6 +35,10 @@ class WaterFilling:
 
     def __post_init__(self) -> None:
         resolve(self.constraint)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(complex=True, noise_level=True, constraint=resolve(self.constraint))
 
     def design(
         self,

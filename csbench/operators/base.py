@@ -1,10 +1,13 @@
 """What all of csbench's operators share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
+
+# The entries that are held at once, where all of an operator's must be visited.
+CHUNK = 2**21
 
 
 class Operator(LinearOperator, ABC):
@@ -29,6 +32,28 @@ class Operator(LinearOperator, ABC):
     def scaled(self, gain: float) -> "Operator":
         """gain · Φ."""
 
+    def dense(self) -> np.ndarray:
+        """Φ as an array."""
+        rows, dimension = self.shape
+        if rows <= dimension:
+            return self.back_project(np.eye(rows)).conj()
+        return self.measure(np.eye(dimension)).T
+
+    def absolute(self) -> "Operator":
+        """|Φ|, entry by entry."""
+        return Absolute(self)
+
+    def largest_entry(self) -> float:
+        """The largest entry of |Φ|."""
+        return max(float(sizes.max()) for _, sizes in self.absolute_rows())
+
+    def absolute_rows(self) -> Iterator[tuple[slice, np.ndarray]]:
+        """The rows of |Φ|, a few at a time, each time with their numbers."""
+        rows, step = self.shape[0], max(CHUNK // max(self.shape), 1)
+        for start in range(0, rows, step):
+            units = np.eye(min(step, rows - start), rows, start)
+            yield slice(start, start + step), np.abs(self.back_project(units))
+
     def _by_parts(self, apply: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
         """A real product that is written for real rows, on any rows."""
         return apply(rows.real) + 1j * apply(rows.imag) if np.iscomplexobj(rows) else apply(rows)
@@ -41,6 +66,26 @@ class Operator(LinearOperator, ABC):
 
     def _rmatvec(self, column: np.ndarray) -> np.ndarray:
         return self._rmatmat(column.reshape(-1, 1))
+
+
+class Absolute(Operator):
+    """gain · |Φ| for a Φ of no known structure. Each product computes all its rows anew."""
+
+    def __init__(self, operator: Operator, gain: float = 1.0) -> None:
+        self.operator, self.gain = operator, gain
+        super().__init__(*operator.shape)
+
+    def measure(self, signals: np.ndarray) -> np.ndarray:
+        return self.gain * np.hstack([signals @ a.T for _, a in self.operator.absolute_rows()])
+
+    def back_project(self, y: np.ndarray) -> np.ndarray:
+        return np.multiply(self.gain, sum(y[:, at] @ a for at, a in self.operator.absolute_rows()))
+
+    def energy(self) -> float:
+        return self.gain**2 * self.operator.energy()
+
+    def scaled(self, gain: float) -> "Absolute":
+        return type(self)(self.operator, gain * self.gain)
 
 
 def _as_rows(columns: np.ndarray) -> np.ndarray:

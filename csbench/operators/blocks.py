@@ -11,34 +11,33 @@ from numpy.typing import ArrayLike
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.operators.base import Operator
-from csbench.operators.shapes import as_grid, checked_shape
+from csbench.operators.shapes import checked_shape, with_channels
 
 
 class Tiling:
-    """Signals of `shape`, padded with zeros on the right and below to whole blocks."""
+    """Signals of `shape`, padded with zeros at the end of each axis to whole blocks."""
 
     def __init__(self, shape: Sequence[int], block: Sequence[int]) -> None:
         self.shape, self.block = checked_shape("shape", shape), checked_shape("block", block)
-        if len(self.shape) != len(self.block):
+        if {len(self.shape), len(self.block)} == {1, 2}:
             raise InputError(f"block {self.block} needs one side for each side of {self.shape}.")
-        self._grid, self._tile = as_grid(self.shape), as_grid(self.block)
-        self._down, self._across = (-(-a // b) for a, b in zip(self._grid, self._tile, strict=True))
-        self.count, self.size = self._down * self._across, math.prod(self.block)
+        self._grid, self._tile = with_channels(self.shape), with_channels(self.block)
+        self._counts = [-(-a // b) for a, b in zip(self._grid, self._tile, strict=True)]
+        self._padded = np.multiply(self._counts, self._tile)
+        self._own = np.s_[:, : self._grid[0], : self._grid[1], : self._grid[2]]
+        self.count, self.size = math.prod(self._counts), math.prod(self.block)
 
     def cut(self, signals: np.ndarray) -> np.ndarray:
         """(signals, values) to (signals, blocks, values of a block)."""
-        (height, width), (tall, wide) = self._grid, self._tile
-        padded = np.zeros((len(signals), self._down * tall, self._across * wide), signals.dtype)
-        padded[:, :height, :width] = signals.reshape(-1, height, width)
-        tiles = padded.reshape(-1, self._down, tall, self._across, wide).swapaxes(2, 3)
-        return tiles.reshape(-1, self.count, self.size)
+        padded = np.zeros((len(signals), *self._padded), signals.dtype)
+        padded[self._own] = signals.reshape(-1, *self._grid)
+        tiles = padded.reshape(-1, *np.ravel([self._counts, self._tile], "F"))
+        return tiles.transpose(0, 1, 3, 5, 2, 4, 6).reshape(-1, self.count, self.size)
 
     def join(self, blocks: np.ndarray) -> np.ndarray:
         """The adjoint of `cut`, which drops the padding."""
-        (height, width), (tall, wide) = self._grid, self._tile
-        tiles = blocks.reshape(-1, self._down, self._across, tall, wide).swapaxes(2, 3)
-        padded = tiles.reshape(-1, self._down * tall, self._across * wide)
-        return padded[:, :height, :width].reshape(-1, height * width)
+        tiles = blocks.reshape(-1, *self._counts, *self._tile).transpose(0, 1, 4, 2, 5, 3, 6)
+        return tiles.reshape(-1, *self._padded)[self._own].reshape(-1, math.prod(self._grid))
 
     def inside(self) -> np.ndarray:
         """For each block, which of its values are the signal's and not padding."""
@@ -46,7 +45,7 @@ class Tiling:
 
 
 def to_blocks(signal: ArrayLike, block: Sequence[int]) -> np.ndarray:
-    """The blocks of a recording or an image in row-major order, each flattened into a row."""
+    """A signal's blocks in row-major order, each flattened into a row, channel by channel."""
     whole = np.asarray(signal)
     return Tiling(whole.shape, block).cut(whole[None])[0]
 
@@ -91,6 +90,12 @@ class BlockDiagonal(Operator):
 
     def scaled(self, gain: float) -> "BlockDiagonal":
         return BlockDiagonal(gain * self.matrix, self.signal_shape, self.block)
+
+    def absolute(self) -> "BlockDiagonal":
+        return BlockDiagonal(abs(self.matrix), self.signal_shape, self.block)
+
+    def largest_entry(self) -> float:
+        return float(abs(self.matrix[:, self.tiling.inside()[0]]).max())
 
 
 def checked_matrix(matrix: Any) -> Any:

@@ -1,24 +1,33 @@
-"""The shape of a whole signal: (length,) or (height, width)."""
+"""The shape of a whole signal: (length,), (height, width) or (channels, height, width)."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.layout import Shape
 
 
-def checked_shape(name: str, shape: Any) -> tuple[int, ...]:
+def checked_shape(name: str, shape: object) -> tuple[int, ...]:
     sides = shape.tolist() if isinstance(shape, np.ndarray) else shape
-    if not isinstance(sides, Sequence) or len(sides) not in (1, 2):
-        raise InputError(f"{name} must be (length,) or (height, width), not {shape!r}.")
+    if not isinstance(sides, Sequence) or len(sides) not in (1, 2, 3):
+        raise InputError(
+            f"{name} must be (length,), (height, width) or (channels, height, width), "
+            f"not {shape!r}."
+        )
     return tuple(validate.whole_number(f"Each side in {name}", side) for side in sides)
 
 
+def with_channels(shape: Sequence[int]) -> Shape:
+    """A recording is an image of one row, and a grey image has one channel."""
+    channels, height, width = (1, 1, *shape)[-3:]
+    return int(channels), int(height), int(width)
+
+
 def as_grid(shape: Sequence[int]) -> tuple[int, int]:
-    """A one-dimensional signal is an image of one row."""
-    return (1, shape[0]) if len(shape) == 1 else (shape[0], shape[1])
+    """One channel's height and width."""
+    return with_channels(shape)[1:]
 
 
 def mirrored(places: np.ndarray, length: int) -> np.ndarray:

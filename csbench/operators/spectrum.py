@@ -11,8 +11,9 @@ from csbench.core.linalg import truncated_svd
 from csbench.operators import transforms
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
+from csbench.operators.channels import PerChannel
 from csbench.operators.real import RealForm
-from csbench.operators.shapes import as_grid
+from csbench.operators.shapes import as_grid, with_channels
 from csbench.operators.subsampled import Subsampled
 
 # An operator with at most this many entries is simply made dense.
@@ -37,33 +38,23 @@ class _Orthogonal:
         return self._rows.back_project(coordinates[None])[0]
 
 
-class _Hartley:
+class _Hartley(_Orthogonal):
     """Partial Fourier on real signals, where a frequency also tells of its negative.
 
     The directions are Hartley's patterns, cosine plus sine, at the kept frequencies and theirs.
     """
 
     def __init__(self, real_form: RealForm, fourier: Subsampled) -> None:
-        self._operator, self._grid = real_form, as_grid(fourier.signal_shape)
-        kept = np.bincount(fourier.kept, minlength=fourier.shape[1]).reshape(self._grid)
-        counts = (kept + np.roll(kept[::-1, ::-1], 1, axis=(0, 1))).ravel()
-        self._seen = np.flatnonzero(counts)
-        self.gains = abs(fourier.gain) * np.sqrt(counts[self._seen] / 2)
+        kept = np.bincount(fourier.kept, minlength=fourier.shape[1])
+        kept = kept.reshape(with_channels(fourier.signal_shape))
+        counts = (kept + transforms.negated(kept)).ravel()
+        self._operator, seen = real_form, np.flatnonzero(counts)
+        self._rows = Subsampled("hartley", fourier.signal_shape, seen)
+        self.gains = abs(fourier.gain) * np.sqrt(counts[seen] / 2)
 
     def split(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         inside = self.analyse(self._operator.rmatvec(y)) / self.gains
         return inside, y - self._operator.matvec(self.synthesise(inside / self.gains))
-
-    def analyse(self, signal: np.ndarray) -> np.ndarray:
-        return self._transform(signal)[self._seen]
-
-    def synthesise(self, coordinates: np.ndarray) -> np.ndarray:
-        return self._transform(np.bincount(self._seen, coordinates, math.prod(self._grid)))
-
-    def _transform(self, values: np.ndarray) -> np.ndarray:
-        """It is its own inverse."""
-        waves = transforms.analyse("fourier", values.reshape(1, *self._grid)).ravel()
-        return waves.real - waves.imag
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +72,9 @@ class _Blockwise:
 
     def __init__(self, matrix: np.ndarray, tiling: Tiling) -> None:
         inside, self._tiling, self._kinds = tiling.inside(), tiling, []
-        labels = 2 * inside.sum(axis=1) + inside[:, as_grid(tiling.block)[1] - 1]
+        _, tall, wide = with_channels(tiling.block)
+        # Whether a block is whole across, down and through the channels.
+        labels = inside[:, [wide - 1, (tall - 1) * wide, -tall * wide]] @ [1, 2, 4]
         for label in np.unique(labels):
             blocks = np.flatnonzero(labels == label)
             used = inside[blocks[0]]
@@ -112,19 +105,49 @@ class _Blockwise:
         return self._tiling.join(blocks)[0]
 
 
+class _Channelwise:
+    """The spectra of a `PerChannel`'s parts, one after the other."""
+
+    def __init__(self, operator: PerChannel, parts: list["Spectrum"]) -> None:
+        self._operator, self._parts = operator, parts
+        self.gains: np.ndarray = np.concatenate([part.gains for part in parts])
+        self._ends = np.cumsum([len(part.gains) for part in parts])
+
+    def split(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        splits = [part.split(own) for part, own in self._each(y, self._operator.row_ends)]
+        inside, outside = map(np.concatenate, zip(*splits, strict=True))
+        return inside, outside
+
+    def analyse(self, signal: np.ndarray) -> np.ndarray:
+        channels = self._each(signal, self._operator.column_ends)
+        return np.concatenate([part.analyse(own) for part, own in channels])
+
+    def synthesise(self, coordinates: np.ndarray) -> np.ndarray:
+        channels = self._each(coordinates, self._ends)
+        return np.concatenate([part.synthesise(own) for part, own in channels])
+
+    def _each(self, values: np.ndarray, ends: np.ndarray) -> list[tuple["Spectrum", np.ndarray]]:
+        return list(zip(self._parts, np.split(values, ends[:-1]), strict=True))
+
+
 # Φ = U · diag(gains) · Vᴴ with positive gains. `analyse` applies Vᴴ and `synthesise` V, and
 # `split(y)` gives Uᴴy and the part of y outside Φ's range.
-Spectrum = _Orthogonal | _Hartley | _Blockwise
+Spectrum = _Orthogonal | _Blockwise | _Channelwise
 
 
 def spectrum_of(operator: Operator, is_complex: bool) -> Spectrum | None:
     """`is_complex` says whether the signals are."""
     if type(operator) is RealForm and not is_complex:
         inner = operator.operator
+        if type(inner) is PerChannel:
+            return spectrum_of(PerChannel([RealForm(part) for part in inner.parts]), False)
         if type(inner) is Subsampled and inner.transform == "fourier" and inner.gain:
             return _Hartley(operator, inner)
         if type(inner) is BlockDiagonal and not scipy.sparse.issparse(inner.matrix):
             return _Blockwise(on_real_signals(inner.matrix), inner.tiling)
+    elif type(operator) is PerChannel:
+        parts = [spectrum_of(part, is_complex) for part in operator.parts]
+        return _Channelwise(operator, list(filter(None, parts))) if all(parts) else None
     elif type(operator) is Subsampled and operator.gain:
         if transforms.is_orthonormal(operator.transform, as_grid(operator.signal_shape)):
             return _Orthogonal(operator)
@@ -136,8 +159,4 @@ def spectrum_of(operator: Operator, is_complex: bool) -> Spectrum | None:
     rows, dimension = operator.shape
     if rows * dimension > SMALL:
         return None
-    if rows < dimension:
-        matrix = operator.back_project(np.eye(rows)).conj()
-    else:
-        matrix = operator.measure(np.eye(dimension)).T
-    return _Blockwise(matrix, Tiling((dimension,), (dimension,)))
+    return _Blockwise(operator.dense(), Tiling((dimension,), (dimension,)))

@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 import scipy
 
+from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.layout import under
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
+from csbench.operators.channels import PerChannel
 from csbench.operators.convert import as_operator
 from csbench.operators.subsampled import Circulant, Subsampled
 
@@ -30,6 +33,12 @@ def stored(operator: Any) -> dict[str, np.ndarray] | None:
             fields["kind"] = "sparse_blocks"
         else:
             fields["matrix"] = own.matrix
+    elif type(own) is PerChannel:
+        fields = {"kind": "per_channel", "channels": len(own.parts)}
+        for channel, part in enumerate(own.parts):
+            if (arrays := stored(part)) is None:
+                return None
+            fields |= {f"{channel}.{name}": array for name, array in arrays.items()}
     else:
         return None
     return {name: np.array(value) for name, value in fields.items()}
@@ -48,6 +57,9 @@ def rebuilt(arrays: Mapping[str, np.ndarray]) -> Operator:
                 tiling = Tiling(arrays["shape"].tolist(), arrays["block"].tolist())
                 matrix = arrays["matrix"] if kind == "blocks" else _sparse(arrays, tiling.size)
                 return BlockDiagonal(matrix, tiling.shape, tiling.block)
+            case "per_channel":
+                channels = range(validate.whole_number("channels", int(arrays["channels"])))
+                return PerChannel([rebuilt(under(f"{channel}.", arrays)) for channel in channels])
     except KeyError as error:
         raise InputError(f"The stored operator lacks an array: {error}.") from None
     except (InputError, ValueError, TypeError) as error:

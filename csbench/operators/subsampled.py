@@ -12,34 +12,39 @@ from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
 from csbench.operators import transforms
-from csbench.operators.base import Operator
+from csbench.operators.base import Absolute, Operator
 from csbench.operators.shapes import as_grid, checked_shape
+
+# The sizes of the cosines along a side are kept as a square array up to this length.
+MAX_SIDE = 4096
 
 
 class Subsampled(Operator):
     """`gain` times the coefficients `kept` of a transform of signals of `shape`.
 
-    `transform` is "pixels", "dct", "hadamard", "fourier", "wavelet" or a wavelet's name.
-    Its coefficients have the signal's shape and are numbered row by row; None keeps them all.
+    `transform` is "pixels", "dct", "hadamard", "fourier", "hartley", "wavelet" or a wavelet's name.
+    It acts on each channel. Its coefficients have the signal's shape and are numbered row by row;
+    None keeps them all.
     """
 
     def __init__(
         self, transform: str, shape: Sequence[int], kept: ArrayLike | None = None, gain: float = 1.0
     ) -> None:
-        transforms.check_name("transform", transform, ("pixels", "dct", "hadamard", "fourier"))
+        names = ("pixels", "dct", "hadamard", "fourier", "hartley")
+        transforms.check_name("transform", transform, names)
         self.transform, self.signal_shape = transform, checked_shape("shape", shape)
         self.gain, dimension = validate.number("gain", gain), math.prod(self.signal_shape)
         self.kept = _checked_indices(kept, dimension)
         super().__init__(len(self.kept), dimension, transform == "fourier")
 
     def measure(self, signals: np.ndarray) -> np.ndarray:
-        images = signals.reshape(len(signals), *as_grid(self.signal_shape))
+        images = signals.reshape(-1, *as_grid(self.signal_shape))
         coefficients = transforms.analyse(self.transform, images).reshape(signals.shape)
         return self.gain * coefficients.take(self.kept, axis=1)
 
     def back_project(self, y: np.ndarray) -> np.ndarray:
         coefficients = _scattered(self.gain * y, self.kept, self.shape[1])
-        grids = coefficients.reshape(len(y), *as_grid(self.signal_shape))
+        grids = coefficients.reshape(-1, *as_grid(self.signal_shape))
         return transforms.synthesise(self.transform, grids).reshape(coefficients.shape)
 
     def energy(self) -> float:
@@ -47,6 +52,60 @@ class Subsampled(Operator):
 
     def scaled(self, gain: float) -> "Subsampled":
         return Subsampled(self.transform, self.signal_shape, self.kept, gain * self.gain)
+
+    def absolute(self) -> Operator:
+        if self.transform == "pixels":
+            return self.scaled(np.sign(self.gain))
+        is_short = max(as_grid(self.signal_shape)) <= MAX_SIDE
+        is_separable = self.transform == "hadamard" or (self.transform == "dct" and is_short)
+        return _Separable(self) if is_separable else Absolute(self)
+
+    def largest_entry(self) -> float:
+        height, width = as_grid(self.signal_shape)
+        match self.transform:
+            case "pixels":
+                return abs(self.gain)
+            case "hadamard":
+                return abs(self.gain) / math.sqrt(height * width)
+            case "dct":
+                peaks = np.outer(_cosine_peaks(height), _cosine_peaks(width))
+                return abs(self.gain) * float(peaks.take(self.kept, mode="wrap").max())
+        return super().largest_entry()
+
+
+class _Separable(Absolute):
+    """|Φ| for Hadamard's or cosine patterns: each is one down the image times one across it."""
+
+    def __init__(self, operator: Subsampled, gain: float = 1.0) -> None:
+        super().__init__(operator, gain)
+        grid, self._factor = as_grid(operator.signal_shape), gain * abs(operator.gain)
+        if operator.transform == "dct":
+            sides = [np.abs(scipy.fft.dct(np.eye(side), axis=0, norm="ortho")) for side in grid]
+            self._kept = operator.kept
+        else:  # All of a channel's patterns have the same sizes.
+            sides = [np.full((1, side), side**-0.5) for side in grid]
+            self._kept = operator.kept // math.prod(grid)
+        self._down, self._across = sides
+
+    def measure(self, signals: np.ndarray) -> np.ndarray:
+        images = signals.reshape(len(signals), -1, self._down.shape[1], self._across.shape[1])
+        sums = (self._down @ images @ self._across.T).reshape(len(signals), -1)
+        return self._factor * sums[:, self._kept]
+
+    def back_project(self, y: np.ndarray) -> np.ndarray:
+        channels = self.shape[1] // (self._down.shape[1] * self._across.shape[1])
+        sums = np.zeros((channels * len(self._down) * len(self._across), len(y)), y.dtype)
+        np.add.at(sums, self._kept, y.T)
+        grids = sums.T.reshape(-1, len(self._down), len(self._across))
+        return self._factor * (self._down.T @ grids @ self._across).reshape(len(y), -1)
+
+
+def _cosine_peaks(length: int) -> np.ndarray:
+    """Each DCT pattern's largest size. Its angles are the odd multiples of a step, modulo π."""
+    frequencies = np.arange(length)
+    steps = np.gcd(frequencies, 2 * length) / (2 * length)
+    peaks = np.where(np.rint(1 / steps) % 2, 1, np.cos(np.pi * steps))
+    return peaks * np.sqrt(np.where(frequencies, 2, 1) / length)
 
 
 class Circulant(Operator):
@@ -71,6 +130,12 @@ class Circulant(Operator):
 
     def scaled(self, gain: float) -> "Circulant":
         return Circulant(gain * self.pattern, self.kept)
+
+    def absolute(self) -> "Circulant":
+        return Circulant(np.abs(self.pattern), self.kept)
+
+    def largest_entry(self) -> float:
+        return float(np.abs(self.pattern).max())
 
     def _filtered(self, signals: np.ndarray, spectrum: np.ndarray) -> np.ndarray:
         return self._by_parts(

@@ -50,6 +50,8 @@ def analyse(name: str, images: np.ndarray) -> np.ndarray:
         return walsh.analyse(images)
     if name == "fourier":
         return scipy.fft.fft2(images, norm="ortho")
+    if name == "hartley":
+        return _hartley(images)
     import pywt
 
     coefficients = images.copy()
@@ -71,6 +73,8 @@ def synthesise(name: str, coefficients: np.ndarray) -> np.ndarray:
         return walsh.synthesise(coefficients)
     if name == "fourier":
         return scipy.fft.ifft2(coefficients, norm="ortho")
+    if name == "hartley":
+        return _hartley(coefficients)
     import pywt
 
     images = coefficients.copy()
@@ -79,6 +83,19 @@ def synthesise(name: str, coefficients: np.ndarray) -> np.ndarray:
         paired = pywt.idwt(values[..., :half], values[..., -half:], _filter(name), "periodization")
         values[...] = np.concatenate([paired, values[..., half:-half]], axis=-1)
     return images
+
+
+def negated(frequencies: np.ndarray) -> np.ndarray:
+    """An array over an image's frequencies, with each value moved to its frequency's negative."""
+    return np.roll(frequencies[..., ::-1, ::-1], 1, axis=(-2, -1))
+
+
+def _hartley(images: np.ndarray) -> np.ndarray:
+    """Each pattern is a frequency's cosine plus its sine. The transform is its own inverse."""
+    if np.iscomplexobj(images):
+        return _hartley(images.real) + 1j * _hartley(images.imag)
+    waves = scipy.fft.fft2(images, norm="ortho")
+    return waves.real - waves.imag
 
 
 def _filter(name: str) -> str:

@@ -7,6 +7,7 @@ from csbench.constraints import resolve
 from csbench.core import validate
 from csbench.core.linalg import blas_threads, single_thread
 from csbench.core.progress import Ticker
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.hardware import check_fits, checked_prefixes, row_counts
 from csbench.designers.minimax.patterned import Patterned
@@ -42,6 +43,11 @@ class Minimax:
         if self.threads is not None:
             validate.whole_number("threads", self.threads, maximum=512)
         object.__setattr__(self, "prefixes", checked_prefixes(self.prefixes, self.constraint))
+
+    @property
+    def traits(self) -> Traits:
+        constraint = resolve(self.constraint)
+        return Traits(complex=True, prefixes=self.prefixes or (), constraint=constraint)
 
     def design(
         self,
