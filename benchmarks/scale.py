@@ -37,7 +37,7 @@ print(time.process_time() - started, note)
 """
 METHOD = """
 from csbench.api.catalogue import BUILT_IN
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
 from omegaconf import OmegaConf
 config = OmegaConf.to_container(OmegaConf.load(BUILT_IN / "{group}/{name}.yaml"), resolve=True)
 method = Part.from_config("{name}", config["{name}"]).build()

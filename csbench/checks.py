@@ -3,15 +3,17 @@
 Each returns nothing, or raises an error that says which promise was broken.
 """
 
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from csbench.core import contracts, validate
 from csbench.core.errors import InputError
-from csbench.core.linalg import energy_of
-from csbench.core.types import Design, Recovery
+from csbench.core.types import Dataset, Design, Recovery
+from csbench.data.loading import load_from
+from csbench.plugins import adapter
+from csbench.plugins.adapter import Plugin
 from csbench.secants import Secants
 
 __all__ = ["check_data", "check_decoder", "check_designer"]
@@ -28,7 +30,7 @@ class Decoder(Protocol):
 
 
 def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: int = 6) -> None:
-    """The matrix is finite, rows × n, within the energy, and the same for the same seed."""
+    """The matrix is finite, rows × n, and the same for the same seed. A run sets its scale."""
     secants = Secants(_example_signals() if signals is None else signals, count=120)
     for energy in (rows / 2, None):
         first, second = (
@@ -37,11 +39,6 @@ def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: i
             ).matrix.copy()
             for _ in range(2)
         )
-        if energy is not None and energy_of(first) > energy * (1 + 1e-6):
-            raise InputError(
-                f"The matrix has energy {energy_of(first):.4g}, past the budget of {energy:g}. "
-                "Scale it by sqrt(energy) / norm(matrix)."
-            )
         if not np.array_equal(first, second):
             raise InputError("One seed gave two matrices. Draw from default_rng(seed) alone.")
 
@@ -54,13 +51,19 @@ def check_decoder(decoder: Decoder, signals: ArrayLike | None = None) -> None:
     rng = np.random.default_rng(0)
     matrix = rng.standard_normal((max(1, 3 * dimension // 4), dimension))
     clean = train[:3] @ matrix.T
+    learner, prior = adapter.traits_of(decoder).learner, None
+    if learner is not None:
+        prior = contracts.checked_arrays("learn()", learner.learn(Dataset(train)))
     for sigma in (0.0, 0.01 * float(np.abs(clean).max())):
         y = clean + sigma * rng.standard_normal(clean.shape)
         for array in (matrix, y, train):
             array.flags.writeable = False
+        learned = prior
+        if adapter.traits_of(decoder).fits:
+            learned = adapter.call(adapter.attribute(decoder, "fit"), matrix, sigma, train, prior=prior)
         together, alone = (
             contracts.checked_recovery(
-                decoder.decode(matrix, batch, sigma, train), len(batch), dimension
+                adapter.call(decoder.decode, matrix, batch, sigma, train, prior=learned), len(batch), dimension
             ).signals[-1]
             for batch in (y, y[-1:])
         )
@@ -68,12 +71,10 @@ def check_decoder(decoder: Decoder, signals: ArrayLike | None = None) -> None:
             raise InputError("A signal's recovery depends on the rest of its batch, or on chance.")
 
 
-def check_data(source: Any) -> None:
+def check_data(source: Plugin) -> None:
     """`load()` gives a well-formed Dataset of two or more distinct signals, the same each time."""
-    first, second = (contracts.checked_dataset(source.load()).signals for _ in range(2))
-    if (first == first[0]).all():
-        raise InputError("The data set has fewer than two distinct signals.")
-    if not np.array_equal(first, second):
+    first, second = (load_from(source, whole=False).items for _ in range(2))
+    if len(first) != len(second) or not all(map(np.array_equal, first, second)):
         raise InputError("Two loads gave different signals. Seed whatever is random.")
 
 

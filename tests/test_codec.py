@@ -12,7 +12,7 @@ import scipy.io
 
 import csbench
 from csbench import Codec, InputError
-from csbench.cells.trial import Trial
+from csbench.pipeline.task import Trial
 from csbench.cli.main import main
 from csbench.decoders import LeastSquares, LinearMmse
 

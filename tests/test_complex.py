@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import csbench
 from csbench import InputError, Secants, designers, noise
 from csbench.api.catalogue import BUILT_IN
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
 from csbench.cli.main import main
 from csbench.core import complex as parts
 from csbench.data import Steering

@@ -13,7 +13,7 @@ import yaml
 import csbench
 from csbench import InputError
 from csbench.api.catalogue import BUILT_IN
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
 from csbench.core.complex import takes_complex
 from csbench.decoders import BasisPursuit, Bsbl, LinearMmse, Muse, Omp, moduli, omp
 from csbench.designers import Elad

@@ -7,7 +7,7 @@ from running import SMALL, rows_of, run
 import csbench
 from csbench import InputError, checks
 from csbench.api.catalogue import BUILT_IN
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
 
 
 def built_in(path, tmp_path):

@@ -9,7 +9,7 @@ from running import assert_same_rows, run
 
 import csbench
 from csbench import InputError
-from csbench.cells.trial import Trial
+from csbench.pipeline.task import Trial
 from csbench.data import File
 
 SIGNALS = np.random.default_rng(0).standard_normal((80, 16)).cumsum(axis=1)

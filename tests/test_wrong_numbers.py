@@ -16,7 +16,7 @@ from running import COMMAND, SMALL, rows_of, run
 
 import csbench
 from csbench import InputError
-from csbench.cells.trial import Trial
+from csbench.pipeline.task import Trial
 from csbench.cli.main import main
 
 SIGNALS = np.random.default_rng(0).standard_normal((40, 16)).cumsum(axis=1)

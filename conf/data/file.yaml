@@ -17,3 +17,9 @@ count: null  # signals to keep; null: all
 shuffle_seed: null  # shuffle before offset and count, for a random subset
 max_gigabytes: 2  # refuse data that are larger, unpacked or as float64
 gaps: refuse  # NaN, fill values, empty cells: refuse | drop_signals | drop_positions
+channels: false  # true keeps a signal's colours, leads or bands together
+channel_axis: null  # their axis in an array; null: as the format says, or else the shortest
+target_column: null  # a table's column of classes or quantities, a list of them, or folder
+group_column: null  # a table's column of patients or subjects, or folder; no split parts a group
+target_path: null  # a file of targets, one for each signal
+test_target_path: null  # the same for the test signals

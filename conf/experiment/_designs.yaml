@@ -6,5 +6,7 @@ secants: 20000  # training pairs to draw, or all
 test_secants: all  # held-out pairs to draw, or all
 holdout: 0.25  # the share of signals held out; 0 tests on the training signals, as the paper does
 trials: 5
+zero_level: auto  # the value that stands for no signal; auto finds an offset that dwarfs the variation
+measure_channels: auto  # together | apart: a matrix for each channel | alike: one matrix for all
 energy_search:  # with energy=search, every designer gets the energy that this one picks
   _target_: csbench.designers.Amuse

@@ -25,5 +25,5 @@ measurements:
 sigma: 0  # the standard deviation of the noise on each measurement
 shape: null  # [height, width] or a length: the measurements are of such a signal's blocks, in order
 block: null  # with a shape, a block's [height, width]; null: square
-zero_level: 0  # with a shape, the baseline that was subtracted before measuring
+zero_level: auto  # a baseline that was subtracted before measuring; auto: none was
 real_signals: false  # under a complex matrix, whether the signals are known to be real

@@ -11,6 +11,10 @@ defaults:
 
 kind: recovery
 rows: 40
+ratio: null  # measurements for each value, in place of rows: a number or a list
+block: null  # a side, a length or [height, width]: measure whole images or recordings in such blocks
+pieces: 20000  # training blocks to cut from whole signals, at random places
+peak: auto  # the top of the scale, for PSNR and SSIM
 energy: rows
 energy_rule: exact
 snr_db: [0, 10, 20, 30, 40]  # a number or a list; inf for no noise
@@ -18,4 +22,4 @@ bits: null  # of a converter after the noise: a number or a list; null for none
 design_snr_db: null  # the SNR that designers assume, if not the real one
 test_signals: 50  # signals recovered in each trial, or all
 validation: 0.25  # the share of the training signals on which candidates are chosen
-choose_by: mse  # the score that chooses among candidates
+choose_by: mse  # the score that chooses among candidates, unless score is set

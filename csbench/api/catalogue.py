@@ -7,18 +7,6 @@ from pathlib import Path
 _PACKAGE = Path(__file__).parents[1]
 BUILT_IN = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent / "conf"
 GROUPS = ("experiment", "data", "designers", "decoders", "noise", "scores")
-# Built-ins that came after the first release. A user's own config of such a name goes on working.
-LATER_CONFIGS = {
-    "experiment": ("recommend", "reconstruct"),
-    "data": ("photos", "steering"),
-    "designers": (
-        *("least_error", "water_filling"),
-        "grassmannian",
-        *("circulant", "dct", "hadamard", "pixels", "sparse_binary"),
-    ),
-    "decoders": ("bpdn_dct", "mixture", "bsbl", "patch_prior", "tv_fast", "wavelet_l1"),
-    "noise": ("poisson",),
-}
 
 
 def choices(group: str, folders: Sequence[Path]) -> list[str]:

@@ -1,36 +1,41 @@
 """Composing a job's config with Hydra, with its errors put in a user's terms."""
 
 import contextlib
-import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import hydra
+import hydra.version
 import yaml
 from hydra.core.config_store import ConfigStore
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
-from omegaconf import OmegaConf
-from omegaconf.errors import OmegaConfBaseException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import DictConfig, OmegaConfBaseException
 
-from csbench.api.catalogue import BUILT_IN, GROUPS, LATER_CONFIGS, choices
-from csbench.core.errors import InputError
+from csbench.api.catalogue import BUILT_IN, GROUPS, choices
+from csbench.core.errors import InputError, suggestion
+from csbench.core.types import Config
 
 _ROOT = "csbench_root"
 
 
 @dataclass(frozen=True)
 class Request:
-    """A resolved config, the name chosen in each group, and the values that a sweep gave it."""
+    """A resolved config, the name chosen in each group, and the values that a sweep gave it.
 
-    config: dict[str, Any]
-    chosen: dict[str, Any]
-    swept: dict[str, Any]
+    `given` holds the top-level keys that the user set.
+    """
+
+    config: Config
+    chosen: Config
+    swept: Config
+    given: frozenset[str]
 
 
 def quoted(text: str) -> str:
@@ -38,7 +43,7 @@ def quoted(text: str) -> str:
 
 
 class Composer:
-    """Configs come from the built-in folder and from the user's."""
+    """Configs come from the built-in folder and from the user's, which wins."""
 
     def __init__(self, config_dir: Path | None) -> None:
         if config_dir and not config_dir.is_dir():
@@ -47,22 +52,41 @@ class Composer:
         self.folders = [BUILT_IN]
         if user_folder.is_dir() and user_folder.resolve() != BUILT_IN.resolve():
             self.folders.insert(0, user_folder.resolve())
-            _refuse_shadowed_names(user_folder)
 
-    def compose(self, overrides: list[str], swept: dict[str, Any] | None = None) -> Request:
+    def compose(self, overrides: list[str], swept: Config | None = None) -> Request:
+        """From the command line's KEY=VALUE."""
         # Any method takes a label, whether or not its config has one.
         overrides = [re.sub(r"^(?=\w[^=]*\.label=)", "++", override) for override in overrides]
+        with self._explaining(overrides):
+            return _request(*self._composed(overrides), overrides, swept or {})
+
+    def compose_with(self, choices: Config, values: Config) -> Request:
+        """From the names of configs by group, and Python values by dotted key."""
+        overrides = [
+            f"{group}=[{','.join(map(quoted, names))}]" if isinstance(names, list) else f"{group}={quoted(str(names))}"
+            for group, names in choices.items()
+        ]
+        with self._explaining(overrides):
+            composed, chosen = self._composed(overrides)
+            config = OmegaConf.create(OmegaConf.to_container(composed), flags={"allow_objects": True})
+            for key, value in values.items():
+                OmegaConf.update(config, key, _literal(value), merge=False)
+            return _request(config, chosen, [*choices, *values], {})
+
+    def _composed(self, overrides: list[str]) -> tuple[DictConfig, Config]:
+        self._check_choices(overrides)
         paths = ",".join(quoted(f"file://{folder}") for folder in self.folders)
+        with _own_hydra():
+            composed = hydra.compose(
+                _ROOT, [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
+            )
+        own = [str(key) for key in composed if key != "hydra"]
+        return OmegaConf.masked_copy(composed, own), dict(composed.hydra.runtime.choices)
+
+    @contextlib.contextmanager
+    def _explaining(self, overrides: list[str]) -> Iterator[None]:
         try:
-            self._check_choices(overrides)
-            with _own_hydra():
-                composed = hydra.compose(
-                    _ROOT, [*overrides, f"hydra.searchpath=[{paths}]"], return_hydra_config=True
-                )
-            chosen = dict(composed.hydra.runtime.choices)
-            config = OmegaConf.masked_copy(composed, [str(k) for k in composed if k != "hydra"])
-            resolved = cast(dict[str, Any], OmegaConf.to_container(config, resolve=True))
-            return Request(resolved, chosen, swept or {})
+            yield
         except InputError:
             raise
         except MissingConfigException as error:
@@ -71,7 +95,7 @@ class Composer:
                 raise InputError(f"To read a file, write data=file data.path={name}") from None
             known = choices(group, self.folders)
             raise InputError(
-                f"Unknown {group} {name!r}.{_suggestion(name, known)} "
+                f"Unknown {group} {name!r}.{suggestion(name, known)} "
                 f"Choose from: {', '.join(known)}."
             ) from None
         except yaml.YAMLError as error:
@@ -112,7 +136,7 @@ class Composer:
         if place == "data":
             place = f"data={chosen.get('data')}"
         known = [str(k) for k in node if k not in ("_target_", "kind")]
-        hint = _suggestion(name, known if parents else [*known, "experiment"])
+        hint = suggestion(name, known if parents else [*known, "experiment"])
         if key == "data.path":
             hint = " To read a file, add data=file."
         return InputError(
@@ -126,22 +150,25 @@ def _own_hydra() -> Iterator[None]:
     # The root is no file, so that the user's folder can come first, whatever else it holds.
     ConfigStore.instance().store(_ROOT, OmegaConf.load(BUILT_IN / "config.yaml"))
     theirs, GlobalHydra.instance().hydra = GlobalHydra.instance().hydra, None
+    their_version = hydra.version.getbase()
     try:
         with hydra.initialize(config_path=None, job_name="csbench", version_base="1.3"):
             yield
     finally:
         GlobalHydra.instance().hydra = theirs
+        hydra.version.VersionBase.instance().version_base = their_version
 
 
-def _refuse_shadowed_names(folder: Path) -> None:
-    for group in GROUPS:
-        for path in (folder / group).glob("*.yaml"):
-            twin = BUILT_IN / group / path.name
-            is_released = twin.exists() and path.stem not in LATER_CONFIGS.get(group, ())
-            if is_released and twin.read_bytes() != path.read_bytes():
-                raise InputError(f"{path} has a built-in's name. Rename it.")
+def _request(config: DictConfig, chosen: Config, keys: list[str], swept: Config) -> Request:
+    resolved = cast(Config, OmegaConf.to_container(config, resolve=True))
+    given = frozenset(re.split(r"[.=]", key.lstrip("+~"))[0] for key in keys)
+    return Request(resolved, chosen, swept, given)
 
 
-def _suggestion(name: str, known: list[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
-    return f" Did you mean {close[0]}?" if close else ""
+def _literal(value: object) -> object:
+    """Text from Python is never an interpolation."""
+    if isinstance(value, list):
+        return list(map(_literal, value))
+    if isinstance(value, dict):
+        return {key: _literal(item) for key, item in value.items()}
+    return re.sub(r"(\\*)\$\{", r"\1\1\\${", value) if isinstance(value, str) else value

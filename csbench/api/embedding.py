@@ -1,19 +1,31 @@
 """`csbench.Embedding`: any designer as a scikit-learn transformer."""
 
 import functools
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from csbench.api.arguments import method_node
+from csbench.api.arguments import request_from
 from csbench.api.config import Composer
-from csbench.cells.parts import Part
-from csbench.core import contracts, validate
+from csbench.core import validate
+from csbench.core.complex import is_complex, on_real_signals
 from csbench.core.errors import InputError
+from csbench.core.layout import Layout
+from csbench.core.seeds import global_generators_kept
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.noise.measurement import Measurement, Noise
+from csbench.pipeline.designing import asked
+from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.task import Task, Trial
+from csbench.plugins import adapter
+from csbench.plugins.adapter import Plugin
+from csbench.plugins.parts import Part
 from csbench.secants import Secants
 from csbench.secants.cloud import first_occurrences
 
@@ -32,30 +44,35 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def __init__(
         self,
-        designer: Any = "minimax",
+        designer: Plugin = "minimax",
         rows: int = 20,
         *,
         energy: float | None = None,
         secants: int | None = 20_000,
-        decoder: Any = "lmmse",
-        random_state: Any = 0,
+        decoder: Plugin = "lmmse",
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.designer, self.rows, self.energy, self.secants = designer, rows, energy, secants
         self.decoder, self.random_state = decoder, random_state
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
-        signals = validate.dense(validate_data(self, X, **_INPUT, ensure_min_samples=2))
-        signals = signals[first_occurrences(signals)]
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        if np.ma.is_masked(X):
+            raise InputError("X has masked values. Fill them in, or leave out those signals.")
+        vectors = validate.dense(validate_data(self, X, **_INPUT, ensure_min_samples=2))
+        vectors, length = vectors[first_occurrences(vectors)], vectors.shape[1]
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        designer = _method("designers", self.designer, "design")
-        self.decoder_ = _method("decoders", self.decoder, "decode")
-        secants = Secants(signals, self.secants, seed)
-        answer = designer.design(secants, self.rows, self.energy, seed)
-        self.design_ = contracts.checked_design(answer, self.rows, signals.shape[1])
-        self.components_, self._train = self.design_.matrix, secants.signals
-        self._n_features_out = self.rows
+        designer = _method("designers", self.designer, "design", "operator")
+        self._decoder = _method("decoders", self.decoder, "decode")
+        trial = Trial(seed, 0, 0, None, zero_level=0.0 if self._decoder.traits.nonnegative else None)
+        self._task = Task(trial, Signals(vectors[:, None, None], Layout.of(None, length)), None)
+        secants = Secants(self._task.dataset.signals, self.secants, seed)
+        with global_generators_kept():
+            self.design_ = asked(designer, None, secants, self.rows, self.energy, seed)
+        matrix = self.design_.matrix
+        self.components_ = on_real_signals(matrix) if is_complex(matrix) else matrix
+        self._n_features_out, self._fitted = len(self.components_), dict[float, Fitted]()
         return self
 
     def transform(self, X: ArrayLike) -> np.ndarray:
@@ -66,26 +83,31 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         """The signals behind these measurements, whose noise has the deviation `sigma`."""
         check_is_fitted(self)
         y = validate.dense(check_array(X, **_INPUT))
-        answer = self.decoder_.decode(self.components_, y, sigma, self._train)
-        return contracts.checked_recovery(answer, len(y), self.n_features_in_).signals
+        y, task = validate.any_matrix("X", y, len(self.components_)), self._task
+        if sigma not in self._fitted:  # Only now, since most callers never recover.
+            own = Instrument(self.components_, Noise(sigma), task.train.layout, task.zero_level, True)
+            self._fitted.clear()
+            self._fitted[sigma] = Fitted.to(own, self._decoder, task)
+        return self._fitted[sigma].recover(Measurement(self.components_, y, sigma)).signals
 
-    def __sklearn_tags__(self) -> Any:
+    def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
 
 
-_INPUT: dict[str, Any] = {"accept_sparse": "csr", "dtype": np.float64}
+_INPUT: Config = {"accept_sparse": "csr", "dtype": np.float64}
 
 
-def _method(role: str, given: Any, verb: str) -> Any:
-    method = _named(role, given).build() if isinstance(given, str) else given
-    if isinstance(method, type) or not callable(getattr(method, verb, None)):
-        raise InputError(f"{role[:-1]} must be a name, or an object with {verb}(), not {given!r}.")
-    return method
+def _method(role: str, given: Plugin, *verbs: str) -> Part:
+    if isinstance(given, str):
+        return _named(role, given)
+    if isinstance(given, type) or not adapter.can(given, *verbs):
+        raise InputError(f"{role[:-1]} must be a name, or an object with {verbs[0]}(), not {given!r}.")
+    return Part.of(given)
 
 
 @functools.cache
 def _named(role: str, name: str) -> Part:
-    node = method_node(Composer(None), role, name)
+    (node,) = request_from(Composer(None), "recovery", {role: [name]}).config[role].values()
     return Part.from_config(name, {key: value for key, value in node.items() if key != "label"})

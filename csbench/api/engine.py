@@ -7,7 +7,7 @@ from pathlib import Path
 from csbench import experiments, report
 from csbench.api.config import Request
 from csbench.api.results import Results
-from csbench.cells.design import global_generators_kept
+from csbench.core.seeds import global_generators_kept
 from csbench.results.claims import claimed
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.runner.job import Job, check_execution, output_folder
@@ -39,21 +39,21 @@ def execute(
             for plan in plans:
                 print(f"Job {plan.job.label}: " if plan.job.swept else "", plan.describe(), sep="")
             with Run(plans[0], nowhere := MemoryFolder(jobs[0].name)).opened():
-                return Results(nowhere, report.View(), plans[0].data)
+                return Results(nowhere, report.View())
         folder = MemoryFolder(jobs[0].name) if in_memory else Folder(output_folder(jobs, multirun))
         work = Multirun(plans, folder) if multirun else Run(plans[0], folder)
         with claimed(folder, work.conflict, recover=True):
             work.execute(progress)
             if config["report"] and not in_memory:
                 report.write_report(experiments.collect([folder], view), folder)
-            return Results(folder, view, plans[0].data)
+            return Results(folder, view, config)
 
 
 def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
     config, name = request.config, request.chosen["experiment"]
     check_execution(config)
     snapshot.read(config)
-    experiment = experiments.of_kind(config.get("kind", "")).from_config(config, name)
+    experiment = experiments.of_kind(config.get("kind", "")).from_config(config, name, request.given)
     data_name = request.chosen.get("data")
     return Job(name, data_name, command, config, request.swept, snapshot, experiment)
 

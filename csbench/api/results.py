@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from csbench import experiments, report
 from csbench.core.errors import InputError
-from csbench.experiments.common.deploy import codec_of
+from csbench.core.layout import Layout
+from csbench.core.types import Config
+from csbench.experiments.common import keys
+from csbench.experiments.common.codecs import codec_of
+from csbench.plugins.parts import Part
 from csbench.results.claims import claimed, locked
-from csbench.results.codec import Codec
+from csbench.pipeline.codec import Codec
 from csbench.results.folders import Folder, MemoryFolder
-from csbench.results.format import MANIFEST, read_manifest, write_manifest
+from csbench.results.format import MANIFEST, read_layout, read_manifest, write_manifest
 from csbench.results.store import load_array, load_pattern
 
 if TYPE_CHECKING:
@@ -30,11 +33,11 @@ class Results:
     `folder` is where the run is stored, or None.
     """
 
-    def __init__(self, folder: Folder, view: report.View, data: Callable[[], Any]) -> None:
+    def __init__(self, folder: Folder, view: report.View, config: Config | None = None) -> None:
         from csbench.results.loading import read_trials
 
         self._folder, self._collection = folder, experiments.collect([folder], view)
-        self._data = data
+        self._decoders = (config or {}).get("decoders")
         self._study = self._collection.studies[0]
         self.folder = None if isinstance(folder, MemoryFolder) else folder.path
         self.trials: pd.DataFrame = read_trials(folder)
@@ -61,18 +64,29 @@ class Results:
         pattern = load_pattern(self._folder, str(self._row(row).get("matrix")))
         return self.matrix(row) if pattern is None else pattern
 
-    def recovered(self, row: int = 0) -> Any:
-        """That row's signals: an array for `decode`, and a dict by name for `reconstruct`."""
-        content = load_array(self._folder, self._row(row).get("recovered"))
-        if content is None:
-            raise InputError(f"Row {row} has no recovered signals. Only decode and reconstruct do.")
-        return content if isinstance(content, np.ndarray) else dict(content)
+    def recovered(self, row: int = 0) -> np.ndarray | dict[str, np.ndarray]:
+        """That row's signals: an array for `decode`, and a dict by name for whole signals.
+
+        Of flat signals it is an array of the first few of trial 0, on their grid.
+        """
+        own = self._row(row)
+        if (content := load_array(self._folder, own.get("recovered"))) is not None:
+            return content if isinstance(content, np.ndarray) else dict(content)
+        if (examples := load_array(self._folder, own.get("details"), "recovered")) is None:
+            raise InputError(f"Row {row} has no recovered signals.")
+        layout = read_layout(self._folder, read_manifest(self._folder))
+        return np.array([layout.outward(signal) for signal in layout.on_grid(examples)])
+
+    def sensors(self, row: int = 0) -> pd.DataFrame:
+        """Where that row's point sensors lie: along each axis from 0, and in any coordinates."""
+        return sensor_table(self.matrix(row), read_layout(self._folder, read_manifest(self._folder)))
 
     def codec(self, row: int | None = None) -> Codec:
         """That row's matrix, decoder and noise level; by default the recommended row's."""
         if row is None and "chosen" in self.trials:
             row = next(iter(self.trials.query("chosen == True and trial == 0").index), None)
-        return codec_of(self._row(row), self._folder, read_manifest(self._folder), self._data)
+        parts = self._decoders and keys.labelled(Part.from_config)("decoders", self._decoders)
+        return codec_of(self._row(row), self._folder, parts)
 
     def report(self, folder: str | PathLike[str]) -> Path:
         """Write report.html, the figures and the tables, and return the page's path.
@@ -84,7 +98,7 @@ class Results:
             write_report([own], target, self._collection)
             return target.path / "report.html"
 
-        def conflict(held: dict[str, Any]) -> str | None:
+        def conflict(held: Config) -> str | None:
             return None if held.get("saved_from_memory") else "a run that may resume, or a report"
 
         with claimed(target, conflict):
@@ -100,7 +114,7 @@ class Results:
     def _repr_html_(self) -> str:
         return report.notebook_summary(self._study)
 
-    def _row(self, row: int | None) -> dict[str, Any]:
+    def _row(self, row: int | None) -> Config:
         if not isinstance(row, int | np.integer) or row not in self.trials.index:
             raise InputError(f"row must be an index of trials, 0 to {len(self.trials) - 1}.")
         return self.trials.loc[row].to_dict()
@@ -115,5 +129,17 @@ def write_report(runs: list[Folder], target: Folder, collection: report.Collecti
         report.write_report(collection, target)
 
 
-def _unless_a_report(held: dict[str, Any]) -> str | None:
+def _unless_a_report(held: Config) -> str | None:
     return None if held.get("kind") == "report" else "a run"
+
+
+def sensor_table(matrix: np.ndarray, layout: Layout) -> pd.DataFrame:
+    import pandas as pd
+
+    rows, columns = np.nonzero(matrix)
+    if len(set(rows)) < len(rows):
+        raise InputError(
+            "That matrix's rows are no point sensors: some weigh several values. Use the designer "
+            "qr_sensors, or constraint=sensors."
+        )
+    return pd.DataFrame({"sensor": rows} | layout.positions(columns))

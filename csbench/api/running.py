@@ -3,7 +3,6 @@
 import warnings
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from csbench.api import engine
 from csbench.api.arguments import call_text, request_from
@@ -18,7 +17,7 @@ def run(
     *,
     config_dir: str | PathLike[str] | None = None,
     progress: bool | None = None,
-    **settings: Any,
+    **settings: object,
 ) -> Results:
     """Run an experiment, as `csbench experiment=... KEY=VALUE` does.
 

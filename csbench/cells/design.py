@@ -59,7 +59,7 @@ def _budget(energy: float | SearchCell | None, inputs: Inputs) -> float | None:
 class FloorCell(Cell):
     """A certified RIC that no matrix of this energy can beat on the training secants."""
 
-    kind = "floor"
+    kind = "lower bound"
     advice_if_failed = "Only the lower bound is missing; floor_trials=0 leaves it out."
 
     trial: Trial

@@ -3,25 +3,28 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from csbench.api.config import Composer
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
 from csbench.cli import overrides
-from csbench.core import contracts
 from csbench.core.atomic import write_atomically
 from csbench.core.errors import InputError
-from csbench.core.types import TARGET, Dataset, Design
-from csbench.data.split import without_duplicates
-from csbench.experiments.common.deploy import codec_of
+from csbench.core.types import TARGET, Config, Design
+from csbench.core.layout import Layout
+from csbench.core.signals import Signals
+from csbench.plugins import adapter
+from csbench.api.results import sensor_table
+from csbench.data.loading import load_from
+from csbench.experiments.common.codecs import codec_of
 from csbench.files.patterns import pattern_images
 from csbench.files.read import read_matrix
+from csbench.files.spreadsheet import csv_text
 from csbench.report.table import Table, count, number, text
 from csbench.results.folders import Folder
-from csbench.results.format import MANIFEST, data_facts, read_manifest
+from csbench.results.format import MANIFEST, data_hash, read_layout, read_manifest
 from csbench.results.loading import read_trials
 from csbench.results.store import load_array, load_pattern, require_intact
 
@@ -45,7 +48,7 @@ def export(arguments: list[str]) -> int:
     return 0
 
 
-def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, shape: Any) -> None:
+def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, layout: Layout | None) -> None:
     """With a `gain`, the matrix is a pattern that the run measured with at that gain."""
     what = "{} × {} ".format(*matrix.shape) + ("matrix" if gain is None else "pattern")
     note = ""
@@ -56,7 +59,12 @@ def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, shape: Any
         print(f"Wrote a {what} to {target}{note}")
         return
     pattern = Design(matrix).pattern if gain is None else matrix
-    images, key = pattern_images(pattern, shape and tuple(shape))
+    shape = None
+    if layout and layout.shape and (layout.is_image or layout.shape[0] > 1):
+        # Channels stand below each other, and holes are blank.
+        pattern = np.nan_to_num(layout.on_grid(pattern)).astype(pattern.dtype).reshape(len(pattern), -1)
+        shape = (layout.shape[0] * layout.shape[1], layout.shape[2])
+    images, key = pattern_images(pattern, shape)
     paths = [
         Path(f"{target[:-4]}_{row:0{len(str(len(images)))}}.png") for row in range(len(images))
     ]
@@ -67,17 +75,17 @@ def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, shape: Any
     print(f"Wrote the rows of a {what} to {paths[0]} … {paths[-1].name}{note}\n{key}")
 
 
-def _require_new(paths: Iterable[Any]) -> None:
+def _require_new(paths: Iterable[str | Path]) -> None:
     for path in filter(os.path.lexists, paths):
         raise InputError(f"{path} exists already. Choose another name, or remove it.")
 
 
 def _from_file(source: Path, target: str) -> None:
     """The matrix as it is stored. One of a run has its run's image shape."""
-    matrix, shape, run = read_matrix(source), None, Folder(source.resolve().parent.parent)
+    matrix, layout, run = read_matrix(source), None, Folder(source.resolve().parent.parent)
     if source.resolve().parent.name == "matrices" and run.read(MANIFEST):
-        shape = (read_manifest(run)["data"] or {}).get("image_shape")
-    _save_matrix(matrix, target, None, shape)
+        layout = _layout(run)
+    _save_matrix(matrix, target, None, layout)
     if load_pattern(run, f"matrices/{source.name}") is not None and not target.lower().endswith(
         ".png"
     ):
@@ -86,38 +94,48 @@ def _from_file(source: Path, target: str) -> None:
 
 def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
     data = [each for each in settings if each.startswith(("data=", "data."))]
+    as_positions = "positions=true" in settings
     rows = read_trials(folder)
-    if "operators" in rows and rows["operators"].count():
-        raise InputError(
-            f"{folder} measured with operators, whose matrices are too large to export. "
-            "docs/operators.md shows how to get their patterns one at a time."
-        )
-    if "matrix" not in rows:
+    if not (columns := list(rows.columns.intersection(["matrix", "operators"]))):
         raise InputError(f"{folder} designed no matrix.")
-    rows = _selected(rows.dropna(subset="matrix"), [s for s in settings if s not in data])
+    rows = rows.assign(design=rows[columns].bfill(axis=1).iloc[:, 0]).dropna(subset="design")
+    rows = _selected(rows, [s for s in settings if s not in (*data, "positions=true")])
     is_codec = "sigma" in rows and (target or "").lower().endswith(".npz")
     if target is None:
         print(_listing(folder, rows))
         return
-    if (choices := len(rows) if is_codec else rows["matrix"].nunique()) > 1:
+    if (choices := len(rows) if is_codec else rows["design"].nunique()) > 1:
         raise InputError(
             f"There are {choices} to choose from. Add row=N.\n{_listing(folder, rows)}"
         )
     row = rows.iloc[0].to_dict()
     manifest = read_manifest(folder / row.get("job", ""))
-    for path in (row["matrix"], row.get("prior")):
+    for path in (row["design"], row.get("prior")):
         if isinstance(path, str):
             require_intact(folder, path)
     if not is_codec:
+        if not isinstance(row.get("matrix"), str):
+            raise InputError("That row measured with an operator. Export it as a codec, NAME.npz.")
         if (matrix := load_array(folder, row["matrix"])) is None:
             raise InputError(f"{folder / row['matrix']} is gone. Run the command again.")
+        layout = _layout(folder / row.get("job", ""))
+        if as_positions:
+            table = sensor_table(matrix, layout or Layout.of(None, matrix.shape[1]))
+            write_atomically(Path(target), csv_text(list(table), table.to_dict("records")))
+            print(f"Wrote the positions of {len(table)} sensors to {target}")
+            return
         pattern = load_pattern(folder, row["matrix"])
         matrix, gain = (matrix, None) if pattern is None else (pattern, row["gain"])
-        _save_matrix(matrix, target, gain, (manifest["data"] or {}).get("image_shape"))
+        _save_matrix(matrix, target, gain, layout)
         return
-    codec = codec_of(row, folder, manifest, lambda: _data(manifest, data))
+    codec = codec_of(row, folder, data=lambda: _data(manifest, data))
     codec.save(target)
     print(f"Wrote {codec} to {target}")
+
+
+def _layout(folder: Folder) -> Layout | None:
+    manifest = read_manifest(folder)
+    return read_layout(folder, manifest) if manifest["data"] else None
 
 
 def _selected(rows: pd.DataFrame, settings: list[str]) -> pd.DataFrame:
@@ -150,8 +168,8 @@ def _listing(folder: Folder, rows: pd.DataFrame) -> str:
     return f"{Table('', '', '', rows, columns).as_text(LISTED)}\n\n{advice}\n{narrow}"
 
 
-def _data(manifest: dict[str, Any], given: list[str]) -> Dataset:
-    """The run's signals again, for a decoder whose learning the folder does not hold."""
+def _data(manifest: Config, given: list[str]) -> Signals:
+    """The run's signals again, for a decoder whose learning a folder before format 3 lacks."""
     node = manifest["config"]["data"]
     if given:
         ((protected, _),) = overrides.expand(["data=file", *given], False, [])
@@ -160,12 +178,13 @@ def _data(manifest: dict[str, Any], given: list[str]) -> Dataset:
         is_same = named[TARGET] == node[TARGET]
         node = node | {key: named[key] for key in keys if key in named} if is_same else named
     advice = "Add data.path=FILE, with the signals that the run had."
-    if not (part := Part.from_config("data", node)).is_built_in:
+    part = Part.from_config("data", node)
+    if not adapter.is_public(part.target, "data") or len([*part.family()]) > 1:
         raise InputError(f"This decoder learns from data, which was no file. {advice}")
     try:
-        data = without_duplicates(contracts.checked_dataset(part.build().load()))
+        data = load_from(part.build(), whole=False)
     except InputError as error:
         raise InputError(f"This decoder learns from the run's data. {error} {advice}") from None
-    if data_facts(None, data)["hash"] != manifest["data"]["hash"]:
+    if data_hash(data) != manifest["data"]["hash"]:
         raise InputError(f"These are not the signals that the run had. {advice}")
     return data

@@ -1,9 +1,9 @@
 """The `csbench` command: dispatch, and the one place where errors become exit statuses."""
 
-import importlib
 import io
 import logging
 import os
+import pkgutil
 import signal
 import sys
 import warnings
@@ -38,7 +38,7 @@ def main(arguments: list[str] | None = None) -> int:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_: print(message, flush=True)
             name, rest = ("run", arguments) if is_run else (arguments[0], arguments[1:])
-            return getattr(importlib.import_module(f"csbench.cli.{name}"), name)(rest)
+            return pkgutil.resolve_name(f"csbench.cli.{name}:{name}")(rest)
     except InputError as error:
         return _stop(f"error: {error}", 2)
     except KeyboardInterrupt:

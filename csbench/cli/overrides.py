@@ -6,7 +6,6 @@ import os
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Glob, Override, RangeSweep
@@ -15,6 +14,7 @@ from hydra.errors import HydraException
 from csbench.api.catalogue import choices
 from csbench.api.config import quoted
 from csbench.core.errors import InputError
+from csbench.core.types import Config
 from csbench.results.format import EXECUTION_KEYS, REPORT_KEYS
 
 MAX_SWEPT_JOBS = 10_000
@@ -24,7 +24,7 @@ _PARSER = OverridesParser.create()
 
 def expand(
     arguments: list[str], multirun: bool, folders: list[Path]
-) -> list[tuple[list[str], dict[str, Any]]]:
+) -> list[tuple[list[str], Config]]:
     """For each job, its overrides and the values that the sweep gave it. `folders` hold configs."""
     parsed = [_parse(_protected(argument, multirun)) for argument in arguments]
     options = {
@@ -83,7 +83,7 @@ def _spelled_out(call: re.Match[str]) -> str:
     """A range as the choice of its values, in exact arithmetic. Hydra's own adds up rounding."""
     sweep = _parse(f"key={call[0]}").value()
     assert isinstance(sweep, RangeSweep)
-    ends: tuple[Any, ...] = (sweep.start, sweep.stop, sweep.step)
+    ends: tuple[float, ...] = (sweep.start, sweep.stop, sweep.step)
     if not all(map(math.isfinite, ends)) or sweep.step == 0:
         raise InputError(f"{call[0]} never ends. Give it finite ends, and a step that is not 0.")
     start, stop, step = (Fraction(str(end)) for end in ends)
@@ -105,7 +105,7 @@ def _parse(argument: str) -> Override:
         ) from None
 
 
-def _column(override: Override) -> Any:
+def _column(override: Override) -> object:
     value = override.value()
     if isinstance(value, str | int | float) and not isinstance(value, bool):
         return value

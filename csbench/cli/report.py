@@ -3,11 +3,11 @@
 import os
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
 from csbench import experiments
 from csbench.api.results import write_report
 from csbench.core.errors import InputError
+from csbench.core.types import Config
 from csbench.report import View, terminal_summary
 from csbench.results.folders import Folder
 from csbench.results.format import read_manifest
@@ -25,8 +25,8 @@ def report(arguments: list[str]) -> int:
     return 0
 
 
-def _folders_and_settings(arguments: list[str]) -> tuple[list[Folder], dict[str, Any]]:
-    folders, settings = [], dict[str, Any]()
+def _folders_and_settings(arguments: list[str]) -> tuple[list[Folder], Config]:
+    folders, settings = [], Config()
     for argument in arguments:
         key, equals, value = argument.partition("=")
         if not equals or os.path.isdir(argument):

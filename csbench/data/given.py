@@ -69,6 +69,11 @@ class Given(File):
         return 0
 
 
+def given(values: object, **options: object) -> Given:
+    """For a config, whose `path` names only files."""
+    return Given(values, **options)  # type: ignore[arg-type]
+
+
 def signals_of(given: Dataset | Wholes) -> Signals:
     if isinstance(given, Wholes):
         sides = [

@@ -1,6 +1,5 @@
 """The kinds of experiment. Each is a module here, with a class of the same name, and a config."""
 
-import importlib
 import pkgutil
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
@@ -18,7 +17,7 @@ def of_kind(kind: str) -> type[Experiment]:
     """A stored folder may name the kind, so nothing but a module of this package is imported."""
     kinds = [module.name for module in pkgutil.iter_modules(__path__) if not module.ispkg]
     validate.choice("kind", kind, kinds)
-    return getattr(importlib.import_module(f"{__name__}.{kind}"), kind.title().replace("_", ""))
+    return pkgutil.resolve_name(f"{__name__}.{kind}:{kind.title().replace('_', '')}")
 
 
 def collect(folders: Sequence[Folder], view: "report.View | None" = None) -> "Collection":

@@ -4,40 +4,40 @@ from __future__ import annotations
 
 import logging
 import math
-from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
 
 import numpy as np
 
 from csbench import operators
-from csbench.cells.cell import Cell, Outcome, Row
-from csbench.cells.decoding import run_decoder
-from csbench.cells.live import Live
-from csbench.cells.parts import OBJECT, Part
-from csbench.cells.prior import PriorCell, as_keyword, prior_for
-from csbench.cells.wholes import (
-    Collection,
-    Shape,
-    WholeTrial,
-    block_count,
-    recover_from_blocks,
-    sides_of,
-)
+from csbench.cells.cell import Cell, Inputs, Outcome, Row
+from csbench.cells.prior import PriorCell, as_seen_by, prior_for, prior_in
+from csbench.cells.recovery import warm_up
 from csbench.core import saving, validate
 from csbench.core.complex import check_real_signals, is_complex
 from csbench.core.errors import InputError
+from csbench.core.layout import Layout, Shape
 from csbench.core.linalg import norms
-from csbench.core.seeds import derive_seed
-from csbench.core.types import TARGET, Dataset, Recovery
+from csbench.core.seeds import seed_global_generators
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.data.joining import as_flat
 from csbench.experiments.common import keys
-from csbench.experiments.common.experiment import Experiment
+from csbench.experiments.common.experiment import Experiment, require_complex_support, unable
+from csbench.experiments.recovery import MOST_DENSE_VALUES
 from csbench.files.read import read_matrix
 from csbench.files.reading import as_path
 from csbench.files.spreadsheet import file_stem
-from csbench.noise import Measurement
-from csbench.noise.measurement import of_real_signals
+from csbench.noise.measurement import Matrix, Measurement, Noise, product
+from csbench.pipeline import codec_file, scores
+from csbench.pipeline.codec import Codec
+from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.task import Trial
+from csbench.plugins.objects import Live
+from csbench.plugins.parts import Part
 from csbench.report.kinds.decode import DecodeReport
-from csbench.results.codec import Codec, solve
 from csbench.results.folders import Folder
 from csbench.results.store import load_array
 
@@ -48,55 +48,43 @@ log = logging.getLogger("csbench")
 
 @dataclass(frozen=True, eq=False)
 class DecodeCell(Cell):
-    kind = "decode"
+    """`setup` holds an Instrument, or a codec's Fitted. With a `shape`, `y` is of whole signals."""
 
-    matrix: np.ndarray
+    kind = "decode"
+    setup: Live
+    decoder: Part
     y: np.ndarray
     sigma: float
-    decoder: Part
-    seed: int
+    shape: Shape | None
+    trial: Trial
     prior: PriorCell | None
 
-    def compute(self, data: Dataset | None, inputs: dict[str, Outcome]) -> Outcome:
-        decoder = self.decoder.build(data.image_shape if data else None)
-        measured = Measurement(self.matrix.copy(), self.y.copy(), self.sigma)
-        train = data.signals.copy() if data else None
-        recovered, outcome = run_decoder(decoder, measured, train, self.seed, **as_keyword(inputs))
-        residuals = norms(recovered @ self.matrix.T - self.y)
-        outcome.values["residual"] = float(residuals.mean())
-        outcome.arrays.update(recovered=recovered, residual=residuals)
-        return outcome
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        seed_global_generators(self.trial.seed_for("fit"))
+        if not isinstance(fitted := self.setup.copy(), Fitted):
+            task = data and as_seen_by(self.decoder, self.trial).task(data)
+            fitted = Fitted.to(fitted, self.decoder, task, prior_in(inputs))
+        instrument, shape = fitted.instrument, self.shape or fitted.instrument.block
+        warm_up(fitted, readings := Measurement(instrument.matrix, self.y.copy(), self.sigma))
+        seed_global_generators(self.trial.seed_for("decode"))
+        recovery = fitted.recover(readings, shape)
+        signals, (values, arrays) = recovery.signals.reshape(-1, *shape), scores.solves(recovery)
+        expected = product(instrument.matrix, instrument.blocks(signals))
+        misfits = expected + instrument.offsets(instrument.matrix) - self.y
+        arrays["residual"] = norms(misfits.reshape(len(signals), -1))
+        arrays["recovered"] = np.array([instrument.outward(s) for s in signals]) if self.shape else recovery.signals
+        values |= {"residual": arrays["residual"].mean(), "decode_seconds": fitted.seconds}
+        return Outcome(values, arrays)
 
 
-@dataclass(frozen=True, eq=False)
-class BlocksCell(DecodeCell):
-    """`y` has a row for each block of one or more whole signals."""
-
-    shape: Shape
-    block: Shape
-    zero_level: float
-    trial: WholeTrial
-
-    def compute(self, data: Any, inputs: dict[str, Outcome]) -> Outcome:
-        measured = Measurement(self.matrix.copy(), self.y.copy(), self.sigma)
-        shapes = [self.shape] * (len(self.y) // block_count(self.shape, self.block))
-        train = self.trial.split(data).train.signals if data else None
-        wholes, outcome = recover_from_blocks(
-            self.decoder, measured, shapes, self.block, train, self.seed, **as_keyword(inputs)
-        )
-        blocks = np.vstack([operators.to_blocks(whole, self.block) for whole in wholes])
-        residuals = norms((blocks @ self.matrix.T - self.y).reshape(len(wholes), -1))
-        outcome.values["residual"] = float(residuals.mean())
-        outcome.arrays.update(recovered=np.stack(wholes) + self.zero_level, residual=residuals)
-        return outcome
-
-
-def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:
+def _array(key: str, node: object) -> tuple[Matrix, object]:
     """The array as it is stored, and its `transpose` setting."""
     if not isinstance(node, dict) or set(node) != set(_FILE_KEYS):
         raise InputError(f"Set {key}.path. The keys under {key} are: {', '.join(_FILE_KEYS)}.")
     reading = {name: value for name, value in node.items() if name != "transpose"}
-    if isinstance(given := reading["path"], Live):
+    if isinstance(given := reading["path"], Live) and validate.is_operator(given.value):
+        return operators.as_operator(given.value), False
+    if isinstance(given, Live):
         return validate.any_matrix(key, given.value), node["transpose"]
     try:
         return read_matrix(**reading, config_key=key), node["transpose"]
@@ -104,20 +92,7 @@ def _array(key: str, node: Any) -> tuple[np.ndarray, Any]:
         raise InputError(f"{key}: {error}") from None
 
 
-def _codec_in(node: Any) -> Any:
-    return node.get("path") if isinstance(node, dict) else node
-
-
-@dataclass(frozen=True)
-class _ByCodec:
-    codec: Codec
-    takes_complex = True
-
-    def decode(self, matrix: np.ndarray, y: np.ndarray, sigma: float, train: Any) -> Recovery:
-        return solve(self.codec, Measurement(matrix, y, sigma))
-
-
-def _matrix(key: str, node: Any) -> np.ndarray:
+def _matrix(key: str, node: object) -> Matrix:
     matrix, transpose = _array(key, node)
     return matrix.T if validate.flag(f"{key}.transpose", transpose) else matrix
 
@@ -129,101 +104,129 @@ class Decode(Experiment):
     data: keys.Data = None
     decoders: keys.Decoders
     sigma: Annotated[float, keys.number(minimum=0)]
-    matrix: Annotated[np.ndarray, _matrix]
-    measurements: Annotated[tuple[np.ndarray, Any], _array]
+    matrix: Annotated[Matrix, _matrix]
+    measurements: Annotated[tuple[np.ndarray, object], _array]
+    codec: Annotated[Codec | None, lambda key, node: None] = None
     shape: keys.Sides = None
     block: keys.Sides = None
-    zero_level: keys.Number = 0.0
+    zero_level: keys.Level = None
     real_signals: keys.Flag = False
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], name: str) -> Self:
-        """A codec stands for the matrix, the noise level and the default decoder."""
-        config, node = dict(config), config.get("codec")
-        config.pop("codec", None)
-        if (given := _codec_in(node)) is None:
+    def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
+        """A codec stands for the matrix, and for the defaults of the noise level and the decoders."""
+        node = config.get("codec")
+        if (source := node.get("path") if isinstance(node, dict) else node) is None:
             return super().from_config(config, name)
         if config["matrix"].get("path") != "???":
             raise InputError("A codec has its own matrix. Leave out matrix.path, or the codec.")
-        codec = given.value if isinstance(given, Live) else Codec.load(as_path("codec", given))
-        others = config.get("decoders", {})
-        own = {"codec": {TARGET: "csbench.Codec", OBJECT: Live(_ByCodec(codec))}}
-        config["real_signals"] |= codec.real_signals and is_complex(codec.matrix)
-        config["decoders"] = own | ({} if list(others) == ["bpdn_fast"] else others)
-        config["matrix"] = config["matrix"] | {"path": Live(codec.matrix), "transpose": False}
-        return super().from_config(config | {"sigma": config["sigma"] or codec.sigma}, name)
+        stand_in = {"matrix": config["matrix"] | {"path": Live(np.ones((1, 1)))}}
+        found = super().from_config(config | stand_in, name)
+        if isinstance(source, Live):
+            codec = source.value
+        else:
+            codec = Codec.of(codec_file.read(as_path("codec", source), [*found.decoders.values()]))
+        if found.block or found.zero_level:
+            raise InputError("A codec has its own block and zero_level. Leave them out.")
+        fitted = codec.fitted_for(found.shape)[0] if found.shape else codec.fitted[0]
+        is_listed = "decoders" in given or list(found.decoders) != ["bpdn_fast"]
+        others = {k: v for k, v in found.decoders.items() if is_listed and v is not fitted.decoder}
+        sigma = found.sigma if found.sigma or "sigma" in given else fitted.instrument.noise.sigma
+        own = {"codec": Codec.of([fitted]), "matrix": fitted.instrument.matrix, "sigma": sigma}
+        return replace(found, decoders=others, **own)
 
-    def load(self) -> Any:
-        if self.shape and self.data:
-            return Collection.load(self.data, self._block(), self.zero_level)
-        return super().load()
+    def source(self) -> tuple[Part, bool] | None:
+        is_whole = self.shape and not (self.codec and self.codec.fitted[0].instrument.layout.mask is not None)
+        return self.data and (self.data, bool(is_whole))
 
-    def loading(self) -> Any:
-        return self.shape and (self._block(), self.zero_level)
-
-    def grid(self, data: Any) -> list[Row]:
-        y = _one_vector_a_row(*self.measurements, len(self.matrix))
-        log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
-        place = {"rows": len(self.matrix), "sigma": self.sigma}
-        return [
-            Row({"decoder": label} | place, (self._cell(y, decoder),))
-            for label, decoder in self.decoders.items()
-        ]
-
-    def _cell(self, y: np.ndarray, decoder: Part) -> Cell:
-        measured = Measurement(self.matrix, y, self.sigma)
-        measured = of_real_signals(measured) if self.real_signals else measured
-        problem = (*measured, decoder, derive_seed(self.seed, 0, "decode"))
+    def layout(self, data: Signals) -> Layout:
+        if self.codec:
+            return self.codec.fitted[0].instrument.layout
         if not self.shape:
-            return DecodeCell(*problem, prior_for(decoder, None) if self.data else None)
-        shape, block, trial = tuple(self.shape), self._block(), WholeTrial(self.seed, 0, 0, None)
-        if len(y) % (count := block_count(shape, block)):
-            raise InputError(
-                f"A signal of shape {list(shape)} has {count:,} blocks of {list(block)}, edges "
-                f"included, but there are {len(y):,} measurement vectors. Check shape and block."
-            )
-        prior = prior_for(decoder, trial) if self.data else None
-        return BlocksCell(*problem, prior, shape, block, self.zero_level, trial)
-
-    def _block(self) -> Shape:
-        shape, size = self.shape or [], self.matrix.shape[1]
-        square = [size] if len(shape) == 1 else [math.isqrt(size)]
-        block = sides_of(self.block or (shape if math.prod(shape) == size else square), len(shape))
-        if math.prod(block) != size:
+            return data.layout if data else Layout.of(None, self.matrix.shape[1])
+        sides, size = len(self.shape), self.matrix.shape[1]
+        layout = data.layout if data else Layout(None, sides > 1, -1 if sides > 2 else None)
+        if sides != 1 + layout.is_image + (layout.channel_axis is not None):
+            raise InputError("shape and data must both be of images, or both of recordings.")
+        channels, *grid = layout.inward(np.broadcast_to(0, self.shape)).shape
+        block = self.block or [math.isqrt(size // channels) if layout.is_image else size // channels]
+        block = [block[0] if layout.is_image else 1, block[-1]]
+        block = grid if math.prod(self.shape) == size and not self.block else block
+        if channels * math.prod(block) != size:
             raise InputError(
                 f"The matrix has {size:,} columns. Set block=[height,width] to that many pixels."
             )
-        return block
+        return layout.of_block((channels, block[0], block[1]))
 
-    def check(self, data: Any) -> None:
-        signals = data and (data.signals if isinstance(data, Dataset) else data.everything[0])
-        is_real = self.real_signals or (data is not None and not is_complex(signals))
-        if is_real:
+    def check(self, data: Signals) -> None:
+        if self._is_real(data):
             check_real_signals(self.matrix, self.measurements[0])
-        elif is_complex(self.matrix, self.measurements[0], signals):
-            self.require_complex_support()
-        if not self.shape and (self.block or self.zero_level):
-            raise InputError("block and zero_level are for whole signals. Set shape as well.")
-        if self.shape and data is not None and data.has_images != (len(self.shape) == 2):
-            raise InputError("shape and data must both be of images, or both of recordings.")
-        if isinstance(data, Dataset) and data.signals.shape[1] != self.matrix.shape[1]:
+        elif is_complex(self.matrix, self.measurements[0]) or (data and data.is_complex):
+            require_complex_support(self.decoders)
+        if not self.shape and self.block:
+            raise InputError("block is for whole signals. Set shape as well.")
+        if data and not self.shape and as_flat(data).layout.length != self.matrix.shape[1]:
             raise InputError(
-                f"The training signals have length {data.signals.shape[1]}, "
+                f"The training signals have length {data.layout.length}, "
                 f"but the matrix has {self.matrix.shape[1]} columns."
             )
+        if not self._is_dense() and (names := unable(self.decoders, lambda own: own.operators)):
+            raise InputError(
+                f"{names}: this decoder needs a dense matrix, and the operator is too large for "
+                "that. Use patch_prior, tv_fast, wavelet_l1 or least_squares."
+            )
 
-    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
+    def grid(self, data: Signals) -> list[Row]:
+        y, layout = _one_vector_a_row(*self.measurements, self.matrix.shape[0]), self.layout(data)
+        log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
+        block = layout.shape if self.shape and self._is_dense() else None
+        trial = Trial(self.seed, 0, 0, None, block=block, zero_level=self.zero_level)
+        level = np.full((layout.shape or [1])[0], self.zero_level or 0.0)
+        if self.codec:
+            level = self.codec.fitted[0].instrument.zero_level
+            trial = replace(trial, zero_level=tuple(level))
+        elif data:
+            level = trial.task(data).zero_level
+        instrument = Instrument(self.matrix, Noise(self.sigma), layout, level, self._is_real(data))
+        y = y + instrument.offsets(self.matrix) if self.zero_level else y
+
+        shape = None
+        if self.shape:
+            shape = self.codec.fitted_for(self.shape)[1] if self.codec else layout.inward(np.broadcast_to(0, self.shape)).shape
+            if len(y) % (count := instrument.tiling(shape).count):
+                raise InputError(
+                    f"A signal of shape {self.shape} has {count:,} blocks, edges included, but "
+                    f"there are {len(y):,} measurement vectors. Check shape and block."
+                )
+        problem = (y, self.sigma, shape, trial)
+        cells = {
+            label: DecodeCell(Live(instrument), part, *problem, data and prior_for(part, trial))
+            for label, part in self.decoders.items()
+        }
+        if fitted := self.codec and self.codec.fitted[0]:
+            cells = {"codec": DecodeCell(Live(fitted), fitted.decoder, *problem, None)} | cells
+        place = {"rows": self.matrix.shape[0], "sigma": self.sigma}
+        return [Row({"decoder": label} | place, (cell,)) for label, cell in cells.items()]
+
+    def publish(self, rows: list[Config], folder: Folder) -> None:
         for row in rows:
             if (signals := load_array(folder, row.get("details"), "recovered")) is not None:
                 stem = f"recovered/{file_stem(row['decoder'])}"
-                signals = signals[0] if signals.ndim == 3 and len(signals) == 1 else signals
+                signals = signals[0] if signals.ndim > 2 and len(signals) == 1 else signals
                 folder.write(f"{stem}.npy", saving.encoded(".npy", signals, {}))
                 table = signals.reshape(len(signals), -1)
                 folder.write(f"{stem}.csv", saving.encoded(".csv", table, {}))
                 row["recovered"] = f"{stem}.npy"
 
+    def _is_real(self, data: Signals) -> bool:
+        is_known = self.codec.real_signals if self.codec else bool(data) and not data.is_complex
+        return self.real_signals or is_known
 
-def _one_vector_a_row(y: np.ndarray, transpose: Any, rows: int) -> np.ndarray:
+    def _is_dense(self) -> bool:
+        return isinstance(self.matrix, np.ndarray) or self.matrix.shape[1] <= MOST_DENSE_VALUES
+
+
+def _one_vector_a_row(y: np.ndarray, transpose: object, rows: int) -> np.ndarray:
     validate.choice("measurements.transpose", transpose, ("auto", True, False))
     if transpose == "auto":
         if y.shape == (rows, rows) and rows > 1:

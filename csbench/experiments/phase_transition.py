@@ -4,25 +4,33 @@ from __future__ import annotations
 
 import functools
 import itertools
+import time
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
-from csbench.cells.cell import Cell, Outcome, Row
-from csbench.cells.decoding import run_decoder, scored
-from csbench.cells.design import run_designer
-from csbench.cells.metrics import coherence_scores
-from csbench.cells.parts import Part
+from csbench.cells.cell import Cell, Inputs, Outcome, Row
+from csbench.cells.prior import PriorCell, prior_for, prior_in
+from csbench.cells.recovery import warm_up
 from csbench.core import validate
+from csbench.core.layout import Layout
 from csbench.core.linalg import with_energy
-from csbench.core.seeds import derive_seed
+from csbench.core.seeds import derive_seed, seed_global_generators
+from csbench.core.signals import Signals
+from csbench.data.scale import largest_range
 from csbench.data.sparse import Sparse
 from csbench.experiments.common import keys
-from csbench.experiments.common.experiment import Experiment, trial_numbers
-from csbench.noise import Measurement
+from csbench.experiments.common.experiment import Experiment, require_complex_support, trial_numbers
+from csbench.noise.measurement import Noise
+from csbench.pipeline import scores
+from csbench.pipeline.designing import matrix_for
+from csbench.pipeline.distortion import coherence_scores
+from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.task import Trial
+from csbench.plugins.parts import Part
 from csbench.report.kinds.phase_transition import PhaseTransitionReport
-from csbench.secants import Secants
 
 MAX_LENGTH = 10_000
 # Training signals mix these values of k/m, so that they tell no method the sparsity under test.
@@ -31,14 +39,14 @@ TRAINING_SIGNALS = 250
 TRAINING_SECANTS = 5000
 
 
-@dataclass(frozen=True)
-class SparseTrial:
-    seed: int
-    number: int
+@dataclass(frozen=True, kw_only=True)
+class SparseTrial(Trial):
+    """It makes its own signals."""
+
     length: int
     rows: int
     nonnegative: bool
-    complex: bool = False
+    complex: bool
 
     def seed_for(self, purpose: str) -> int:
         return derive_seed(self.seed, self.number, f"{purpose} at {self.rows} rows")
@@ -55,15 +63,12 @@ class SparseTrial:
             complex=self.complex,
             seed=self.seed_for(f"{purpose} of sparsity {sparsity}"),
         )
-        return source.load().signals[:count]
+        return source.load().signals[:count, None, None]
 
-
-@functools.lru_cache(maxsize=1)
-def _training_signals(trial: SparseTrial) -> np.ndarray:
-    sparsities = sorted({trial.sparsity(ratio) for ratio in TRAINING_RATIOS})
-    train = np.vstack([trial.signals("training", k, TRAINING_SIGNALS) for k in sparsities])
-    train.flags.writeable = False
-    return train
+    def sides(self, data: Signals) -> tuple[Signals, None]:
+        sparsities = sorted({self.sparsity(ratio) for ratio in TRAINING_RATIOS})
+        train = np.vstack([self.signals("training", k, TRAINING_SIGNALS) for k in sparsities])
+        return Signals(train, Layout.of(None, self.length)), None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,14 +80,13 @@ class SparseDesignCell(Cell):
     designer: Part
     energy: float
 
-    def compute(self, data: None, inputs: dict[str, Outcome]) -> Outcome:
-        trial = self.trial
-        secants = Secants(_training_signals(trial), TRAINING_SECANTS, trial.seed_for("secants"))
-        design, report = run_designer(
-            self.designer.build(), secants, trial.rows, self.energy, trial.seed_for("design")
-        )
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        task, started = self.trial.task(data), time.perf_counter()
+        design = matrix_for(task, self.designer, self.trial.rows, self.energy, "together")
+        values = {"designer_status": str(design.info.get("status", "ok"))}
+        seconds = {"design_seconds": time.perf_counter() - started}
         matrix = with_energy(design.matrix, self.energy)
-        return Outcome(report | coherence_scores(matrix), {"matrix": matrix})
+        return Outcome(values | seconds | coherence_scores(matrix), {"matrix": matrix})
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,14 +98,20 @@ class SuccessCell(Cell):
     decoder: Part
     sparsity: int
     count: int
+    prior: PriorCell | None
 
-    def compute(self, data: None, inputs: dict[str, Outcome]) -> Outcome:
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         trial, matrix = self.design.trial, inputs["design"].arrays["matrix"]
-        signals, train = trial.signals("test", self.sparsity, self.count), _training_signals(trial)
-        measured = Measurement(matrix, signals @ matrix.T, 0.0)
-        seed = trial.seed_for("decode")
-        recovered, solves = run_decoder(self.decoder.build(), measured, train, seed)
-        return scored(solves, signals, recovered, train)
+        task, signals = trial.task(data), trial.signals("test", self.sparsity, self.count)
+        instrument = Instrument(matrix, Noise(0.0), task.train.layout, np.zeros(1), not trial.complex)
+        seed_global_generators(trial.seed_for("decode"))
+        fitted = Fitted.to(instrument, self.decoder, task, prior_in(inputs))
+        warm_up(fitted, readings := instrument.measure(signals, 0))
+        seed_global_generators(trial.seed_for("decode"))
+        recovery = fitted.recover(readings)
+        recovered, peak = recovery.signals.reshape(signals.shape), largest_range(task.train)
+        each, (values, arrays) = scores.errors(signals, recovered, np.zeros(1), peak), scores.solves(recovery)
+        return Outcome(scores.means(each) | values | {"decode_seconds": fitted.seconds}, each | arrays)
 
 
 Shares = Annotated[list[float], keys.axis(keys.number(above=0, maximum=1))]
@@ -122,19 +132,18 @@ class PhaseTransition(Experiment):
     trials: keys.Whole
     complex: keys.Flag = False
 
-    def check(self, data: None) -> None:
+    def check(self, data: Signals) -> None:
         Sparse(nonnegative=self.nonnegative, complex=self.complex)  # It checks the two.
         if self.complex:
-            self.require_complex_support()
+            require_complex_support(self.designers | self.decoders)
 
-    def grid(self, data: Any) -> list[Row]:
+    def grid(self, data: Signals) -> list[Row]:
         outer, inner = (self.undersampling, self.designers), (self.decoders, self.sparsity_ratio)
         trials, table = trial_numbers(self.trials, *outer, *inner), []
         for number, fraction, designer in itertools.product(trials, *outer):
             rows = max(1, round(fraction * self.length))
-            trial = SparseTrial(
-                self.seed, number, self.length, rows, self.nonnegative, self.complex
-            )
+            kind = {"nonnegative": self.nonnegative, "complex": self.complex}
+            trial = SparseTrial(self.seed, number, 0, TRAINING_SECANTS, length=self.length, rows=rows, **kind)
             design = SparseDesignCell(trial, self.designers[designer], self.energy)
             for decoder, ratio in itertools.product(*inner):
                 sparsity = trial.sparsity(ratio)
@@ -148,6 +157,7 @@ class PhaseTransition(Experiment):
                     "sparsity_ratio": ratio,
                     "sparsity": sparsity,
                 }
-                success = SuccessCell(design, self.decoders[decoder], sparsity, self.test_signals)
+                part = self.decoders[decoder]
+                success = SuccessCell(design, part, sparsity, self.test_signals, prior_for(part, trial))
                 table.append(Row(labels, (design, success)))
         return table

@@ -5,19 +5,19 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import warnings
 from dataclasses import dataclass
-from typing import Any
 
 from csbench.cells.cell import Cell, Choice, Row
-from csbench.cells.prior import PriorCell
-from csbench.cells.recovery import RecoveryCell
 from csbench.core.errors import InputError
-from csbench.experiments.common.deploy import NotBuiltInError, codec_of
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.experiments.common.codecs import codec_of
 from csbench.experiments.common.tuning import Candidate, Ending
 from csbench.experiments.recovery import Recovery
+from csbench.pipeline.codec_file import NotStorableError
 from csbench.report.kinds.recommend import RecommendReport
 from csbench.results.folders import Folder
-from csbench.results.format import read_manifest
 
 CODEC = "codec.npz"
 
@@ -27,7 +27,7 @@ class Recommend(Recovery):
     presentation = RecommendReport()
 
     def __post_init__(self) -> None:
-        axes: dict[str, Any] = {"rows": self.rows, "energy": self.energy}
+        axes = {"rows": self.ratios() or self.rows or (), "energy": self.energy}
         for key, values in (axes | {"snr_db, photons and bits": self.conditions()}).items():
             if len(values) > 1:
                 raise InputError(
@@ -37,9 +37,9 @@ class Recommend(Recovery):
     def validates(self) -> bool:
         return True
 
-    def grid(self, data: Any) -> list[Row]:
+    def grid(self, data: Signals) -> list[Row]:
         table = []
-        for _, trial in itertools.groupby(self.pairs(), lambda pair: pair[0]["trial"]):
+        for _, trial in itertools.groupby(self.pairs(data), lambda pair: pair[0]["trial"]):
             pairs = list(trial)
             rehearsals = tuple(each.rehearsal for _, candidates in pairs for each in candidates)
             start = 0
@@ -47,26 +47,24 @@ class Recommend(Recovery):
                 decide = functools.partial(self._decide, candidates, start)
                 table.append(Row(labels, (), Choice(rehearsals, decide)))
                 start += len(candidates)
-        return table
+        return self.with_originals(data, table)
 
     def _decide(
         self, candidates: list[Candidate], start: int, endings: list[Ending]
-    ) -> tuple[dict[str, Any], tuple[Cell, ...]]:
+    ) -> tuple[Config, tuple[Cell, ...]]:
         """`endings` are those of the whole trial, among which this pair's begin at `start`."""
         criterion, own = self.criterion(), range(start, start + len(candidates))
         values, cells = criterion.decide(candidates, endings[own.start : own.stop])
-        is_chosen, last = criterion.best(endings) in own, cells[-1]
-        assert isinstance(last, RecoveryCell)
-        if is_chosen and last.prior is None and last.decoder.is_built_in:
-            learns = hasattr(last.decoder.build(), "learn")
-            cells += (PriorCell(last.design.trial, last.decoder),) if learns else ()
-        return values | {"chosen": is_chosen}, cells
+        return values | {"chosen": criterion.best(endings) in own}, cells
 
-    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
-        chosen = [row for row in rows if row.get("chosen") and row["trial"] == 0]
-        with contextlib.suppress(NotBuiltInError):
-            if chosen and chosen[0]["status"] == "ok":
-                folder.write(CODEC, bytes(codec_of(chosen[0], folder, read_manifest(folder))))
-                chosen[0]["codec"] = CODEC
-                return
-        folder.remove(CODEC)  # No codec outlives the rows that it stood for.
+    def publish(self, rows: list[Config], folder: Folder) -> None:
+        """A codec is only ever replaced by another, so a rerun that fails loses none."""
+        for row in rows:
+            if row.get("chosen") and row["trial"] == 0 and row["status"] == "ok":
+                with contextlib.suppress(NotStorableError):
+                    folder.write(CODEC, bytes(codec_of(row, folder, self.decoders)))
+                    row["codec"] = CODEC
+                    return
+        if all(row["status"] != "pending" for row in rows) and (folder.path / CODEC).is_file():
+            message = f"This run made no codec. {folder / CODEC} is still that of an earlier one."
+            warnings.warn(message, stacklevel=1)

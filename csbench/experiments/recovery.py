@@ -2,44 +2,53 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
-import logging
 import math
 import re
+import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, ClassVar
+
+import numpy as np
 
 from csbench.cells.cell import Cell, Row
-from csbench.cells.design import DesignCell
-from csbench.cells.parts import Part
-from csbench.cells.prior import PriorCell, prior_for
-from csbench.cells.recovery import RecoveryCell
+from csbench.cells.design import DesignCell, OperatorCell, rows_for
+from csbench.cells.prior import prior_for
+from csbench.cells.recovery import OriginalsCell, RecoveryCell
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.linalg import energy_of, normalised
-from csbench.core.types import Dataset
+from csbench.core.layout import Layout, Shape
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.data import scale
+from csbench.data.split import group_count
 from csbench.experiments.common import keys
 from csbench.experiments.common.conditions import Bits, Condition, Noises, conditions
-from csbench.experiments.common.designs import TunableExperiment, candidates_of
-from csbench.experiments.common.tuning import Candidate, Criterion
+from csbench.experiments.common.designs import TunableExperiment, check_size
+from csbench.experiments.common.experiment import unable
+from csbench.experiments.common.tuning import Candidate, variants_of
+from csbench.pipeline.scores import HIGHER_IS_BETTER
+from csbench.pipeline.task import Trial, block_of
+from csbench.plugins.parts import Part
 from csbench.report.kinds.recovery import RecoveryReport
-from csbench.report.presentation import HIGHER_IS_BETTER, Presentation
+from csbench.report.presentation import Presentation
 
-log = logging.getLogger("csbench")
-
+# Whole signals of one size take dense matrices too: if they have at most so many values, and there
+# are at least so many of them to learn from.
+MOST_DENSE_VALUES, FEWEST_EXAMPLES = 4096, 4
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
-    r"(ric|distortion|centred|energy|mse)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
+    r"(ric|distortion|centred|energy|mse|tuned)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
-    r"unsolved|matrix|details|prior|codec|tuned|chosen|bits|photons|gain|pattern|originals|job|run|"
-    r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|name|ratio"
+    r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
+    r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
+    r"(true_)?ratio|prd|peak|blank|zero_level|clipped"
 )
 
 
-def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
-    scores = keys.labelled(keys.part("score"))(key, nodes) if nodes else {}
+def _plug_in_scores(key: str, nodes: object) -> object:
+    scores = keys.labelled(keys.part("score", "__call__"))(key, nodes) if nodes else {}
     for name in scores:
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or _TAKEN.fullmatch(name):
             raise InputError(
@@ -49,7 +58,7 @@ def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
     return scores
 
 
-def _exact(key: str, rule: Any) -> str:
+def _exact(key: str, rule: object) -> object:
     if rule != "exact":
         raise InputError(
             f"A recovery run needs {key}=exact: at one noise level, more energy is more SNR."
@@ -59,8 +68,15 @@ def _exact(key: str, rule: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Recovery(TunableExperiment):
+    """Flat signals are measured by a matrix. Whole ones are measured in blocks, or else at once."""
+
     presentation: ClassVar[Presentation] = RecoveryReport()
 
+    rows: Annotated[list[int], keys.optional(keys.axis(validate.whole_number))]
+    ratio: Annotated[list[float] | None, keys.optional(keys.axis(keys.number(above=0, maximum=1)))]
+    block: keys.Sides
+    pieces: keys.Whole
+    peak: Annotated[float | None, keys.unless_auto(above=0)]
     energy_rule: Annotated[str, _exact]
     decoders: keys.TunableDecoders
     noise: Noises
@@ -69,69 +85,151 @@ class Recovery(TunableExperiment):
     design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
     test_signals: keys.CountOrAll
     scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
-    choose_by: Annotated[str, lambda key, value: value] = "mse"
 
-    def grid(self, data: Any) -> list[Row]:
-        criterion = self.criterion()
-        return [criterion.row(labels, candidates) for labels, candidates in self.pairs()]
+    def source(self) -> tuple[Part, bool] | None:
+        source = super().source()
+        return source and (source[0], bool(self.block))
 
-    def criterion(self) -> Criterion:
-        higher = dict.fromkeys((*self.presentation.ranked, *self.presentation.other_scores), False)
-        higher |= dict.fromkeys(higher.keys() & HIGHER_IS_BETTER, True)
-        higher |= self.facts()["higher_is_better"]
-        score = validate.choice("choose_by", self.choose_by, list(higher))
-        return Criterion(score, f"{score}_validation", higher[score])
+    def methods(self) -> dict[str, Part]:
+        models = {self.noise[0].target: self.noise[0]}
+        decoders = {label + " " * (label in self.designers): p for label, p in self.decoders.items()}
+        return self.designers | decoders | self.scores | models
 
-    def pairs(self) -> Iterator[tuple[dict[str, Any], list[Candidate]]]:
-        """Each row's labels, and every combination of its designer's and decoder's candidates."""
-        conditions = self.conditions()
-        for labels, design in self.designs("common", self.decoders, conditions):
-            variants = list(self.variants(design))
-            for label, condition in itertools.product(self.decoders, conditions):
-                cells = functools.partial(self._cells, labels["budget"], condition)
-                decoders = candidates_of(self.decoders[label]).items()
-                candidates = [
-                    Candidate(
-                        " + ".join(filter(None, (design_text, text))),
-                        cells(rehearsal, decoder)[-1],
-                        cells(own, decoder),
-                    )
-                    for design_text, rehearsal, own in variants
-                    for text, decoder in decoders
-                ]
-                yield labels | {"decoder": label} | condition.labels, candidates
+    def ratios(self) -> list[float] | None:
+        """None if the run goes by `rows`."""
+        return self.ratio
 
     def conditions(self) -> list[Condition]:
         return conditions(self.noise, self.snr_db, self.bits, self.design_snr_db)
 
-    def _cells(
-        self, budget: str, condition: Condition, design: DesignCell, decoder: Part
-    ) -> tuple[Cell, ...]:
-        design = self.adapted(design, condition, budget)
-        prior = prior_for(decoder, design.trial)
-        return *filter(None, [prior]), design, self.decoding(design, decoder, condition, prior)
-
-    def adapted(self, design: DesignCell, condition: Condition, budget: str) -> DesignCell:
-        return self.nested(condition.told_to(design), budget)
-
-    def decoding(
-        self, design: DesignCell, decoder: Part, condition: Condition, prior: PriorCell | None
-    ) -> Cell:
-        noise = (condition.model, condition.snr_db)
-        return RecoveryCell(design, decoder, *noise, self.test_signals, self.scores, prior)
-
-    def tunable(self) -> list[Part]:
-        return [*self.designers.values(), *self.decoders.values()]
-
-    def facts(self) -> dict[str, Any]:
-        plug_ins = {name: part.build() for name, part in self.scores.items()}
-        higher = {name: bool(getattr(s, "higher_is_better", False)) for name, s in plug_ins.items()}
+    def facts(self) -> Config:
+        higher = {name: part.traits.higher_is_better for name, part in self.scores.items()}
         return {"higher_is_better": higher}
 
-    def check(self, data: Dataset | None) -> None:
-        super().check(data)
-        assert data is not None
-        unit = normalised(data.signals)[0]
-        offset, power = abs(unit.mean()) ** 2, energy_of(unit) / unit.size
-        if offset > 0.9 * power:
-            log.info("An offset is %.1f%% of their power; snr_db counts it.", 100 * offset / power)
+    def criteria(self) -> dict[str, bool]:
+        return HIGHER_IS_BETTER | self.facts()["higher_is_better"]
+
+    def trial_on(self, data: Signals, number: int) -> Trial:
+        """Light keeps its level, unless `zero_level` is set."""
+        level = 0.0 if self.zero_level is None and self.noise[0].traits.nonnegative else self.zero_level
+        return replace(self.trial(number), block=self._block(data), pieces=self.pieces, zero_level=level)
+
+    def layout(self, data: Signals) -> Layout:
+        if block := self._block(data):
+            return data.layout.of_block(block)
+        return data.layout.of_any_size(data.channels) if data.is_whole else data.layout
+
+    def check(self, data: Signals) -> None:
+        if data.test is not None and len(data.test) and self.peak is None:
+            scale.check_one_scale(data, data.test)
+        if not self.ratios() and not self.rows:
+            raise InputError("Set rows, or ratio.")
+        if data.is_whole and not self._block(data):
+            self._check_at_once()
+        else:
+            check_size(max(self._sizes(data)), self.layout(data).length)
+        self.check_signals(data, self.trial_on(data, 0))
+        if self.noise[0].traits.nonnegative and not data.is_complex:
+            lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
+            if lowest < (self.zero_level or 0):
+                raise InputError(
+                    f"This noise counts light, so the signals must be non-negative, but they fall to "
+                    f"{lowest - (self.zero_level or 0):.4g}. Set zero_level to what darkness reads."
+                )
+        if data.is_whole and group_count(data) == 1 and data.test is None and self.holdout:
+            warnings.warn(
+                f"There is one signal, or only its channels and copies, so just its last "
+                f"{self.holdout:.0%} is recovered. Set data.test_path, or holdout=0 to train and "
+                "test on all of it.",
+                stacklevel=2,
+            )
+
+    def grid(self, data: Signals) -> list[Row]:
+        criterion = self.criterion()
+        rows = [criterion.row(labels, candidates) for labels, candidates in self.pairs(data)]
+        return self.with_originals(data, rows)
+
+    def with_originals(self, data: Signals, rows: list[Row]) -> list[Row]:
+        if not data.is_whole:
+            return rows
+        cells = [OriginalsCell(self.trial_on(data, n), self.test_signals) for n in range(self.trials)]
+        return [replace(row, cells=(*row.cells, cells[row.labels["trial"]])) for row in rows]
+
+    def pairs(self, data: Signals) -> Iterator[tuple[Config, list[Candidate]]]:
+        """Each row's labels, and every combination of its designer's and decoder's candidates."""
+        sizes, conditions, first = self._sizes(data), self.conditions(), self.trial_on(data, 0)
+        is_at_once = data.is_whole and not self.block
+        sized = replace(self, rows=list(sizes))
+        for labels, design in sized.designs("common", self.decoders, conditions, like=first):
+            budget, ratio = labels["budget"], sizes[design.rows]
+            if data.is_whole or self.ratios():
+                labels = {"designer": None, "ratio": ratio} | labels
+            if is_at_once and self.ratios() and not first.block:  # Each size has its own count.
+                labels |= {"rows": None, "energy": None if budget == "rows" else labels["energy"]}
+            designs = list(self.variants(design))
+            for label, condition in itertools.product(self.decoders, conditions):
+
+                def cells(design: DesignCell, decoder: Part) -> tuple[Cell, ...]:
+                    if is_at_once and design.designer.traits.operators:
+                        design = _at_once(design, budget, ratio if self.ratios() else None)
+                    else:
+                        design = sized.nested(condition.told_to(design), budget)
+                    return self._cells(design, decoder, condition)
+
+                candidates = [
+                    Candidate((variant, decoder), cells(rehearsal, decoder.part)[-1], cells(own, decoder.part))
+                    for variant, rehearsal, own in designs
+                    for decoder in variants_of(self.decoders[label])
+                ]
+                yield labels | {"decoder": label} | condition.labels, candidates
+
+    def _cells(self, design: DesignCell, decoder: Part, condition: Condition) -> tuple[Cell, ...]:
+        prior, noise = prior_for(decoder, design.trial), (condition.model, condition.snr_db, condition.bits)
+        recovery = RecoveryCell(design, decoder, *noise, self.test_signals, self.scores, prior, self.peak)
+        return *filter(None, [prior]), design, recovery
+
+    def _block(self, data: Signals) -> Shape | None:
+        """What a dense matrix measures of whole signals, if one can."""
+        if not data.is_whole or self.block:
+            return block_of(self.block, data) if self.block else None
+        shape, *others = {*data.by_shape(), *(data.test or data).by_shape()}
+        is_dense = math.prod(shape) <= MOST_DENSE_VALUES and group_count(data) >= FEWEST_EXAMPLES
+        has_holes = any(np.isnan(item).any() for item in data.items)
+        return shape if is_dense and not others and not has_holes else None
+
+    def _sizes(self, data: Signals) -> dict[int, float]:
+        """Each row count with its ratio. With no block, a ratio's rows are the largest signal's."""
+        shapes = [self._block(data) or data.items[0].shape]
+        if data.is_whole and not self._block(data):
+            tasks = (self.trial_on(data, number).task(data) for number in range(self.trials))
+            shapes = [item.shape for task in tasks for item in task.tested(self.test_signals).items]
+        if not (ratios := self.ratios()):
+            mean = np.mean([math.prod(shape) for shape in shapes])
+            return {rows: float(f"{rows / mean:.4g}") for rows in self.rows}
+        largest = max(shapes, key=math.prod)
+        if len(sizes := {rows_for(ratio, largest): ratio for ratio in ratios}) < len(ratios):
+            raise InputError(
+                f"Two ratios give the same rows for {math.prod(largest):,} values. Leave one out."
+            )
+        return sizes
+
+    def _check_at_once(self) -> None:
+        why = f"signals of several sizes, with holes, of over {MOST_DENSE_VALUES:,} values, or too few to learn from"
+        advice = "Set block, as in block=32 for images or block=512 for recordings"
+        if names := unable(self.designers, lambda traits: traits.operators):
+            raise InputError(
+                f"{names}: a dense matrix cannot measure whole {why}. {advice}, or use hadamard, "
+                "dct, fourier, pixels, circulant or sparse_binary."
+            )
+        if names := unable(self.decoders, lambda traits: traits.operators):
+            raise InputError(
+                f"{names}: this decoder needs a dense matrix, which cannot measure whole {why}. "
+                f"{advice}, or use patch_prior, tv_fast, wavelet_l1 or least_squares."
+            )
+        if "search" in self.energy:
+            raise InputError(f"energy=search compares signals of one size in pairs. {advice}.")
+
+
+def _at_once(design: DesignCell, budget: str, ratio: float | None) -> OperatorCell:
+    energy = None if budget == "rows" else design.energy
+    return OperatorCell(**vars(design) | {"energy": energy, "prior": None}, ratio=ratio)

@@ -7,16 +7,16 @@ unsquared norms, so that the distortion of z is |‖Φz‖ − 1|.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
 from csbench import theory
-from csbench.cells.cell import Cell, Outcome, Row
+from csbench.cells.cell import Cell, Inputs, Outcome, Row
 from csbench.cells.design import DesignCell, FloorCell
 from csbench.core.errors import InputError
 from csbench.core.linalg import leading_directions
-from csbench.core.types import Dataset
+from csbench.core.signals import Signals
 from csbench.experiments.common import keys
 from csbench.experiments.common.designs import DesignExperiment
 from csbench.report.kinds.theory import TheoryReport
@@ -35,11 +35,11 @@ class BoundsCell(Cell):
     floor: FloorCell
     epsilon: float
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         matrix, energy = inputs["design"].arrays["matrix"], inputs["design"].values["energy"]
         optimum = inputs["floor"].values["ric_floor"]
         trial, rows, epsilon = self.design.trial, self.design.rows, self.epsilon
-        secants = trial.training_secants(data)
+        secants = trial.task(data).secants
         gains = secants.gains(matrix)
         order, pairs = np.argsort(gains), pair_set(secants).listed
         ends = np.concatenate([order[:PERTURBED], order[-PERTURBED:]])
@@ -97,10 +97,12 @@ class Theory(DesignExperiment):
 
     epsilon: Annotated[list[float], keys.axis(keys.number(minimum=0, below=1))]
 
-    def require_complex_support(self) -> None:
-        raise InputError("The paper's bounds are for real signals. Use experiment=ric for these.")
+    def check(self, data: Signals) -> None:
+        if data.is_complex:
+            raise InputError("The paper's bounds are for real signals. Use experiment=ric for these.")
+        super().check(data)
 
-    def grid(self, data: Any) -> list[Row]:
+    def grid(self, data: Signals) -> list[Row]:
         table = []
         for labels, design in self.designs("untouched", self.epsilon):
             if design.energy is None:

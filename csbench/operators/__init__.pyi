@@ -1,4 +1,5 @@
 from .blocks import BlockDiagonal as BlockDiagonal
+from .blocks import Tiling as Tiling
 from .blocks import from_blocks as from_blocks
 from .blocks import to_blocks as to_blocks
 from .channels import PerChannel as PerChannel

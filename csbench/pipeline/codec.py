@@ -57,7 +57,8 @@ class Codec:
             # A file may change, or be gone.
             decoder = dataclasses.replace(decoder, basis=bases.own_atoms(basis, own.shape[1]))
         part, prior = Part.of(decoder), train if isinstance(train, Mapping) else None
-        codec_file.check_storable(part)
+        if not (adapter.is_ours(decoder) or part.learner or part.traits.fits):
+            raise codec_file.NotStorableError(part)  # It may need the training signals themselves.
         if train is not None and prior is None:
             signals = signals_of(train if isinstance(train, Dataset) else Dataset(train))
             trial = Trial(0, 0, 0, None, zero_level=0.0 if part.traits.nonnegative else None)
@@ -129,7 +130,7 @@ class Codec:
     def recover_whole(self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None) -> np.ndarray:
         """The signal of that shape behind what `measure_whole` returns; NaN in a grid's holes."""
         fitted, own = self.fitted_for(shape)
-        matrix, layout = fitted.instrument.matrix, self._layout
+        matrix = fitted.instrument.matrix
         wanted = fitted.instrument.tiling(own).count, matrix.shape[0]
         if (given := validate.array("y", y)).size != wanted[0] * wanted[1] or (
             given.ndim == 2 and min(given.shape) > 1 and given.shape != wanted
@@ -140,8 +141,7 @@ class Codec:
             )
         sigma = fitted.instrument.noise.sigma if sigma is None else sigma
         readings = Measurement(matrix, validate.any_matrix("y", given.reshape(wanted)), sigma)
-        signals = fitted.recover(readings, own).signals
-        return layout.outward(signals.reshape(own) if layout.mask is None else layout.on_grid(signals)[0])
+        return fitted.instrument.outward(fitted.recover(readings, own).signals.reshape(own))
 
     def fitted_for(self, shape: Sequence[int]) -> tuple[Fitted, Shape]:
         """What measures a whole signal of this shape, and its shape as csbench holds it."""

@@ -18,16 +18,11 @@ FORMAT_VERSION = 2
 
 
 class NotStorableError(InputError):
-    pass
-
-
-def check_storable(decoder: Part) -> None:
-    """Any other decoder may need the training signals themselves."""
-    if not (adapter.is_public(decoder.target, "decoders") or decoder.learner or decoder.traits.fits):
-        raise NotStorableError(
-            f"A codec holds no code and no training signals, so it cannot hold {decoder.target}. "
-            "Give that a method learn(train), whose arrays decode gets as prior=."
-        )
+    def __init__(self, decoder: Part | None) -> None:
+        what = "an operator of your own."
+        if decoder:
+            what = f"{decoder.target}. Give that a method learn(train), whose arrays decode gets as prior=."
+        super().__init__(f"A codec holds no code and no training signals, so it cannot hold {what}")
 
 
 def content(fitted: Sequence[Fitted]) -> bytes:
@@ -48,7 +43,7 @@ def content(fitted: Sequence[Fitted]) -> bytes:
         groups[f"instrument{number}"] = each.state()
         if not isinstance(matrix := each.instrument.matrix, np.ndarray):
             if (arrays := operators.stored(matrix)) is None:
-                raise NotStorableError("A codec holds no code, so it cannot hold your operator.")
+                raise NotStorableError(None)
             groups[f"operator{number}"] = arrays
         elif number:
             groups[f"operator{number}"] = {"dense": matrix}

@@ -51,6 +51,11 @@ class Instrument:
         """What a block at the zero level reads."""
         return product(matrix, self._level[None])[0] if self.zero_level.any() else 0.0
 
+    def outward(self, signal: np.ndarray) -> np.ndarray:
+        """A recovered signal with the axes that the user's arrays have, and NaN in any holes."""
+        is_full = self.layout.mask is None
+        return self.layout.outward(signal if is_full else self.layout.on_grid(signal.reshape(1, -1))[0])
+
     def for_a_decoder(self, readings: Measurement) -> Measurement:
         """Without zero rows; and for real signals in real numbers, two for each complex one."""
         matrix, y, sigma = readings

@@ -26,6 +26,8 @@ ROUNDING_DB = -120
 # Values and their inverses up to this size leave room for squares, sums and tiny errors.
 LARGEST_VALUE = 1e130
 SSIM_WINDOW = 7
+HIGHER_IS_BETTER = dict.fromkeys(("mse", "nmse_db", "prd"), False)
+HIGHER_IS_BETTER |= dict.fromkeys(("psnr_db", "ssim", "output_snr_db", "exact_rate"), True)
 _ABSOLUTE = ("mse", "mse_mean_guess")
 
 

@@ -38,7 +38,7 @@ class Trial:
     validation: float | None = None
     block: Shape | None = None
     pieces: int = 20_000
-    zero_level: float | None = 0.0
+    zero_level: float | tuple[float, ...] | None = 0.0
 
     def seed_for(self, purpose: str) -> int:
         return derive_seed(self.seed, self.number, purpose)
@@ -134,8 +134,8 @@ class Task:
 
 def block_of(sides: list[int], data: Signals) -> Shape:
     """From a config's side, or height and width."""
-    if len(sides) > 1 and not data.layout.is_image:
-        raise InputError("A recording's block is one number, its length.")
+    if len(sides) > 1 + data.layout.is_image:
+        raise InputError("block is a recording's length, or an image's side or [height, width].")
     return data.channels, sides[0] if data.layout.is_image else 1, sides[-1]
 
 

@@ -18,7 +18,7 @@ from csbench.report.study import ALIASES, METHODS, Source, Study, ordered_levels
 from csbench.report.view import View
 from csbench.results import table
 from csbench.results.folders import Folder
-from csbench.results.format import read_manifest, settings, without_later_keys
+from csbench.results.format import read_manifest, settings
 from csbench.results.loading import read_trials
 
 NOT_SWEPT = "–"
@@ -185,7 +185,7 @@ def _without_repeats(study: Study) -> pd.DataFrame:
     roles = [role for role in METHODS if role in study.keys]
     for role in roles:
         nodes = {
-            (index, label): json.dumps(without_later_keys(node), sort_keys=True)
+            (index, label): json.dumps(node, sort_keys=True)
             for index, source in enumerate(study.sources)
             for label, (_, node) in source.methods(role).items()
         }

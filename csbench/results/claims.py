@@ -4,10 +4,10 @@ import contextlib
 import errno
 import warnings
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from csbench.core.atomic import PARTIAL_SUFFIX
 from csbench.core.errors import InputError
+from csbench.core.types import Config
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.results.format import MANIFEST, DamagedManifestError, read_manifest
 
@@ -15,7 +15,7 @@ LOCK = ".csbench.lock"
 _NO_LOCKS = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.EINVAL)
 
 
-Conflict = Callable[[dict[str, Any]], str | None]
+Conflict = Callable[[Config], str | None]
 
 
 @contextlib.contextmanager

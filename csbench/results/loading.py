@@ -5,12 +5,12 @@ import csv
 import io
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from csbench.core.errors import InputError
+from csbench.core.types import Config
 from csbench.files.spreadsheet import unescape
 from csbench.results import table
 from csbench.results.folders import Folder
@@ -36,7 +36,7 @@ def read_trials(folder: Folder) -> pd.DataFrame:
     advice = "Run its command again to write it from the stored cells."
     try:
         # Read as text: before version 3, pandas' own parser spoils a float's last digits.
-        options: dict[str, Any] = {"dtype": str, "keep_default_na": False, "na_values": [""]}
+        options: Config = {"dtype": str, "keep_default_na": False, "na_values": [""]}
         with pd.read_csv(io.BytesIO(content), chunksize=20_000, **options) as chunks:
             rows = pd.concat([_typed(chunk, text_columns) for chunk in chunks], ignore_index=True)
         rows["status"]
@@ -64,7 +64,7 @@ def _typed(rows: pd.DataFrame, text_columns: list[str]) -> pd.DataFrame:
     return pd.DataFrame({name: typed(column) for name, column in rows.items()})
 
 
-def _row_count(folder: Folder, manifest: dict[str, Any]) -> int:
+def _row_count(folder: Folder, manifest: Config) -> int:
     if manifest["kind"] != "multirun":
         return manifest["table_rows"]
     # Format 1 says it only in each job's manifest.

@@ -1,8 +1,7 @@
 """Writing trials.csv."""
 
-from typing import Any
-
 from csbench.core.atomic import as_bytes
+from csbench.core.types import Config
 from csbench.files.spreadsheet import csv_text
 from csbench.results import report_files
 from csbench.results.folders import Folder
@@ -24,13 +23,14 @@ TEXT_COLUMNS = (
     "prior",
     "codec",
     "tuned",
+    "tuned_edge",
 )
 PATH_COLUMNS = ("matrix", "details", "recovered", "originals", "operators", "prior", "codec")
-_LAST = ("tuned", "designer_status", *PATH_COLUMNS, "cause")
+_LAST = ("tuned", "tuned_edge", "designer_status", *PATH_COLUMNS, "cause")
 _FIRST_SCORES = ("ric", "ric_test", "mse")
 
 
-def write(folder: Folder, rows: list[dict[str, Any]]) -> None:
+def write(folder: Folder, rows: list[Config]) -> None:
     """Columns come as: the place in the grid, status, scores, timings, files, cause."""
     names = list(dict.fromkeys(name for row in rows for name in row))
     labels = names[: names.index("status") + 1]

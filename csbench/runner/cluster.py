@@ -8,7 +8,7 @@ from typing import Any
 
 import distributed
 
-from csbench.cells.parts import describe
+from csbench.plugins.parts import describe
 from csbench.core.errors import InputError
 from csbench.runner.supervisor import Supervisor
 from csbench.runner.tasks import Compute, Context, Failure, Result, Task

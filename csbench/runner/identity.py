@@ -10,13 +10,13 @@ import os
 import platform
 import subprocess
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from csbench import __version__
 from csbench.cells.cell import Cell
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
+from csbench.core.types import Config
 from csbench.results.format import digest
 from csbench.runner.sources import Snapshot
 
@@ -54,18 +54,18 @@ class Identities:
     def __init__(self, data_hash: str | None, snapshot: Snapshot) -> None:
         self._data_hash, self._snapshot = data_hash, snapshot
         # Each entry holds its object, so that no id can be reused.
-        self._known: dict[int, tuple[Any, str]] = {}
+        self._known: dict[int, tuple[object, str]] = {}
 
     def key(self, cell: Cell) -> str:
         return self._hash(cell)[:24]
 
-    def _hash(self, value: Any) -> str:
+    def _hash(self, value: object) -> str:
         if id(value) not in self._known:
             text = json.dumps(self._content(value), sort_keys=True, default=self._hash)
             self._known[id(value)] = value, hashlib.sha256(text.encode()).hexdigest()
         return self._known[id(value)][1]
 
-    def _content(self, value: Any) -> Any:
+    def _content(self, value: object) -> object:
         if isinstance(value, np.ndarray):
             return digest(value)
         if isinstance(value, Part):
@@ -75,7 +75,7 @@ class Identities:
         return vars(value) if dataclasses.is_dataclass(value) else repr(value)
 
 
-def provenance() -> dict[str, Any]:
+def provenance() -> Config:
     versions = {name: importlib.metadata.version(name) for name in NUMERICAL_LIBRARIES}
     return {
         "versions": {"csbench": __version__, "python": platform.python_version()} | versions,

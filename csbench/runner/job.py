@@ -4,11 +4,15 @@ import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from csbench.cells.cell import Row
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.layout import Layout
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.plugins.parts import Part
 from csbench.files.spreadsheet import file_stem
 from csbench.results.folders import Folder
 from csbench.results.format import settings
@@ -21,12 +25,13 @@ MAX_TIME_LIMIT = 1e6
 class Work(Protocol):
     """What the runner asks of an experiment."""
 
-    def load(self) -> Any: ...
-    def loading(self) -> Any: ...
-    def grid(self, data: Any) -> list[Row]: ...
-    def facts(self) -> dict[str, Any]: ...
-    def check(self, data: Any) -> None: ...
-    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None: ...
+    def source(self) -> tuple[Part, bool] | None: ...
+    def load(self) -> Signals | None: ...
+    def check(self, data: Signals) -> None: ...
+    def grid(self, data: Signals) -> list[Row]: ...
+    def layout(self, data: Signals) -> Layout: ...
+    def facts(self) -> Config: ...
+    def publish(self, rows: list[Config], folder: Folder) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -36,8 +41,8 @@ class Job:
     name: str
     data_name: str | None
     command: str
-    config: dict[str, Any]
-    swept: dict[str, Any]
+    config: Config
+    swept: Config
     snapshot: Snapshot
     experiment: Work
 
@@ -47,7 +52,7 @@ class Job:
         return ",".join(f"{key}={value}" for key, value in sorted(self.swept.items())) or "job"
 
 
-def check_execution(config: dict[str, Any]) -> None:
+def check_execution(config: Config) -> None:
     validate.whole_number("jobs", config.get("jobs"), maximum=MAX_JOBS)
     validate.flag("dry_run", config.get("dry_run"))
     validate.flag("report", config.get("report"))

@@ -2,8 +2,8 @@
 
 import logging
 import time
-from typing import Any
 
+from csbench.core.types import Config
 from csbench.files.spreadsheet import file_stem
 from csbench.results import store, table
 from csbench.results.claims import check, claimed
@@ -25,9 +25,9 @@ class Multirun:
         self.folder = folder
         self._plans = {file_stem(plan.job.label): plan for plan in plans}
         self._experiment = ",".join(sorted({plan.job.name for plan in plans}))
-        self.rows: list[dict[str, Any]] = []
+        self.rows: list[Config] = []
 
-    def conflict(self, held: dict[str, Any]) -> str | None:
+    def conflict(self, held: Config) -> str | None:
         if held["kind"] != "multirun":
             return "a single run"
         if held["experiment"] != self._experiment:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Any
+from typing import cast
 
 from csbench.cells.cell import Cell
-from csbench.cells.design import seed_global_generators
-from csbench.cells.parts import describe
+from csbench.core.signals import Signals
+from csbench.core.seeds import seed_global_generators
+from csbench.plugins.parts import describe
 from csbench.core.errors import InputError
-from csbench.results.format import data_facts
+from csbench.results.format import data_facts, data_hash
 from csbench.runner.identity import Identities
 from csbench.runner.job import Job
 
@@ -17,10 +18,11 @@ class Shelf:
     """Holds the latest data set only, so that a multirun's memory does not grow with its jobs."""
 
     def __init__(self) -> None:
-        self._held: dict[str, Any] = {}
+        self._held: dict[str, Signals | None] = {}
 
-    def data(self, job: Job) -> Any:
-        settings = repr([job.config.get("data"), job.experiment.loading()])
+    def data(self, job: Job) -> Signals:
+        """None for an experiment that reads no data, and so never looks at it."""
+        settings = repr(job.experiment.source())
         if settings not in self._held:
             self._held.clear()
             try:
@@ -28,7 +30,7 @@ class Shelf:
                 self._held[settings] = job.experiment.load()
             except Exception as error:
                 raise InputError(f"data: {describe(error)}") from None
-        return self._held[settings]
+        return cast(Signals, self._held[settings])
 
 
 class Plan:
@@ -39,7 +41,8 @@ class Plan:
         data = shelf.data(job)
         job.experiment.check(data)
         self.rows = job.experiment.grid(data)
-        self.data_facts = data and data_facts(job.data_name, data)
+        self.layout = data and job.experiment.layout(data)
+        self.data_facts = self.layout and data_facts(job.data_name, data, self.layout)
         self.key = Identities((self.data_facts or {}).get("hash"), job.snapshot).key
         self.stages: list[dict[str, Cell]] = []
         self._stage_of: dict[str, int] = {}
@@ -49,9 +52,9 @@ class Plan:
     def __len__(self) -> int:
         return len(self._stage_of)
 
-    def data(self) -> Any:
+    def data(self) -> Signals:
         data = self._shelf.data(self.job)
-        if data and data_facts(self.job.data_name, data) != self.data_facts:
+        if self.data_facts and data_hash(data) != self.data_facts["hash"]:
             raise InputError("The data changed while the run was under way. Run it again.")
         return data
 
@@ -70,6 +73,5 @@ class Plan:
     def describe(self) -> str:
         kinds = Counter(cell.kind for stage in self.stages for cell in stage.values())
         counts = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        counts = counts.replace("floor", "lower bound")  # Stored cells keep the older name.
         more = ", and then the chosen ones'," if any(row.choice for row in self.rows) else ""
         return f"{len(self)} cells ({counts}){more} for a table of {len(self.rows)} rows"

@@ -18,8 +18,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from csbench.cells.cell import Cell
-from csbench.cells.live import installed_homes
-from csbench.cells.parts import Part
+from csbench.core.types import Config
+from csbench.plugins.objects import file_of, installed_homes
+from csbench.plugins.parts import Part
 from csbench.runner.identity import PACKAGE
 
 # Compiled caches follow from code, which is covered.
@@ -102,7 +103,7 @@ class ReadWatcher:
             self._read.setdefault(path, _stamp(path))
 
 
-def _parts(fields: dict[str, Any]) -> Iterator[Part]:
+def _parts(fields: Config) -> Iterator[Part]:
     for value in fields.values():
         if isinstance(value, Part):
             yield from value.family()
@@ -110,7 +111,7 @@ def _parts(fields: dict[str, Any]) -> Iterator[Part]:
             yield from _parts(value)
 
 
-def _named_paths(settings: dict[str, Any]) -> Iterator[str]:
+def _named_paths(settings: Config) -> Iterator[str]:
     """Any file that a setting names; under a key like path, also a folder's or a missing one."""
     for key, value in settings.items():
         if isinstance(value, str):
@@ -125,7 +126,7 @@ def _named_paths(settings: dict[str, Any]) -> Iterator[str]:
 @functools.cache
 def _quoted_files(module: str) -> list[str]:
     """The files whose names stand in a plug-in's own code."""
-    source = getattr(sys.modules.get(module), "__file__", None) or ""
+    source = file_of(module)
     if not source.endswith(".py") or source.startswith((*installed_homes(), str(PACKAGE))):
         return []
     with contextlib.suppress(OSError), open(source, "rb") as file:

@@ -11,14 +11,14 @@ import platform
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import Any
 
 from csbench.cells.cell import Cell, Row
 from csbench.core.errors import InputError
+from csbench.core.types import Config
 from csbench.results import table
 from csbench.results.folders import Folder, MemoryFolder
-from csbench.results.format import write_manifest
-from csbench.results.store import Record, Store, Stored
+from csbench.results.format import LAYOUT, write_manifest
+from csbench.results.store import Record, Store, Stored, npz
 from csbench.runner import local
 from csbench.runner.display import Progress
 from csbench.runner.identity import code_digest, provenance
@@ -45,11 +45,11 @@ class Run:
         self._done: set[str] = set()
         self._sought: set[str] = set()
         self._failed: dict[str, Failure] = {}
-        self._decided: dict[Row, tuple[dict[str, Any], tuple[Cell, ...]]] = {}
+        self._decided: dict[Row, tuple[Config, tuple[Cell, ...]]] = {}
         self._table_due = 0.0
-        self.rows: list[dict[str, Any]] = []
+        self.rows: list[Config] = []
 
-    def conflict(self, held: dict[str, Any]) -> str | None:
+    def conflict(self, held: Config) -> str | None:
         """What a folder with this manifest holds, if that is not an earlier state of this run."""
         job = self._plan.job
         if held["kind"] == "multirun":
@@ -108,7 +108,7 @@ class Run:
         self._done |= set(filter(self._obtain, planned - self._sought))
         self._sought = planned
 
-    def _ending(self, key: str) -> dict[str, Any] | str:
+    def _ending(self, key: str) -> Config | str:
         return self._failed[key].cause if key in self._failed else self._store.records[key].values
 
     def _obtain(self, key: str) -> bool:
@@ -129,6 +129,8 @@ class Run:
         facts |= {"config": job.config, "data": self._plan.data_facts}
         facts |= {"table_rows": len(self._plan.rows), **job.experiment.facts(), **provenance()}
         write_manifest(self.folder, facts)
+        if self._plan.layout:
+            self.folder.write(LAYOUT, npz(self._plan.layout.arrays()))
         plain = json.loads(json.dumps(job.config, default=repr))
         self.folder.write("config.yaml", yaml.safe_dump(plain, sort_keys=False, allow_unicode=True))
 
@@ -193,7 +195,7 @@ class Run:
     def _write_table(self) -> None:
         started = time.monotonic()
         # Cells run trial by trial; the table reads better with each setting's trials together.
-        places: dict[tuple[Any, ...], list[Row]] = {}
+        places: dict[tuple[object, ...], list[Row]] = {}
         for row in self._plan.rows:
             place = tuple(value for name, value in row.labels.items() if name != "trial")
             places.setdefault(place, []).append(row)
@@ -206,10 +208,10 @@ class Run:
             self.folder.remove(FAILURES)
         self._table_due = started + (time.monotonic() - started) / TABLE_SHARE
 
-    def _filled(self, row: Row) -> dict[str, Any]:
+    def _filled(self, row: Row) -> Config:
         undecided = {"status": "pending"} if row.choice else {}
         decided, chosen = self._decided.get(row, (undecided, ()))
-        filled: dict[str, Any] = row.labels | {"status": "ok", "cause": None} | decided
+        filled: Config = row.labels | {"status": "ok", "cause": None} | decided
         filled |= dict.fromkeys(name for cell in (*row.cells, *chosen) for name in cell.columns)
         for cell in (*row.cells, *chosen):
             if (key := self._plan.key(cell)) in self._done:

@@ -17,10 +17,10 @@ from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
-from csbench.cells.live import Live, is_installed
-from csbench.cells.parts import OBJECT, Part
+from csbench.plugins import adapter
+from csbench.plugins.objects import Live, is_installed
+from csbench.plugins.parts import OBJECT, Part
 from csbench.core.types import TARGET
 
 
@@ -51,10 +51,10 @@ class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             sys.meta_path.remove(self)
             sys.path[:] = [folder for folder in sys.path if folder not in self._added]
         for name in self._sources:
-            if getattr(sys.modules.get(name), "__loader__", None) is self:
+            if adapter.attribute(sys.modules.get(name), "__loader__") is self:
                 del sys.modules[name]
 
-    def read(self, node: Any) -> None:
+    def read(self, node: object) -> None:
         """Read the source of every plug-in in a config, before anything imports it."""
         self.install()
         if isinstance(node, dict) and OBJECT not in node:
@@ -80,7 +80,7 @@ class Snapshot(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
     def _follow(self, name: str, plugin: str, found: dict[str, str]) -> None:
         package = name.partition(".")[0]
-        if name in found or package == "csbench" or package in sys.stdlib_module_names:
+        if name in found or adapter.names_ours(name) or package in sys.stdlib_module_names:
             return
         if package != plugin and _is_library(package):
             found[package] = _version(package)

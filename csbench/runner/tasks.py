@@ -4,14 +4,13 @@ import math
 import traceback
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from csbench.cells.cell import Cell, Outcome
-from csbench.cells.parts import describe
+from csbench.plugins.parts import describe
 from csbench.core.errors import InputError
-from csbench.core.types import Dataset
+from csbench.core.signals import Signals
 from csbench.results.store import Stored, packed, unpacked
 from csbench.runner.sources import Snapshot
 
@@ -21,7 +20,7 @@ class Context:
     """All that a worker needs besides the cells. `name` tells runs on one cluster apart."""
 
     name: str
-    data: Dataset | None
+    data: Signals
     snapshot: Snapshot
     code_digest: str
     working_folder: str
@@ -48,15 +47,15 @@ class Task:
     cell: Cell
     inputs: dict[str, Stored]
 
-    def compute(self, data: Dataset | None) -> Stored:
+    def compute(self, data: Signals) -> Stored:
         inputs = {name: Outcome(s.values, unpacked(s.files)) for name, s in self.inputs.items()}
         outcome = self.cell.compute(data, inputs)
         values = {name: _plain(name, value) for name, value in outcome.values.items()}
         reads = {path: sha for s in self.inputs.values() for path, sha in s.reads.items()}
-        return Stored(values, packed(outcome.arrays), reads)
+        return Stored(values, packed(outcome.arrays, outcome.wholes), reads)
 
 
-def _plain(name: str, value: Any) -> Any:
+def _plain(name: str, value: object) -> object:
     """A score is a number, or its cell fails: an empty one would drop out of the means unseen."""
     value = value.item() if isinstance(value, np.generic) else value
     if isinstance(value, float) and not math.isfinite(value):

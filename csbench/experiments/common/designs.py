@@ -4,20 +4,23 @@ import functools
 import itertools
 import math
 import warnings
-from collections.abc import Iterator, Sized
+from collections.abc import Collection, Iterator, Sized
 from dataclasses import dataclass, replace
-from typing import Annotated, Any
-
-import numpy as np
+from typing import Annotated, Self
 
 from csbench.cells.design import DesignCell, NestedCell, SearchCell
-from csbench.cells.parts import Part
+from csbench.plugins.parts import Part
 from csbench.cells.prior import prior_for
-from csbench.cells.trial import Trial
+from csbench.pipeline.task import Trial
+from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.types import Dataset
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.data.joining import as_flat
 from csbench.experiments.common import keys
-from csbench.experiments.common.experiment import Experiment, trial_numbers
+from csbench.experiments.common.experiment import Experiment, require_complex_support, trial_numbers
+from csbench.experiments.common.tuning import Criterion, Variant, variants_of
+from csbench.pipeline.designing import WAYS
 
 MAX_MATRIX_ENTRIES, MAX_ROWS = 100_000_000, 100_000
 # A scan of the first takes some seconds, and of the second some minutes, for each matrix.
@@ -35,14 +38,26 @@ class DesignExperiment(Experiment):
     test_secants: keys.CountOrAll
     holdout: Annotated[float, keys.number(minimum=0, below=1)]
     trials: keys.Whole
+    zero_level: keys.Level = None
+    measure_channels: Annotated[str, keys.one_of(*WAYS)] = "auto"
+
+    def source(self) -> tuple[Part, bool] | None:
+        if self.data is None:
+            raise InputError("This experiment needs signals. Set data, as in data=squares.")
+        return self.data, False
+
+    def methods(self) -> dict[str, Part]:
+        """All that meet the signals, by label."""
+        return self.designers
 
     def trial(self, number: int) -> Trial:
-        return Trial(self.seed, number, self.holdout, self.secants)
+        return Trial(self.seed, number, self.holdout, self.secants, zero_level=self.zero_level)
 
-    def designs(self, rule: str, *other_axes: Sized) -> Iterator[tuple[dict[str, Any], DesignCell]]:
+    def designs(self, rule: str, *other_axes: Sized, like: Trial | None = None) -> Iterator[tuple[Config, DesignCell]]:
         """Trials × designers × rows × energy: each matrix's labels, and its cell."""
         axes = (self.designers, self.rows, self.energy)
-        trials = map(self.trial, trial_numbers(self.trials, *axes, *other_axes))
+        numbers = trial_numbers(self.trials, *axes, *other_axes)
+        trials = (replace(like or self.trial(0), number=number) for number in numbers)
         search = functools.cache(lambda trial, rows: SearchCell(trial, self.energy_search, rows))
         for trial, label, rows, energy in itertools.product(trials, *axes):
             number = None if isinstance(energy, str) else energy
@@ -55,12 +70,12 @@ class DesignExperiment(Experiment):
                 "energy": number,
                 "trial": trial.number,
             }
-            designer = self.designers[label]
-            yield labels, DesignCell(trial, designer, rows, source, rule, self.test_secants)
+            how = rule, self.test_secants, self.measure_channels
+            yield labels, DesignCell(trial, self.designers[label], rows, source, *how)
 
     def nested(self, design: DesignCell, budget: str) -> DesignCell:
         """For a designer with `prefixes`: the first rows of one design that serves every count."""
-        if not (prefixes := _prefixes(design.designer)):
+        if not (prefixes := design.designer.traits.prefixes):
             return design
         rows, energy = max(*prefixes, *self.rows), design.energy
         if isinstance(energy, SearchCell):
@@ -69,16 +84,18 @@ class DesignExperiment(Experiment):
         nested = NestedCell(**vars(whole), share_energy=budget == "rows")
         return replace(design, whole=nested, prior=None, noise=None)
 
-    def check(self, data: Dataset | None) -> None:
-        if data is None:
-            raise InputError("This experiment needs signals. Set data, as in data=squares.")
-        check_size(max(self.rows), data.signals.shape[1])
-        if np.iscomplexobj(data.signals):
-            self.require_complex_support()
-        train, held_out = self.trial(0).split(data)
-        _check_pairs("secants", self.secants, train.signals)
-        if held_out is not None:
-            _check_pairs("test_secants", self.test_secants, held_out)
+    def check(self, data: Signals) -> None:
+        as_flat(data)  # It refuses signals of several sizes.
+        check_size(max(self.rows), data.layout.length)
+        self.check_signals(data, self.trial(0))
+
+    def check_signals(self, data: Signals, trial: Trial) -> None:
+        if data.is_complex:
+            require_complex_support(self.methods())
+        task = trial.task(data)
+        _check_pairs("secants", self.secants, len(task.pieces))
+        if task.held_out is not None and not data.is_whole:
+            _check_pairs("test_secants", self.test_secants, len(task.held_out))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,38 +104,45 @@ class TunableExperiment(DesignExperiment):
 
     designers: keys.TunableDesigners
     validation: keys.Share = 0.25
+    choose_by: Annotated[str, lambda key, value: value] = ""
 
-    def tunable(self) -> list[Part]:
-        return list(self.designers.values())
+    @classmethod
+    def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
+        """Unless `choose_by` is set, the score that ranks also chooses. The config records that."""
+        found = super().from_config(config, name, given)
+        is_open = "choose_by" not in given and found.choose_by in ("mse", "ric_test")
+        if is_open and found.validates() and config.get("score") in found.criteria():
+            config["choose_by"] = config["score"]
+        return replace(found, choose_by=config.get("choose_by", ""))
+
+    def criteria(self) -> dict[str, bool]:
+        """The scores that can choose, and whether higher is better."""
+        raise NotImplementedError
+
+    def criterion(self) -> Criterion:
+        criteria = self.criteria()
+        score = validate.choice("choose_by", self.choose_by, list(criteria))
+        return Criterion(score, f"{score.removesuffix('_test')}_validation", criteria[score])
 
     def validates(self) -> bool:
-        return any(len(part.candidates()) > 1 for part in self.tunable())
+        return any(len(part.candidates()) > 1 for part in self.methods().values())
 
-    def variants(self, design: DesignCell) -> Iterator[tuple[str, DesignCell, DesignCell]]:
+    def variants(self, design: DesignCell) -> Iterator[tuple[Variant, DesignCell, DesignCell]]:
         """For each of the designer's candidates: its settings, its rehearsal, and its own cell."""
         rehearsal = replace(design.trial, validation=self.validation)
         energy = design.energy
-        for text, designer in candidates_of(design.designer).items():
+        for variant in variants_of(design.designer):
+            designer = variant.part
             own = replace(design, designer=designer, prior=prior_for(designer, design.trial))
             # Even a searched energy must not have seen the validation signals.
             budget = replace(energy, trial=rehearsal) if isinstance(energy, SearchCell) else energy
             prior = prior_for(designer, rehearsal)
-            yield text, replace(own, trial=rehearsal, energy=budget, prior=prior), own
+            yield variant, replace(own, trial=rehearsal, energy=budget, prior=prior), own
 
-    def check(self, data: Dataset | None) -> None:
-        super().check(data)
-        if data is not None and self.validates():
-            replace(self.trial(0), validation=self.validation).split(data)
-
-
-@functools.lru_cache(maxsize=64)
-def _prefixes(designer: Part) -> tuple[int, ...]:
-    prefixes = getattr(designer.build(), "prefixes", None)
-    return tuple(prefixes) if isinstance(prefixes, list | tuple) else ()
-
-
-# The same objects each time, so that each is built and hashed only once.
-candidates_of = functools.lru_cache(maxsize=64)(Part.candidates)
+    def check_signals(self, data: Signals, trial: Trial) -> None:
+        super().check_signals(data, trial)
+        if self.validates():
+            replace(trial, validation=self.validation).sides(data)
 
 
 def check_size(rows: int, length: int) -> None:
@@ -132,9 +156,9 @@ def check_size(rows: int, length: int) -> None:
         )
 
 
-def _check_pairs(key: str, count: int | None, signals: np.ndarray) -> None:
-    pairs = min(math.comb(len(signals), 2), count or math.inf)
-    found = f"{key}={count or 'all'} is {pairs:,} pairs of {len(signals):,} signals"
+def _check_pairs(key: str, count: int | None, signals: int) -> None:
+    pairs = min(math.comb(signals, 2), count or math.inf)
+    found = f"{key}={count or 'all'} is {pairs:,} pairs of {signals:,} signals"
     advice = f"Set {key}=1000000 to draw a sample."
     if pairs > MAX_PAIRS:
         raise InputError(f"{found}, past the limit of {MAX_PAIRS:,}. {advice}")

@@ -3,19 +3,22 @@
 import dataclasses
 import math
 import warnings
-from collections.abc import Sized
-from typing import Any, ClassVar, Self, get_type_hints
+from collections.abc import Callable, Collection, Sized
+from typing import ClassVar, Self, get_type_hints
 
 from csbench.cells.cell import Row
-from csbench.cells.trial import load_dataset
-from csbench.core.complex import takes_complex
-from csbench.core.errors import InputError
+from csbench.core.errors import InputError, suggestion
+from csbench.core.layout import Layout
+from csbench.core.signals import Signals
+from csbench.core.traits import Traits
+from csbench.core.types import Config
+from csbench.data.loading import load_from
 from csbench.experiments.common import keys
+from csbench.plugins.parts import Part
 from csbench.report.presentation import Presentation
 from csbench.results.folders import Folder
 from csbench.results.format import EXECUTION_KEYS, REPORT_KEYS
 
-_METHOD_KEYS = ("designers", "decoders", "scores")
 LARGE_TABLE_ROWS, MAX_TABLE_ROWS = 50_000, 1_000_000
 
 
@@ -28,8 +31,12 @@ class Experiment:
     seed: keys.Count
 
     @classmethod
-    def from_config(cls, config: dict[str, Any], name: str) -> Self:
+    def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
+        """`given` are the keys that the user set, as against those at their defaults."""
         _require_complete(config)
+        known = [*(f.name for f in dataclasses.fields(cls)), *EXECUTION_KEYS, *REPORT_KEYS]
+        for key in config.keys() - {"kind", *known}:
+            raise InputError(f"experiment={name} has no key {key!r}.{suggestion(key, known)}")
         hints, values = get_type_hints(cls, include_extras=True), {}
         for field in dataclasses.fields(cls):
             read = hints[field.name].__metadata__[0]
@@ -41,53 +48,53 @@ class Experiment:
                 raise InputError(
                     f"The config has no key {field.name!r}. Base an experiment on a built-in one."
                 )
-        known = (*values, "kind", *EXECUTION_KEYS, *REPORT_KEYS)
-        if unknown := [key for key in config if key not in known]:
-            raise InputError(f"experiment={name} has no key {unknown[0]!r}.")
         return cls(**values)
 
-    def load(self) -> Any:
-        """What its cells compute on; None if it has no key `data`, or that is not set."""
-        source = getattr(self, "data", None)
-        return source and load_dataset(source)
-
-    def loading(self) -> Any:
-        """What `load` depends on beside the key `data`."""
+    def source(self) -> tuple[Part, bool] | None:
+        """Its data set, and whether it wants the signals whole; None if it reads none."""
         return None
 
-    def grid(self, data: Any) -> list[Row]:
+    def load(self) -> Signals | None:
+        source = self.source()
+        return source and load_from(source[0].build(), source[1])
+
+    def check(self, data: Signals) -> None:
+        """Refuse, before any work, what cannot succeed on this data."""
+
+    def grid(self, data: Signals) -> list[Row]:
         """The table's rows, each with the cells behind it."""
         raise NotImplementedError
 
-    def check(self, data: Any) -> None:
-        """Refuse, before any work, what cannot succeed on this data."""
+    def layout(self, data: Signals) -> Layout:
+        """Of what a matrix measures."""
+        return data.layout
 
-    def require_complex_support(self) -> None:
-        """Each method, noise model and score must have declared it."""
-        parts = {
-            label: part for key in _METHOD_KEYS for label, part in getattr(self, key, {}).items()
-        }
-        parts |= {part.target: part for part in getattr(self, "noise", [])}
-        unable = [
-            label
-            for label, part in parts.items()
-            if not all(takes_complex(each.build()) for each in part.candidates().values())
-        ]
-        if unable:
-            raise InputError(
-                f"The signals are complex, but these take only real ones: {', '.join(unable)}. "
-                "Leave them out. A method of your own declares support by takes_complex = True."
-            )
-
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> Config:
         """What the manifest must hold for the report, beside the config."""
         return {}
 
-    def publish(self, rows: list[dict[str, Any]], folder: Folder) -> None:
+    def publish(self, rows: list[Config], folder: Folder) -> None:
         """Write the files that users take away from a run, and add to `rows` where they are."""
 
 
-def _require_complete(node: Any, key: str = "") -> None:
+def unable(methods: dict[str, Part], can: Callable[[Traits], bool]) -> str:
+    """The labels of those that lack an ability, with any of their candidates."""
+    return ", ".join(
+        label
+        for label, part in methods.items()
+        if not all(can(each.traits) for each in part.candidates().values())
+    )
+
+
+def require_complex_support(methods: dict[str, Part]) -> None:
+    if names := unable(methods, lambda traits: traits.complex):
+        raise InputError(
+            f"The signals are complex, but these take only real ones: {names}. Leave them out. "
+            "A method of your own declares support by takes_complex = True."
+        )
+
+
+def _require_complete(node: object, key: str = "") -> None:
     """Refuse a config in which a mandatory value is still ???."""
     if node == "???":
         raise InputError(f"{key} is required. Set {key}=...")

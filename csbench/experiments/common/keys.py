@@ -5,11 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
-from csbench.cells.parts import Part, describe
+from csbench.plugins import adapter
+from csbench.plugins.parts import Part, describe
 from csbench.core import validate
 from csbench.core.errors import InputError
 
-Reader = Callable[[str, Any], Any]
+# From a key and its value, as YAML holds it, to the value checked and converted.
+Reader = Callable[[str, Any], object]
 
 MAX_CANDIDATES = 1000
 _NOT_TUNABLE = (
@@ -21,7 +23,7 @@ _NOT_TUNABLE = (
 def axis(read: Reader) -> Reader:
     """A value or a list of values, each taken once."""
 
-    def read_each(key: str, value: Any) -> list[Any]:
+    def read_each(key: str, value: object) -> list[object]:
         if value == []:
             raise InputError(f"{key} is an empty list. Give it at least one value.")
         values = value if isinstance(value, list) else [value]
@@ -34,18 +36,24 @@ def optional(read: Reader) -> Reader:
     return lambda key, value: None if value is None else read(key, value)
 
 
-def number(**limits: Any) -> Reader:
+def number(**limits: float) -> Reader:
     return partial(validate.number, **limits)
 
 
-def one_of(*options: Any) -> Reader:
+def unless_auto(**limits: float) -> Reader:
+    """A number, or None for auto."""
+    read = number(**limits)
+    return lambda key, value: None if value == "auto" else read(f"{key}, unless auto,", value)
+
+
+def one_of(*options: str) -> Reader:
     return partial(validate.choice, options=options)
 
 
-def part(method: str, tunable: bool = False, or_method: str = "") -> Reader:
+def part(*methods: str, tunable: bool = False) -> Reader:
     """A pluggable part. It is built once here, so that a wrong setting shows before any work."""
 
-    def read(key: str, node: Any) -> Part:
+    def read(key: str, node: object) -> Part:
         found = Part.from_config(key, node)
         try:
             candidates = found.candidates()
@@ -56,12 +64,8 @@ def part(method: str, tunable: bool = False, or_method: str = "") -> Reader:
             instances = [candidate.build() for candidate in candidates.values()]
         except Exception as error:
             raise InputError(f"{key}: {describe(error)}") from None
-        if not all(
-            callable(getattr(each, method, each if method == "score" else None))
-            or hasattr(each, or_method)
-            for each in instances
-        ):
-            raise InputError(f"{key}: {found.target} has no method {method}().")
+        if not all(adapter.can(each, *methods) for each in instances):
+            raise InputError(f"{key}: {found.target} has no method {methods[0]}().")
         return found
 
     return read
@@ -70,7 +74,7 @@ def part(method: str, tunable: bool = False, or_method: str = "") -> Reader:
 def labelled(read_one: Reader) -> Reader:
     """Methods by their `label`, or else their name."""
 
-    def read(key: str, nodes: Any) -> dict[str, Any]:
+    def read(key: str, nodes: object) -> dict[str, object]:
         if not isinstance(nodes, dict) or not nodes:
             raise InputError(f"{key} must name at least one method: '{key}=[first,second]'.")
         parts = {}
@@ -90,28 +94,28 @@ def labelled(read_one: Reader) -> Reader:
     return read
 
 
-def _count_or_all(key: str, value: Any) -> int | None:
+def _count_or_all(key: str, value: object) -> int | None:
     if value in ("all", None):
         return None
     return validate.whole_number(f"{key}, unless it is all,", value)
 
 
-def _energy(key: str, value: Any) -> float | str | None:
+def _energy(key: str, value: object) -> float | str | None:
     if value in (None, "free"):
         return None
     if value in ("rows", "search"):
-        return value
+        return str(value)
     return validate.number(f"{key}, unless it is null (no limit), rows or search,", value, above=0)
 
 
-def _sides(key: str, value: Any) -> list[int]:
+def _sides(key: str, value: object) -> list[int]:
     sides = value if isinstance(value, list) else [value]
-    if len(sides) not in (1, 2):
+    if len(sides) not in (1, 2, 3):
         raise InputError(f"{key} must be a whole number or [height, width], not {value!r}.")
     return [validate.whole_number(key, side) for side in sides]
 
 
-def snr(key: str, value: Any) -> float:
+def snr(key: str, value: object) -> float:
     if value in (math.inf, "inf"):
         return math.inf
     return validate.number(f"{key}, unless it is inf (no noise),", value, minimum=-100, maximum=300)
@@ -124,11 +128,11 @@ CountOrAll = Annotated[int | None, _count_or_all]
 Wholes = Annotated[list[int], axis(validate.whole_number)]
 Energies = Annotated[list[float | str | None], axis(_energy)]
 NoiseLevels = Annotated[list[float], axis(snr)]
-Data = Annotated[Part | None, part("load")]
-Designers = Annotated[dict[str, Part], labelled(part("design"))]
+Data = Annotated[Part | None, part("load", "wholes")]
+Designers = Annotated[dict[str, Part], labelled(part("design", "operator"))]
 Decoders = Annotated[dict[str, Part], labelled(part("decode"))]
-TunableDesigners = Annotated[dict[str, Part], labelled(part("design", tunable=True))]
+TunableDesigners = Annotated[dict[str, Part], labelled(part("design", "operator", tunable=True))]
 TunableDecoders = Annotated[dict[str, Part], labelled(part("decode", tunable=True))]
 Sides = Annotated[list[int] | None, optional(_sides)]
-Number = Annotated[float, validate.number]
+Level = Annotated[float | None, unless_auto()]
 Share = Annotated[float, number(above=0, below=1)]

@@ -1,21 +1,43 @@
 """Choosing among candidates on validation signals. No test signal has a say."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from csbench.cells.cell import Cell, Choice, Row
+from csbench.core.types import Config
+from csbench.plugins.parts import Part
 
 # The values of a cell, or the cause of its failure.
-Ending = dict[str, Any] | str
+Ending = Config | str
+
+
+class Variant(NamedTuple):
+    """A method with one combination of its candidates: in words, and those at an end of their list."""
+
+    part: Part
+    text: str
+    edges: list[str]
+
+
+# The same objects each time, so that each is built and hashed only once.
+@functools.lru_cache(maxsize=64)
+def variants_of(method: Part) -> list[Variant]:
+    parts = method.candidates()
+    return [Variant(part, text, part.edges([*parts.values()])) for text, part in parts.items()]
 
 
 class Candidate(NamedTuple):
-    """Its settings in words, the cell that scores it on validation signals, and its real cells."""
+    """Its methods, the cell that scores it on validation signals, and its real cells."""
 
-    text: str
+    variants: tuple[Variant, ...]
     rehearsal: Cell
     cells: tuple[Cell, ...]
+
+    @property
+    def text(self) -> str:
+        return " + ".join(variant.text for variant in self.variants if variant.text)
 
 
 @dataclass(frozen=True)
@@ -32,13 +54,13 @@ class Criterion:
         scores = {
             place: sign * values[self.score]
             for place, values in enumerate(endings)
-            if isinstance(values, dict) and values[self.score] is not None
+            if isinstance(values, dict) and values.get(self.score) is not None
         }
         return min(scores, key=scores.__getitem__, default=None)
 
     def decide(
         self, candidates: Sequence[Candidate], endings: Sequence[Ending]
-    ) -> tuple[dict[str, Any], tuple[Cell, ...]]:
+    ) -> tuple[Config, tuple[Cell, ...]]:
         """The winner's values and cells. If all failed, the row gets the first one's failure."""
         failures = [
             f"Left out of the choice: {candidate.text}. {cause}"
@@ -49,11 +71,13 @@ class Criterion:
             return {}, (candidates[0].rehearsal,)
         place = self.best(endings) or 0
         winner, ending = candidates[place], endings[place]
-        values = {self.column: ending[self.score] if isinstance(ending, dict) else None}
+        values = {self.column: ending.get(self.score) if isinstance(ending, dict) else None}
         values |= {"tuned": winner.text} if winner.text else {}
+        if edges := [edge for variant in winner.variants for edge in variant.edges]:
+            values["tuned_edge"] = ", ".join(edges)
         return values | ({"cause": failures[0]} if failures else {}), winner.cells
 
-    def row(self, labels: dict[str, Any], candidates: Sequence[Candidate]) -> Row:
+    def row(self, labels: Config, candidates: Sequence[Candidate]) -> Row:
         if len(candidates) == 1:
             return Row(labels, candidates[0].cells)
         rehearsals = tuple(candidate.rehearsal for candidate in candidates)
