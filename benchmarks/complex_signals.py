@@ -28,7 +28,7 @@ from csbench.core.linalg import single_thread
 from csbench.data import Sparse, Steering
 from csbench.decoders import BasisPursuit
 from csbench.designers import Gaussian, Grassmannian, Minimax, Pca
-from csbench.fitting.finish import best_factor
+from csbench.fitting.best_scale import best_factor
 from csbench.report.transition import half_success
 from csbench.theory import donoho_tanner
 

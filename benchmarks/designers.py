@@ -20,7 +20,7 @@ from scipy.spatial.distance import cdist, pdist
 import csbench
 from csbench.core.linalg import energy_of, single_thread
 from csbench.designers import Minimax, NuMax, Pca, Sdp
-from csbench.fitting.finish import best_scaled
+from csbench.fitting.best_scale import best_scaled
 from csbench.secants import pair_set
 
 # Past this many signals, the RIC is checked on the pairs of these signals with all the others.

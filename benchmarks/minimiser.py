@@ -14,7 +14,7 @@ from common import record
 import csbench
 from csbench.core.linalg import single_thread
 from csbench.designers import Minimax
-from csbench.fitting import fit, lbfgs
+from csbench.fitting import lbfgs, ric_fit
 
 SEEDS = range(3)
 
@@ -46,7 +46,7 @@ def compare(name, signals, rows, energy):
     rivals = {"own": (lbfgs.Lbfgs, 1), "scipy": (ScipyLbfgs, 1), "scipy_twice": (ScipyLbfgs, 2)}
     for label, (minimiser, effort) in rivals.items():
         started = time.process_time()
-        with mock.patch.object(fit, "Lbfgs", minimiser):
+        with mock.patch.object(ric_fit, "Lbfgs", minimiser):
             designs = [
                 Minimax(effort).design(csbench.Secants(signals), rows, energy, s) for s in SEEDS
             ]

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from csbench import InputError
-from csbench.priors.bases import basis_matrix, check_basis
+from csbench.decoders import BasisPursuit
+from csbench.priors.bases import basis_matrix
 
 
 @given(
@@ -57,26 +58,26 @@ def test_dictionary_is_learned_once_and_cannot_be_spoiled(squares, monkeypatch):
     first = basis_matrix("dictionary", 256, train=squares)
     expected = first.copy()
     first[:] = 0
-    monkeypatch.setattr("csbench.priors.bases._learn_dictionary", None)
+    monkeypatch.setattr("sklearn.decomposition.MiniBatchDictionaryLearning", None)
     np.testing.assert_array_equal(basis_matrix("dictionary", 256, train=squares.copy()), expected)
 
 
 @pytest.mark.parametrize("name", ["hadamard", "bior2.2", "dmey", "morl", None, ["dct"]])
 def test_unknown_and_non_orthogonal_names_are_refused(name):
     with pytest.raises(InputError, match="basis must be"):
-        check_basis(name)
+        BasisPursuit(basis=name)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "message"),
+    ("basis", "length", "shape", "train", "message"),
     [
-        (("dct", 12, (3, 5)), "does not fit"),
-        (("dct", 12, 12), "height, width"),
-        (("dct", 10**6), "at most"),
-        (("dictionary", 4), "pass train"),
-        (("dictionary", 4, None, np.zeros((3, 4))), "all zero"),
+        ("dct", 12, (3, 5), None, "does not fit"),
+        ("dct", 12, 12, None, "height, width"),
+        ("dct", 10**6, None, None, "at most"),
+        ("dictionary", 4, None, None, "pass train"),
+        ("dictionary", 4, None, np.zeros((3, 4)), "all zero"),
     ],
 )
-def test_bad_requests_are_refused(arguments, message):
+def test_bad_requests_are_refused(basis, length, shape, train, message):
     with pytest.raises(InputError, match=message):
-        basis_matrix(*arguments)
+        BasisPursuit(basis=basis, image_shape=shape).decode(np.ones((1, length)), [1], 0, train)

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 
 import csbench
 from csbench.core.compiled import compiled
-from csbench.decoders import BasisPursuit, homotopy, optimality
+from csbench.decoders import BasisPursuit
 from csbench.designers import Amuse
+from csbench.solvers import lasso_path, optimality
 
 
 def ill_conditioned(matrix, rng):
@@ -98,7 +99,7 @@ def test_noiseless_problems_of_any_sparsity_need_no_fallback(nonnegative):
 
 @pytest.mark.parametrize("radius", [0, 1e-6])
 def test_careful_mode_alone_solves_ill_conditioned_problems(monkeypatch, radius):
-    monkeypatch.setattr("csbench.decoders.fast.MAX_GRAM_ATOMS", 0)
+    monkeypatch.setattr("csbench.solvers.least_l1.MAX_GRAM_ATOMS", 0)
     rng = np.random.default_rng(0)
     matrix = ill_conditioned(rng.normal(size=(20, 40)), rng)
     statuses = assert_backends_agree(matrix, rng.normal(size=(4, 40)) @ matrix.T, radius)
@@ -107,14 +108,14 @@ def test_careful_mode_alone_solves_ill_conditioned_problems(monkeypatch, radius)
 
 @pytest.mark.parametrize("fault", ["infeasible", "suboptimal", "nan"])
 def test_a_wrong_path_is_caught_and_solved_again(monkeypatch, fault):
-    follow_path = homotopy.follow_path
+    follow_path = lasso_path.follow_path
 
     def faulty(columns, *arguments):
         follow_path(columns, *arguments)
         answer, unseen = arguments[-2], np.linalg.svd(columns.T)[2][-1]
         answer += {"infeasible": -1e-5 * answer, "suboptimal": 1e-4 * unseen, "nan": np.nan}[fault]
 
-    monkeypatch.setattr(homotopy, "follow_path", faulty)
+    monkeypatch.setattr(lasso_path, "follow_path", faulty)
     rng = np.random.default_rng(0)
     statuses = assert_backends_agree(rng.normal(size=(8, 16)), rng.normal(size=(2, 8)), 0.1)
     assert statuses == ("fallback", "fallback")
@@ -123,8 +124,8 @@ def test_a_wrong_path_is_caught_and_solved_again(monkeypatch, fault):
 @pytest.mark.parametrize("nonnegative", [False, True])
 @pytest.mark.parametrize("radius", [0.0, 0.5])
 def test_leaps_alone_reach_the_optimum_of_sparse_problems(monkeypatch, radius, nonnegative):
-    monkeypatch.setattr("csbench.decoders.fast.LEAP_ENTRIES", 0)
-    monkeypatch.setattr(homotopy, "follow_path", None)
+    monkeypatch.setattr("csbench.solvers.least_l1.LEAP_ENTRIES", 0)
+    monkeypatch.setattr(lasso_path, "follow_path", None)
     rng = np.random.default_rng(0)
     matrix, signals = rng.normal(size=(60, 150)), np.pad(rng.random((4, 6)) + 1, ((0, 0), (0, 144)))
     y = signals @ matrix.T + radius / 10 * rng.normal(size=(4, 60))
@@ -154,7 +155,7 @@ for name in decoders.__all__:
 fast = decoders.BasisPursuit(backend="fast", basis="wavelet")
 assert not {"numba", "cvxpy", "sklearn", "pywt", "scipy.linalg"} & set(sys.modules)
 fast.decode([[1, 0], [0, 1]], [1, 2])
-from csbench.decoders.homotopy import follow_path
+from csbench.solvers.lasso_path import follow_path
 stats = follow_path.__wrapped__.stats
 assert stats.cache_hits and not stats.cache_misses
 assert "cvxpy" not in sys.modules

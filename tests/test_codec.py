@@ -18,7 +18,7 @@ from csbench.decoders import LeastSquares, LinearMmse
 
 SIGNALS = np.random.default_rng(0).standard_normal((160, 16)).cumsum(axis=1)
 TRAIN, TEST = SIGNALS[:120], SIGNALS[120:]
-DECODERS = sorted(path.stem for path in (Path(__file__).parents[1] / "conf/decoders").iterdir())
+DECODERS = sorted(path.stem for path in (Path(__file__).parents[1] / "conf/decoders").glob("[!_]*"))
 
 
 @pytest.fixture(autouse=True)

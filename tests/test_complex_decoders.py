@@ -8,16 +8,14 @@ import cvxpy as cp
 import numpy as np
 import pytest
 import scipy.stats
-import yaml
+from sklearn.linear_model import orthogonal_mp
 
 import csbench
 from csbench import InputError
-from csbench.api.catalogue import BUILT_IN
-from csbench.cells.parts import Part
-from csbench.core.complex import takes_complex
-from csbench.decoders import BasisPursuit, Bsbl, LinearMmse, Muse, Omp, moduli, omp
+from csbench.decoders import BasisPursuit, Bsbl, LinearMmse, Muse, Omp
 from csbench.designers import Elad
 from csbench.priors.bases import basis_matrix
+from csbench.solvers import complex_l1
 
 
 def circular(rng, *shape):
@@ -62,13 +60,14 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "path", sorted((BUILT_IN / "decoders").glob("*.yaml")), ids=lambda p: p.stem
+    "decoder",
+    [getattr(csbench.decoders, name)() for name in csbench.decoders.__all__]
+    + [BasisPursuit(backend="fast"), csbench.decoders.TotalVariation(backend="fast")],
+    ids=repr,
 )
-def test_every_decoder_is_blind_to_a_common_phase_or_refuses(path):
-    (node,) = yaml.safe_load(path.read_text()).values()
-    node |= {"nonnegative": False} if "nonnegative" in node else {}
-    decoder, y = Part.from_config("decoder", node).build(), TRAIN[:2] @ PHI.T
-    if not takes_complex(decoder):
+def test_every_decoder_is_blind_to_a_common_phase_or_refuses(decoder):
+    y = TRAIN[:2] @ PHI.T
+    if not decoder.traits.complex:
         with pytest.raises(InputError, match="real"):
             decoder.decode(PHI, y, 0.0, TRAIN)
         return
@@ -85,7 +84,7 @@ def test_basis_pursuit_meets_the_real_cone_program(name, sparsity, sigma, monkey
     radius = sigma * np.sqrt(scipy.stats.gamma.ppf(0.95, len(matrix)))
     optimum, _ = least_sum_of_moduli(as_real(matrix), stacked(y), radius)
     recoveries = [BasisPursuit(None, each).decode(matrix, y, sigma) for each in ("cvxpy", "fast")]
-    monkeypatch.setattr(moduli, "ROUNDS", (20,))  # Newton's method is left to do the work.
+    monkeypatch.setattr(complex_l1, "ROUNDS", (20,))  # Newton's method is left to do the work.
     for recovery in (*recoveries, BasisPursuit(None, "fast").decode(matrix, y, sigma)):
         assert recovery.status == ("ok",)
         assert abs(recovery.signals).sum() == pytest.approx(optimum, rel=1e-6)
@@ -95,8 +94,8 @@ def test_basis_pursuit_meets_the_real_cone_program(name, sparsity, sigma, monkey
 def test_an_answer_without_a_proof_goes_to_cvxpy(monkeypatch):
     y = PHI @ TRAIN[0]
     expected = BasisPursuit(backend="fast").decode(PHI, y).signals
-    monkeypatch.setattr(moduli, "ROUNDS", (10,))
-    monkeypatch.setattr(moduli, "NEWTON_STEPS", 1)
+    monkeypatch.setattr(complex_l1, "ROUNDS", (10,))
+    monkeypatch.setattr(complex_l1, "NEWTON_STEPS", 1)
     recovery = BasisPursuit(backend="fast").decode(PHI, y)
     assert recovery.status == ("fallback",)
     np.testing.assert_allclose(recovery.signals, expected, atol=1e-2)
@@ -153,17 +152,24 @@ def test_omp_is_the_real_pursuit_of_pairs_of_columns(radius):
     assert np.count_nonzero(found) == len(chosen)
 
 
-def test_omp_on_long_signals_is_the_same_and_makes_no_square_array(monkeypatch):
+def test_omp_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    matrix, y = rng.normal(size=(20, 300)), rng.normal(size=(2, 20))
+    matrix /= np.linalg.norm(matrix, axis=0)
+    expected = orthogonal_mp(matrix, y.T, tol=0.25).T
+    np.testing.assert_allclose(
+        Omp(0.5, guard=False).decode(matrix, y).signals, expected, atol=1e-10
+    )
+
+
+def test_omp_on_long_signals_makes_no_square_array():
     rng = np.random.default_rng(0)
     matrix, y = rng.normal(size=(20, 50_000)), rng.normal(size=(2, 20))
-    expected = Omp().decode(matrix[:, :300], y, 0.1).signals
     tracemalloc.start()
     statuses, peak = Omp().decode(matrix, y, 0.1).status, tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert statuses == ("ok", "ok")
     assert peak < 10 * matrix.nbytes
-    monkeypatch.setattr(omp, "MAX_SCIKIT_ATOMS", 0)
-    np.testing.assert_allclose(Omp().decode(matrix[:, :300], y, 0.1).signals, expected, atol=1e-10)
 
 
 def test_the_fourier_basis_is_the_unitary_inverse_transform():

@@ -22,7 +22,7 @@ from csbench.fitting import soft_ric
 from csbench.fitting.constrained import Fitter
 from csbench.fitting.frame import Frame
 from csbench.fitting.goal import Goal, Prefix
-from csbench.fitting.search import Search
+from csbench.fitting.worst_pairs import Search
 from csbench.priors.gaussian import learn_gaussian, principal_axes
 from csbench.priors.linear_error import LinearError
 from csbench.secants import pair_set

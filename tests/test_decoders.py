@@ -1,18 +1,18 @@
 """What every decoder promises, then each against a closed form or another algorithm."""
 
 import dataclasses
-from pathlib import Path
 
 import cvxpy as cp
 import numpy as np
 import pytest
 import scipy.optimize
+import yaml
 from hydra.utils import instantiate
 from hypothesis import given
 from hypothesis import strategies as st
-from omegaconf import OmegaConf
 
 from csbench import Dataset, InputError, Secants
+from csbench.cli.main import main
 from csbench.data import Digits
 from csbench.decoders import (
     BasisPursuit,
@@ -65,11 +65,26 @@ def problem():
     return matrix, y, train
 
 
+def decoder_configs(capsys, names, *overrides):
+    assert main(["--cfg", "experiment=recovery", f"decoders=[{names}]", *overrides]) == 0
+    return next(yaml.safe_load_all(capsys.readouterr().out))["decoders"]
+
+
 @pytest.mark.parametrize("name", DECODERS)
-def test_config_lists_every_field_with_its_default(name):
-    config = OmegaConf.load(Path(__file__).parents[1] / "conf" / "decoders" / f"{name}.yaml")[name]
+def test_config_lists_every_field_with_its_default(name, capsys):
+    config = decoder_configs(capsys, name)[name]
     assert instantiate(config) == DECODERS[name]
     assert set(config) == {"_target_", *dataclasses.asdict(DECODERS[name])}
+
+
+def test_presets_stand_by_themselves(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    found = decoder_configs(capsys, "bpdn,bpdn_fast,bpdn_dct", "decoders.bpdn_fast.basis=haar")
+    assert [instantiate(config) for config in found.values()] == [
+        BasisPursuit(),
+        BasisPursuit(backend="fast", basis="haar"),
+        BasisPursuit(backend="fast", basis="dct", subtract_mean=True),
+    ]
 
 
 @every_decoder
@@ -125,12 +140,14 @@ def test_missing_training_signals_are_named(decoder, problem):
         decoder.decode(*problem[:2])
 
 
-LEARNERS = {name: d for name, d in (DECODERS | WITH_OPTIONS).items() if hasattr(d, "learn")}
+LEARNERS = {name: d for name, d in (DECODERS | WITH_OPTIONS).items() if d.traits.learner}
 LEARNERS["muse_centred"] = Muse(rounds=50, subtract_mean=True, basis="dct")
 LEARNERS["omp_dictionary"] = Omp(subtract_mean=True, basis="dictionary")
 
 
-@pytest.mark.parametrize("decoder", [*LEARNERS.values(), Muse(1.0), Omp(basis=np.eye(20))])
+@pytest.mark.parametrize(
+    "decoder", [*(DECODERS | LEARNERS).values(), Muse(1.0), Omp(basis=np.eye(20))]
+)
 def test_a_decoder_has_a_learner_if_it_learns_anything(decoder, problem):
     learner, prior = decoder.traits.learner, decoder.learn(Dataset(problem[2]))
     np.testing.assert_equal(learner.learn(Dataset(problem[2])) if learner else {}, prior)

@@ -18,6 +18,7 @@ LAYERS = [
     "report runner",
     "cells results",
     "designers decoders data noise theory checks",
+    "solvers",
     "fitting priors",
     "constraints",
     "secants operators files",

@@ -14,8 +14,8 @@ from csbench.core import progress
 from csbench.core.linalg import single_thread
 from csbench.designers import Minimax, NuMax, Sdp
 from csbench.designers.minimax.penalty import unseen_distortion
-from csbench.fitting import frame, search, working
-from csbench.fitting.fit import water_level
+from csbench.fitting import frame, working_set, worst_pairs
+from csbench.fitting.ric_fit import water_level
 from csbench.secants import pair_set
 
 
@@ -86,22 +86,22 @@ def test_every_way_of_searching_finds_the_same_optimum(monkeypatch, way):
     floor = csbench.lower_bound(secants, 5.0)
     monkeypatch.setattr(frame, "SAMPLE", 500)
     monkeypatch.setattr(frame, "SINGLE_FROM", np.inf if way == "double" else 0)
-    monkeypatch.setattr(search, "TILE", 64)
-    monkeypatch.setattr(search, "PIECE", 3000)
+    monkeypatch.setattr(worst_pairs, "TILE", 64)
+    monkeypatch.setattr(worst_pairs, "PIECE", 3000)
     if way != "pieces":
-        monkeypatch.setattr(search, "LISTED_UP_TO", 0)
+        monkeypatch.setattr(worst_pairs, "LISTED_UP_TO", 0)
     if way == "compiled":
-        monkeypatch.setattr(working, "COMPILED_FROM", 0)
+        monkeypatch.setattr(working_set, "COMPILED_FROM", 0)
     if way in ("pool", "compiled"):
-        monkeypatch.setattr(search, "CACHE_BYTES", 30_000)
-        monkeypatch.setattr(search, "POOL", 2000)
+        monkeypatch.setattr(worst_pairs, "CACHE_BYTES", 30_000)
+        monkeypatch.setattr(worst_pairs, "POOL", 2000)
     design = Minimax(effort=0.4).design(secants, 8, 5.0)
     assert 0.1 < floor <= design.info["ric"] <= floor + 0.005
 
 
 def test_a_pooled_search_needs_less_memory_than_one_number_a_pair(monkeypatch):
-    monkeypatch.setattr(search, "CACHE_BYTES", 10_000_000)
-    monkeypatch.setattr(search, "POOL", 50_000)
+    monkeypatch.setattr(worst_pairs, "CACHE_BYTES", 10_000_000)
+    monkeypatch.setattr(worst_pairs, "POOL", 50_000)
     secants = Secants(decaying(4000, 6))
     tracemalloc.start()
     Minimax(effort=0.05).design(secants, 4)
@@ -111,10 +111,10 @@ def test_a_pooled_search_needs_less_memory_than_one_number_a_pair(monkeypatch):
 
 
 def test_compiled_loops_give_the_gains_and_the_moment_of_explicit_secants(monkeypatch):
-    monkeypatch.setattr(working, "COMPILED_FROM", 0)
+    monkeypatch.setattr(working_set, "COMPILED_FROM", 0)
     rng, secants = np.random.default_rng(0), Secants(decaying(300, 70), 500)
     space = frame.Frame(pair_set(secants), 0)
-    pairs = working.WorkingSet(space, working.listed_pairs(space, space.sample))
+    pairs = working_set.WorkingSet(space, working_set.listed_pairs(space, space.sample))
     explicit = np.subtract(*secants.signals[secants.pairs.T]) @ space.basis.T
     explicit /= np.linalg.norm(explicit, axis=1, keepdims=True)
     matrix, weights = (rng.normal(size=size).astype(space.dtype) for size in ((19, 70), 500))

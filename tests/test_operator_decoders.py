@@ -247,7 +247,7 @@ IMAGE_PRIOR = PatchPrior(1, 2).learn(Dataset(normal(9, SIZE), SHAPE))
         (lambda: PatchPrior().decode(np.eye(4), 1j * np.ones(4)), "real numbers"),
         (lambda: Bsbl().decode(np.eye(4), 1j * np.ones(4)), "real numbers"),
         (lambda: TotalVariation(nonnegative=True, backend="fast").decode(*FOURIER), "only real"),
-        (lambda: TotalVariation().decode(*FOURIER), "dense matrix"),
+        (lambda: Bsbl().decode(Hadamard().operator((2**16,), 4096), np.ones(4096)), "dense matrix"),
         (lambda: WaveletL1(image_shape=(3, 3)).decode(*FOURIER), "does not fit"),
         (lambda: WaveletL1(basis="dictionary"), "basis must"),
         (lambda: PatchPrior().decode(np.eye(4), np.ones(4), prior=IMAGE_PRIOR), "image_shape"),

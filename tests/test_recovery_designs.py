@@ -11,10 +11,10 @@ from csbench.core.linalg import energy_of, with_energy
 from csbench.decoders import LinearMmse, Mixture
 from csbench.designers import LeastError, Pca, WaterFilling
 from csbench.fitting.descent import descend
-from csbench.priors.choice import Choice
 from csbench.priors.clipping import Clipping
 from csbench.priors.ensemble import Member
-from csbench.priors.error import MixtureError
+from csbench.priors.mixture_choice import Choice
+from csbench.priors.mixture_error import MixtureError
 from csbench.priors.posterior import Weighing
 
 both = pytest.mark.parametrize("designer", [WaterFilling(), LeastError(steps=20)], ids=repr)

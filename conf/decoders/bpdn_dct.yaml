@@ -1,9 +1,5 @@
+defaults: [_basis_pursuit@bpdn_dct, _self_]
 bpdn_dct:
-  _target_: csbench.decoders.BasisPursuit
-  radius: null  # largest residual norm; null: from the noise level and the quantile
-  backend: fast  # cvxpy | fast
-  quantile: 0.95  # chance that the true signal lies within the radius
-  nonnegative: ${oc.select:nonnegative,false}  # keep every value of the signal at or above 0
-  subtract_mean: true  # recover the difference from the training mean
-  basis: dct  # pixels | dct | wavelet | haar, db4, ... | dictionary | fourier | a file
-  image_shape: null  # [height, width]; null: the data's
+  backend: fast
+  subtract_mean: true
+  basis: dct

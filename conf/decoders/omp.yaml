@@ -4,5 +4,5 @@ omp:
   quantile: 0.95  # chance that the true signal lies within the radius
   subtract_mean: false  # recover the difference from the training mean
   basis: pixels  # pixels | dct | wavelet | haar, db4, ... | dictionary | fourier | a file
-  image_shape: null  # [height, width]; null: the data's
+  image_shape: null  # [height, width] or [channels, height, width]; null: the data's
   guard: true  # also pursue without normalising the atoms, and keep the more modest answer

@@ -5,4 +5,4 @@ patch_prior:
   rounds: 96
   levels: null  # [first, last] noise level of the denoiser, in the data's units; null: from the data
   denoiser: null  # {_target_: module.Class} replaces the learned one
-  image_shape: null  # [height, width]; null: the data's
+  image_shape: null  # [height, width] or [channels, height, width]; null: the data's

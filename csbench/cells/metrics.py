@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from csbench.core.coherence import coherence, welch_bound
 from csbench.core.errors import InputError
 from csbench.core.linalg import norms
-from csbench.fitting.finish import best_factor
+from csbench.fitting.best_scale import best_factor
 from csbench.secants import Secants, pair_set
 
 # A recovery is exact when its error is at most this share of the signal's norm.

@@ -24,8 +24,8 @@ BUILT_IN_HOMES = tuple(
         "data",
         "noise",
         "constraints",
-        "priors.learner",
-        "priors.patches",
+        "priors.mixture_learner",
+        "priors.patch_learner",
     )
 )
 # A setting whose value is {CANDIDATES: [...]} is chosen on validation signals.

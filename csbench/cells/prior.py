@@ -49,6 +49,9 @@ def _learner_of(method: Part) -> Part | None:
         return method if hasattr(instance, "learn") else None
     calls = (getattr(instance, name) for name in ("design", "decode") if hasattr(instance, name))
     learner = getattr(instance, "learner", None)
+    if learner is None and hasattr(instance, "traits"):
+        own = instance.traits.learner
+        learner = own if type(own).__name__ in ("MixtureLearner", "PatchLearner") else None
     if learner is None or not any(declares(call, "prior") for call in calls):
         return None
     target = f"{type(learner).__module__}.{type(learner).__name__}"

@@ -128,7 +128,8 @@ def _pieces(trial: WholeTrial, data: Collection) -> Split:
 
 
 def takes_operators(decoder: Any) -> bool:
-    return bool(getattr(decoder, "takes_operators", False))
+    traits = getattr(decoder, "traits", None)
+    return bool(getattr(decoder, "takes_operators", traits and traits.operators))
 
 
 def image_shape(shape: Shape) -> tuple[int, int] | None:
@@ -166,7 +167,7 @@ def recover_from_blocks(
         measured = of_real_signals(measured)
     starts = np.cumsum([block_count(shape, block) for shape in shapes])[:-1]
     instance = decoder.build(image_shape(block))
-    recovers_padding = getattr(instance, "recovers_padding", False)
+    recovers_padding = hasattr(instance, "traits") and instance.traits.recovers_padding
     if takes_operators(instance) and not recovers_padding:
         each = [
             Measurement(

@@ -1,14 +1,14 @@
 """Constraints on each entry by itself."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 
-from csbench.core import validate
+from csbench.core.settings import Flag, Settings, number, whole
 
 
-class _Entrywise:
+class _Entrywise(Settings):
     """A pattern is allowed if projecting leaves it as it is."""
 
     def project(self, matrix: np.ndarray) -> np.ndarray:
@@ -46,11 +46,8 @@ class Nonnegative(_Entrywise):
 class Bounded(_Entrywise):
     """No entry of the matrix itself is larger in size than `limit`, whatever the energy."""
 
-    limit: float
+    limit: Annotated[float, number(minimum=1e-12, maximum=1e12)]
     max_gain: ClassVar[float] = 1.0
-
-    def __post_init__(self) -> None:
-        validate.number("limit", self.limit, minimum=1e-12, maximum=1e12)
 
     def project(self, matrix: np.ndarray) -> np.ndarray:
         return np.clip(matrix, -float(self.limit), float(self.limit))
@@ -63,12 +60,8 @@ class Bits(_Entrywise):
     One signed bit is the sign alone, ±1.
     """
 
-    bits: int
-    signed: bool = True
-
-    def __post_init__(self) -> None:
-        validate.whole_number("bits", self.bits, maximum=16)
-        validate.flag("signed", self.signed)
+    bits: Annotated[int, whole(maximum=16)]
+    signed: Flag = True
 
     def project(self, matrix: np.ndarray) -> np.ndarray:
         if self.signed and self.bits == 1:

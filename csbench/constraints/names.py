@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +10,7 @@ from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign
 from csbench.constraints.sparse import PerColumn, PerRow
 from csbench.core import validate
 from csbench.core.errors import InputError
-
-
-class Constraint(Protocol):
-    def project(self, matrix: np.ndarray) -> np.ndarray: ...
-
-    def holds(self, pattern: np.ndarray) -> bool: ...
-
+from csbench.core.traits import Constraint
 
 # N stands for a number, which is the first argument.
 NAMES: dict[str, Callable[..., Constraint]] = {

@@ -1,6 +1,8 @@
 """Constraints on how many entries are not zero."""
 
 from dataclasses import dataclass
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 import scipy
@@ -8,25 +10,23 @@ import scipy
 from csbench.constraints.entries import Sign
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.settings import Check, Settings, Whole, one_of
 
-VALUES = ("real", "ones", "signs")
+Values = Annotated[str, one_of("real", "ones", "signs")]
+Positions = Annotated[tuple[int, ...], Check(partial(validate.whole_numbers, minimum=0), True)]
 # No non-zero number is nearest to zero. This share of the largest entry stands in for one.
 FAINT = 1e-12
 
 
 @dataclass(frozen=True)
-class PerColumn:
+class PerColumn(Settings):
     """Exactly `count` non-zeros in each column: every sample goes into so many measurements.
 
     Their `values` are "real", "ones", or "signs" (±1).
     """
 
-    count: int
-    values: str = "real"
-
-    def __post_init__(self) -> None:
-        validate.whole_number("count", self.count)
-        validate.choice("values", self.values, VALUES)
+    count: Whole
+    values: Values = "real"
 
     def project(self, matrix: np.ndarray) -> np.ndarray:
         if self.count > len(matrix):
@@ -42,22 +42,16 @@ class PerColumn:
 
 
 @dataclass(frozen=True)
-class PerRow:
+class PerRow(Settings):
     """Exactly `count` non-zeros in each row, and none at the `excluded` positions (from 0).
 
     Their `values` are "real", "ones", or "signs" (±1). With a count of 1 each row is a point
     sensor, and no two share a position.
     """
 
-    count: int
-    values: str = "real"
-    excluded: tuple[int, ...] = ()
-
-    def __post_init__(self) -> None:
-        validate.whole_number("count", self.count)
-        validate.choice("values", self.values, VALUES)
-        positions = validate.whole_numbers("excluded", self.excluded, minimum=0)
-        object.__setattr__(self, "excluded", positions)
+    count: Whole
+    values: Values = "real"
+    excluded: Positions = ()
 
     def project(self, matrix: np.ndarray) -> np.ndarray:
         self._check_room(*matrix.shape)

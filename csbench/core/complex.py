@@ -59,4 +59,5 @@ def standard_noise(rng: np.random.Generator, shape: tuple[int, ...], circular: b
 
 
 def takes_complex(method: Any) -> bool:
-    return bool(getattr(method, "takes_complex", False))
+    traits = getattr(method, "traits", None)
+    return bool(getattr(method, "takes_complex", traits and traits.complex))

@@ -1,20 +1,20 @@
 """Block sparse Bayesian learning by bound optimisation: BSBL-BO (Zhang and Rao, 2013)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import scipy
 
-from csbench.core import validate
-from csbench.core.linalg import multiply_each, norms, single_thread, truncated_svd
+from csbench.core.linalg import multiply_each, norms, truncated_svd
 from csbench.core.progress import Ticker
+from csbench.core.settings import Flag, Whole
 from csbench.core.traits import Traits
-from csbench.core.types import Dataset, Recovery
-from csbench.decoders.batch import check_measurements, finite_recovery
-from csbench.decoders.synthesis import Synthesis, check_synthesis, has_prior, learn_synthesis
+from csbench.core.types import Recovery
+from csbench.decoders.base import Problem
+from csbench.decoders.sparse_base import SparseDecoder
+from csbench.operators.shapes import ImageShape
 from csbench.priors.bases import Basis
-from csbench.priors.stored import Prior
+from csbench.solvers.reduction import Synthesis
 
 # The authors' limit on the correlation of neighbours.
 MAX_CORRELATION = 0.99
@@ -25,59 +25,43 @@ JITTER = 1e-12
 
 
 @dataclass(frozen=True)
-class Bsbl:
+class Bsbl(SparseDecoder):
     """The posterior mean of x = μ + Ψc, where block i of c is Gaussian with covariance γᵢB.
 
     Blocks hold `block` coefficients, and B is the Toeplitz matrix r^|j − k|. Up to `rounds` rounds
     fit every γᵢ and r to each y alone. The noise level is the given σ, and is not learned.
     """
 
-    block: int = 32
-    rounds: int = 40
-    subtract_mean: bool = False
+    block: Whole = 32
+    rounds: Whole = 40
+    subtract_mean: Flag = False
     basis: Basis = "pixels"
-    image_shape: Sequence[int] | None = None
-
-    def __post_init__(self) -> None:
-        validate.whole_number("block", self.block)
-        validate.whole_number("rounds", self.rounds)
-        check_synthesis(self)
+    image_shape: ImageShape = None
 
     @property
     def traits(self) -> Traits:
-        return Traits(learner=self if has_prior(self) else None)
+        return Traits(learner=self._learner)
 
-    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        return learn_synthesis(self, train)
+    def _minds_baseline(self, basis: str) -> bool:
+        return basis != "dictionary"
 
-    def decode(
-        self,
-        matrix: np.ndarray,
-        y: np.ndarray,
-        sigma: float = 0.0,
-        train: np.ndarray | None = None,
-        *,
-        prior: Prior | None = None,
-    ) -> Recovery:
-        matrix, y = check_measurements(matrix, y, sigma, train)
-        with single_thread(), np.errstate(over="ignore"):
-            synthesis = Synthesis.of(self, matrix.shape[1], train, prior)
-            left, gains, directions = truncated_svd(synthesis.measured_atoms(matrix))
-            # Along orthonormal directions, each with its own noise, conditioning costs nothing.
-            seen = multiply_each(y - matrix @ synthesis.mean, left) / gains
-            atoms = directions.shape[1]
-            block = min(self.block, atoms)
-            # A short last block is filled up with coefficients that nothing measures.
-            columns = np.pad(directions.T, ((0, -atoms % block), (0, 0)))
-            columns = columns.reshape(len(columns) // block, block, len(gains))
-            coefficients, ticker = np.zeros((len(y), atoms)), Ticker("BSBL")
-            for index, length in enumerate(norms(seen)):
-                ticker.update(f"{index} of {len(y)} signals")
-                if unit := length / np.sqrt(max(len(gains), 1)):
-                    noise = np.minimum(sigma / gains / unit, 1e12) ** 2
-                    fit = _posterior_mean(columns, seen[index] / unit, noise, self.rounds)
-                    coefficients[index] = unit * fit.ravel()[:atoms]
-            return finite_recovery(synthesis.signals(coefficients))
+    def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery:
+        matrix, y = synthesis.measured(problem.matrix(), problem.y)
+        left, gains, directions = truncated_svd(matrix)
+        # Along orthonormal directions, each with its own noise, conditioning costs nothing.
+        seen, atoms = multiply_each(y, left) / gains, directions.shape[1]
+        block = min(self.block, atoms)
+        # A short last block is filled up with coefficients that nothing measures.
+        columns = np.pad(directions.T, ((0, -atoms % block), (0, 0)))
+        columns = columns.reshape(len(columns) // block, block, len(gains))
+        coefficients, ticker = np.zeros((len(y), atoms)), Ticker("BSBL")
+        for index, size in enumerate(norms(seen)):
+            ticker.update(f"{index} of {len(y)} signals")
+            if unit := size / np.sqrt(max(len(gains), 1)):
+                noise = np.minimum(problem.sigma / gains / unit, 1e12) ** 2
+                fit = _posterior_mean(columns, seen[index] / unit, noise, self.rounds)
+                coefficients[index] = unit * fit.ravel()[:atoms]
+        return Recovery(synthesis.signals(coefficients), ())
 
 
 def _posterior_mean(

@@ -1,90 +1,70 @@
 """MUSE (Jafarpour, Schapire and Cevher, 2011): sparse approximation as a zero-sum game."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from csbench.core import validate
 from csbench.core.contracts import checked_dataset
-from csbench.core.linalg import multiply_each, single_thread
+from csbench.core.linalg import multiply_each
 from csbench.core.progress import Ticker
+from csbench.core.settings import Flag, number, whole
 from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
+from csbench.decoders.base import Problem
 from csbench.decoders.basis_pursuit import BasisPursuit
-from csbench.decoders.batch import check_measurements, check_train, finite_recovery
-from csbench.decoders.synthesis import Synthesis, check_synthesis, has_prior, learn_synthesis
+from csbench.decoders.sparse_base import SparseDecoder
+from csbench.operators import transforms
+from csbench.operators.shapes import ImageShape, grid_shape
 from csbench.priors.bases import Basis, name_of
-from csbench.priors.stored import Prior, stored_array
+from csbench.priors.stored import stored_array
+from csbench.solvers.reduction import Synthesis
 
 
 @dataclass(frozen=True)
-class Muse:
+class Muse(SparseDecoder):
     """Approximately minimise ‖Φx − y‖∞ over x = μ + Ψc with ‖c‖₁ ≤ τ, one atom a round.
 
     After T `rounds` with m measurements, the misfit exceeds the least possible by at most
     (1 + √2) · L · √(ln(2m) / T), where L = τ · max|ΦΨ| + ‖y − Φμ‖∞.
 
     τ is `l1_radius`; or else the largest ‖c‖₁ of a training signal; or else, with no training
-    signals or a dictionary, the smallest that explains y to within its noise.
+    signals, a dictionary or a baseline, the smallest that explains y to within its noise.
     """
 
-    l1_radius: float | None = None
-    rounds: int = 2000
-    subtract_mean: bool = False
+    l1_radius: Annotated[float | None, number(above=0)] = None
+    rounds: Annotated[int, whole(maximum=10_000_000)] = 2000
+    subtract_mean: Flag = False
     basis: Basis = "pixels"
-    image_shape: Sequence[int] | None = None
-
-    def __post_init__(self) -> None:
-        if self.l1_radius is not None:
-            validate.number("l1_radius", self.l1_radius, above=0)
-        validate.whole_number("rounds", self.rounds, maximum=10_000_000)
-        check_synthesis(self)
+    image_shape: ImageShape = None
 
     @property
     def traits(self) -> Traits:
-        return Traits(learner=self if self.l1_radius is None or has_prior(self) else None)
+        return Traits(learner=self if self.l1_radius is None else self._learner)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        prior = learn_synthesis(self, train)
+        prior = super().learn(train)
         if self.l1_radius is None and name_of(self.basis) != "dictionary":
-            signals = checked_dataset(train).signals
-            with single_thread():
-                synthesis = Synthesis.of(self, signals.shape[1], None, prior)
-                prior["l1_radius"] = np.array(_largest_norm(synthesis, signals))
+            centred = checked_dataset(train).signals - prior.get("mean", 0)
+            signals = centred.reshape(-1, *grid_shape(centred.shape[1], self.image_shape))
+            sizes = np.abs(transforms.analyse_together(str(self.basis), signals))
+            prior["l1_radius"] = np.array(sizes.sum(axis=(1, 2, 3)).max())
         return prior
 
-    def decode(
-        self,
-        matrix: np.ndarray,
-        y: np.ndarray,
-        sigma: float = 0.0,
-        train: np.ndarray | None = None,
-        *,
-        prior: Prior | None = None,
-    ) -> Recovery:
-        matrix, y = check_measurements(matrix, y, sigma, train)
-        with single_thread():
-            synthesis = Synthesis.of(self, matrix.shape[1], train, prior)
-            atoms, centred = synthesis.measured_atoms(matrix), y - matrix @ synthesis.mean
-            if self.l1_radius is not None:
-                balls = np.full(len(y), float(self.l1_radius))
-            elif prior is not None and synthesis.orthonormal:
-                balls = np.full(len(y), float(stored_array(prior, "l1_radius")))
-            elif train is not None and synthesis.orthonormal:
-                known = check_train(train, matrix.shape[1], "MUSE")
-                balls = np.full(len(y), _largest_norm(synthesis, known))
-            else:
-                smallest = BasisPursuit(backend="fast").decode(atoms, centred, sigma).signals
-                balls = np.abs(smallest).sum(axis=1)
-            return finite_recovery(synthesis.signals(_play(atoms, centred, balls, self.rounds)))
+    def _minds_baseline(self, basis: str) -> bool:
+        return self.l1_radius is None and basis not in ("pixels", "dictionary")
 
-
-def _largest_norm(synthesis: Synthesis, signals: np.ndarray) -> float:
-    """The largest ‖c‖₁ of the signals, in an orthonormal basis."""
-    known = signals - synthesis.mean
-    known = known if synthesis.basis is None else known @ synthesis.basis
-    return float(np.abs(known).sum(axis=1).max())
+    def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery:
+        atoms, y = synthesis.measured(problem.matrix(), problem.y)
+        balls = np.full(len(y), float(self.l1_radius or 0))
+        unknown = np.full(len(y), self.l1_radius is None)
+        if self.l1_radius is None and problem.prior is not None and synthesis.orthonormal:
+            balls[:] = stored_array(problem.prior, "l1_radius")
+            unknown &= synthesis.means.any(axis=1) & (not self.subtract_mean)
+        if unknown.any():
+            smallest = BasisPursuit(backend="fast").decode(atoms, y[unknown], problem.sigma)
+            balls[unknown] = np.abs(smallest.signals).sum(axis=1)
+        return Recovery(synthesis.signals(_play(atoms, y, balls, self.rounds)), ())
 
 
 def _play(atoms: np.ndarray, y: np.ndarray, balls: np.ndarray, rounds: int) -> np.ndarray:

@@ -1,28 +1,27 @@
 """Recovery of whole images and recordings with a denoiser: a learned one, or the user's own."""
 
-from __future__ import annotations
-
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
+from csbench import operators
 from csbench.core import contracts, validate
 from csbench.core.errors import InputError
+from csbench.core.settings import Check, whole
 from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
-from csbench.decoders.batch import check_operator, check_train
-from csbench.decoders.consistency import Consistency, length
-from csbench.decoders.iteration import Iteration, Say, Step, recover_each
-from csbench.operators.shapes import as_grid
-from csbench.priors import bases
+from csbench.decoders.base import Decoder, Problem
+from csbench.operators.shapes import ImageShape, grid_shape, with_channels
 from csbench.priors.patch_filter import PatchFilter
-from csbench.priors.patches import PatchLearner
-from csbench.priors.stored import Memo, Prior, stored_array
-
-if TYPE_CHECKING:
-    from csbench.operators.base import Operator
+from csbench.priors.patch_learner import MAX_VALUES, PatchLearner
+from csbench.priors.stored import Prior, remembered_prior, stored_array
+from csbench.solvers.admm import Iteration, Say, Step, recover_each
+from csbench.solvers.baseline import Levels
+from csbench.solvers.data_step import Consistency, length
 
 # The first and the last noise level, in standard deviations of the training signals.
 LEVELS = (1.5, 0.12)
@@ -33,11 +32,26 @@ AVERAGED = 0.6
 # The noise counts as at least this share of a typical measurement, as after single precision.
 LEAST_NOISE = 1e-7
 
-_priors: Memo[Prior] = Memo(2)
+
+def _check_levels(name: str, levels: Sequence[float]) -> None:
+    if np.shape(levels) != (2,):
+        raise InputError(f"{name} must be [first, last] or null, not {levels!r}.")
+    for level in levels:
+        validate.number(f"Each of {name}", level, above=0)
+
+
+def _as_function(name: str, denoiser: object) -> Step:
+    function = getattr(denoiser, "denoise", denoiser)
+    if isinstance(denoiser, type) or not callable(function):
+        raise InputError(
+            f"{name} must be a function of (image, sigma), or an object with such a method "
+            f"denoise, not {denoiser!r}."
+        )
+    return function
 
 
 @dataclass(frozen=True)
-class PatchPrior:
+class PatchPrior(Decoder):
     """Denoise the whole signal and restore its measurements, `rounds` times, at falling `levels`.
 
     The denoiser is a mixture of `components` Gaussians on patches of side `patch` (after Zoran and
@@ -45,80 +59,57 @@ class PatchPrior:
     such a method `denoise`. Images, sigma and `levels` (first, last) are in the data's units.
     """
 
-    takes_operators = True
-
-    components: int = 250
-    patch: int | None = None
-    rounds: int = 96
-    levels: Sequence[float] | None = None
-    denoiser: Any = None
-    image_shape: Sequence[int] | None = None
-
-    def __post_init__(self) -> None:
-        PatchLearner(self.components, self.patch)  # It checks them.
-        validate.whole_number("rounds", self.rounds, maximum=100_000)
-        if self.levels is not None:
-            if np.shape(self.levels) != (2,):
-                raise InputError(f"levels must be [first, last] or null, not {self.levels!r}.")
-            for level in self.levels:
-                validate.number("Each of levels", level, above=0)
-        if self.denoiser is not None and (
-            isinstance(self.denoiser, type) or not callable(self._own_denoiser)
-        ):
-            raise InputError(
-                "denoiser must be a function of (image, sigma), or an object with such a method "
-                f"denoise, not {self.denoiser!r}."
-            )
-        bases.check_image_shape(self.image_shape)
-
-    @property
-    def learner(self) -> PatchLearner:
-        """Another denoiser needs no mixture, only the signals' level and spread."""
-        return PatchLearner(self.components if self.denoiser is None else 1, self.patch)
+    components: Annotated[int, whole(maximum=1000)] = 250
+    patch: Annotated[int | None, whole(minimum=2, maximum=MAX_VALUES)] = None
+    rounds: Annotated[int, whole(maximum=100_000)] = 96
+    levels: Annotated[Sequence[float] | None, Check(_check_levels)] = None
+    denoiser: Annotated[object | None, Check(_as_function)] = None
+    image_shape: ImageShape = None
 
     @property
     def traits(self) -> Traits:
+        # Another denoiser needs no mixture, and with `levels` not even the signals' spread.
+        learner = PatchLearner(self.components if self.denoiser is None else 1, self.patch)
         needs_none = self.denoiser is not None and self.levels is not None
-        return Traits(operators=True, learner=None if needs_none else self.learner)
+        return Traits(operators=True, learner=None if needs_none else learner)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         train = contracts.checked_dataset(train)
-        if train.image_shape is None and train.sources is None and self.image_shape is not None:
-            grid = bases.grid_shape(train.signals.shape[1], self.image_shape)
-            train = replace(train, image_shape=grid)
-        return self.learner.learn(train)
+        if train.image_shape is None and train.sources is None:
+            train = replace(train, image_shape=grid_shape(train.signals.shape[1], self.image_shape))
+        return super().learn(train)
 
-    def decode(
-        self,
-        matrix: Any,
-        y: np.ndarray,
-        sigma: float = 0.0,
-        train: np.ndarray | None = None,
-        *,
-        prior: Prior | None = None,
-    ) -> Recovery:
-        operator, y = check_operator(matrix, y, sigma, train)
-        grid = bases.grid_shape(operator.shape[1], self.image_shape)
-        if self.denoiser is not None and self.levels is not None:
-            usual, levels = 0.0, self.levels
-        else:
-            prior = self._learned(operator, grid, train) if prior is None else prior
+    def _learned(self, train: np.ndarray, operator: "operators.Operator") -> Prior:
+        """From training signals, or from pieces the size of the operator's blocks."""
+        shape: tuple[int, ...] = grid_shape(operator.shape[1], self.image_shape)
+        if isinstance(operator, operators.BlockDiagonal) and train.shape[1] != operator.shape[1]:
+            shape = with_channels(operator.block)
+        signals = validate.real_matrix("train", train, math.prod(shape))
+        return remembered_prior(self.traits.learner, signals, shape)
+
+    def _recover(self, problem: Problem) -> Recovery:
+        shape, prior = grid_shape(problem.dimension, self.image_shape), problem.prior
+        usual, ends = 0.0, np.array(LEVELS if self.levels is None else self.levels, float)
+        if self.traits.learner:
             usual, spread = (float(stored_array(prior, name)) for name in ("level", "spread"))
-            levels = spread * np.array(LEVELS) if self.levels is None else self.levels
-        patches = PatchFilter(prior, grid, STAIRS) if self.denoiser is None else None
-        stairs = np.geomspace(levels[0], levels[1], min(STAIRS, self.rounds))
+            ends *= spread if self.levels is None else 1
+        patches = PatchFilter(prior, shape, STAIRS) if self.denoiser is None else None
+        stairs = np.geomspace(ends[0], ends[1], min(STAIRS, self.rounds))
         schedule = stairs[np.arange(self.rounds) * len(stairs) // self.rounds]
         averaged = max(round(AVERAGED * self.rounds), 1)
+        constants = Levels(problem.operator, shape[0])
 
-        def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
-            denoise = patches.denoiser() if patches else self._checked_denoiser
-            noise = max(sigma, LEAST_NOISE * length(fit.y) / np.sqrt(len(fit.y)))
+        def solve(fit: Consistency, baseline: np.ndarray, say: Say) -> tuple[np.ndarray, str]:
+            denoise = patches.denoiser() if patches else partial(self._by_own_denoiser, baseline)
+            noise = max(problem.sigma, LEAST_NOISE * length(fit.y) / np.sqrt(len(fit.y)))
 
             def agree(signal: np.ndarray, level: float) -> np.ndarray:
                 return fit.unit * fit.damped(signal / fit.unit, noise / level)
 
-            flat = np.full(operator.shape[1], _level(operator, fit.y, usual, noise / stairs[0]))
-            iteration, total = Iteration(denoise, agree, agree(flat, stairs[0]).reshape(grid)), 0.0
+            flat = _flat_start(
+                constants, fit.y, 0.0 if baseline.any() else usual, noise / stairs[0]
+            )
+            iteration, total = Iteration(denoise, agree, agree(flat, stairs[0]).reshape(shape)), 0.0
             for done, level in enumerate(schedule):
                 say(f"round {done} of {self.rounds}")
                 iteration.advance(float(level))
@@ -126,39 +117,28 @@ class PatchPrior:
                     total = total + iteration.signal / fit.unit
             return np.divide(total, averaged), "ok"
 
-        return recover_each("Patch prior", operator, y, solve)
+        baselines = constants.baselines(problem.y)
+        return recover_each("Patch prior", problem.operator, problem.y, baselines, solve)
 
-    @property
-    def _own_denoiser(self) -> Step:
-        return getattr(self.denoiser, "denoise", self.denoiser)
-
-    def _checked_denoiser(self, image: np.ndarray, level: float) -> np.ndarray:
-        given = image[0] if self.image_shape is None else image
-        answer = self._own_denoiser(given.copy(), level)
-        if np.shape(answer) != given.shape:
+    def _by_own_denoiser(self, baseline: np.ndarray, image: np.ndarray, level: float) -> np.ndarray:
+        """It gets the signal with its baseline, in the shape that `image_shape` gives."""
+        shape = (image.size,) if self.image_shape is None else tuple(self.image_shape)
+        given = (image.ravel() + baseline).reshape(shape)
+        answer = _as_function("denoiser", self.denoiser)(given, level)
+        if np.shape(answer) != shape:
             raise InputError(
-                f"The denoiser must return an array of shape {given.shape}, not {np.shape(answer)}."
+                f"The denoiser must return an array of shape {shape}, not {np.shape(answer)}."
             )
-        return validate.real_matrix("The denoiser's answer", np.reshape(answer, image.shape))
-
-    def _learned(self, operator: Operator, grid: tuple[int, int], train: Any) -> Prior:
-        """From training signals, or from pieces the size of the operator's blocks."""
-        block = getattr(operator, "block", ())
-        if np.shape(train)[1:] != (operator.shape[1],) and len(block) == 1 + (grid[0] > 1):
-            grid = as_grid(block)
-        signals = check_train(train, grid[0] * grid[1], "The patch prior")
-        key = (self.learner, grid)
-        return _priors.get([signals], key, lambda: self.learner.learn(Dataset(signals, grid)))
+        answer = validate.real_matrix("The denoiser's answer", np.reshape(answer, (1, -1)))
+        return (answer - baseline).reshape(image.shape)
 
 
-def _level(operator: Operator, y: np.ndarray, usual: float, ratio: float) -> float:
-    """The constant that best explains y, or `usual` as far as Φ hardly sees constants.
+def _flat_start(constants: Levels, y: np.ndarray, usual: float, ratio: float) -> np.ndarray:
+    """The levels that best explain y, or `usual` as far as Φ hardly sees them.
 
-    The rounds would find it slowly: no patch has a preferred level.
+    The rounds would find them slowly: no patch has a preferred level.
     """
-    flat = operator.measure(np.ones((1, operator.shape[1])))
-    if not (size := length(flat)):
-        return usual
     # Detail and noise also reach the measurement along Φ1. A level may be ten times their size.
-    doubt = np.hypot(length(operator.back_project(flat / size)), ratio) / (10 * size)
-    return float(usual + (flat[0] / size @ y / size - usual) / (1 + doubt**2))
+    doubts = np.hypot(constants.doubts, ratio / constants.sizes) / 10
+    moves = (constants.fit(y[None])[0] - usual * constants.axes.sum(axis=1)) / (1 + doubts**2)
+    return constants.signals(usual + moves @ constants.axes)

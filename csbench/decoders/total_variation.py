@@ -1,78 +1,53 @@
 """Total-variation decoding, for piecewise-constant signals and images."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
-import scipy
 
-from csbench.core import validate
 from csbench.core.contracts import checked_dataset
-from csbench.core.linalg import single_thread
-from csbench.core.progress import Ticker
+from csbench.core.layout import Shape
+from csbench.core.settings import Flag
 from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
-from csbench.decoders.batch import (
-    check_measurements,
-    check_operator,
-    check_radius,
-    finite_recovery,
-    noise_radius,
-)
-from csbench.decoders.consistency import Consistency, length, typical_gain
-from csbench.decoders.iteration import Say, recover_each
-from csbench.decoders.least_norm import minimise
-from csbench.decoders.reduction import Reduced
-from csbench.decoders.synthesis import Synthesis, training_mean
-from csbench.priors import bases
-from csbench.priors.stored import Prior
-
-# A matrix whose gain on constants is below this share of its usual gain does not see them.
-BLIND = 1e-9
+from csbench.decoders.base import Backend, Decoder, Problem, Quantile, Radius
+from csbench.operators.shapes import ImageShape, grid_shape
+from csbench.priors.stored import stored_array
+from csbench.solvers.admm import Say, recover_each
+from csbench.solvers.baseline import Levels
+from csbench.solvers.data_step import Consistency
+from csbench.solvers.least_penalty import minimise
+from csbench.solvers.reduction import Reduced, Synthesis
 
 
 @dataclass(frozen=True)
-class TotalVariation:
+class TotalVariation(Decoder):
     """Minimise TV(x − μ) subject to ‖Φx − y‖₂ ≤ ε, and x ≥ 0 if `nonnegative`.
 
     TV sums, over the pixels, the steps to the next pixel down and across: their Euclidean length
-    if `isotropic`, else their absolute values. μ and ε are as in `BasisPursuit`. If Φ is blind to
-    constants, so is the whole problem, and the answer is the minimiser nearest to μ.
+    if `isotropic`, else their absolute values. A step's size is its length over all the channels.
+    μ and ε are as in `BasisPursuit`. If Φ is blind to constants, so is the whole problem, and the
+    answer is the minimiser nearest to μ.
 
     The "fast" backend needs only products with Φ, which may be an operator. It also takes
     complex signals, whose steps count by their moduli.
     """
 
-    radius: float | None = None
-    quantile: float = 0.95
-    isotropic: bool = True
-    nonnegative: bool = False
-    subtract_mean: bool = False
-    image_shape: Sequence[int] | None = None
-    backend: str = "cvxpy"
-
-    def __post_init__(self) -> None:
-        check_radius(self.radius, self.quantile)
-        for name in ("isotropic", "nonnegative", "subtract_mean"):
-            validate.flag(name, getattr(self, name))
-        bases.check_image_shape(self.image_shape)
-        validate.choice("backend", self.backend, ("cvxpy", "fast"))
-
-    @property
-    def takes_operators(self) -> bool:
-        """A training mean is that of a block, so with it a run works block by block."""
-        return self.backend == "fast" and not self.subtract_mean
-
-    @property
-    def takes_complex(self) -> bool:
-        return self.takes_operators and not self.nonnegative
+    radius: Radius = None
+    quantile: Quantile = 0.95
+    isotropic: Flag = True
+    nonnegative: Flag = False
+    subtract_mean: Flag = False
+    image_shape: ImageShape = None
+    backend: Backend = "cvxpy"
 
     @property
     def traits(self) -> Traits:
+        # A training mean is that of a block, so with it a run works block by block.
+        is_whole = self.backend == "fast" and not self.subtract_mean
         return Traits(
-            complex=self.takes_complex,
-            operators=self.takes_operators,
+            complex=is_whole and not self.nonnegative,
+            operators=is_whole,
             learner=self if self.subtract_mean else None,
             nonnegative=self.nonnegative,
         )
@@ -80,88 +55,42 @@ class TotalVariation:
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return {"mean": checked_dataset(train).signals.mean(axis=0)} if self.subtract_mean else {}
 
-    def decode(
-        self,
-        matrix: Any,
-        y: np.ndarray,
-        sigma: float = 0.0,
-        train: np.ndarray | None = None,
-        *,
-        prior: Prior | None = None,
-    ) -> Recovery:
-        sensing, y = (
-            check_operator(matrix, y, sigma, train, self.takes_complex)
-            if self.backend == "fast"
-            else check_measurements(matrix, y, sigma, train)
-        )
-        dimension = sensing.shape[1]
-        grid = bases.grid_shape(dimension, self.image_shape)
-        radius = noise_radius(self.radius, self.quantile, sigma, y.shape[1], np.iscomplexobj(y))
-        mean = training_mean(dimension, train, prior) if self.subtract_mean else np.zeros(dimension)
+    def _recover(self, problem: Problem) -> Recovery:
+        shape = grid_shape(problem.dimension, self.image_shape)
+        levels = Levels(problem.operator, shape[0])
+        if self.subtract_mean:
+            means = stored_array(problem.prior, "mean", problem.dimension)[None]
+        else:
+            means = levels.baselines(problem.y)
+        radius = problem.radius(self.radius, self.quantile)
+        if self.backend == "fast":
+            found = self._by_splitting(problem, radius, means, shape, levels)
+        else:
+            found = self._by_cvxpy(Reduced(problem.matrix(), problem.y, radius, Synthesis(means)))
+        signals = levels.nearest(found.signals, means, self.nonnegative)
+        return replace(found, signals=np.maximum(signals, 0) if self.nonnegative else signals)
 
-        solve = self._by_splitting if self.backend == "fast" else self._by_cvxpy
-        with single_thread():
-            offsets, statuses, is_blind = solve(sensing, y, radius, mean, grid)
-        if is_blind:
-            offsets -= offsets.mean(axis=1, keepdims=True)
-            if self.nonnegative:
-                offsets -= np.minimum((mean + offsets).min(axis=1, keepdims=True), 0)
-        signals = np.maximum(mean + offsets, 0) if self.nonnegative else mean + offsets
-        return finite_recovery(signals, statuses)
+    def _by_cvxpy(self, reduced: Reduced) -> Recovery:
+        from csbench.solvers.conic import ConicSolver, total_variation
 
-    def _by_cvxpy(
-        self, matrix: Any, y: np.ndarray, radius: float, mean: np.ndarray, grid: tuple[int, int]
-    ) -> tuple[np.ndarray, Sequence[str], bool]:
-        """Each x − μ, their statuses, and whether Φ is blind to constants."""
-        from csbench.decoders.conic import ConicSolver
-
-        offsets, statuses, ticker = np.empty((len(y), len(mean))), [], Ticker("Total variation")
-        reduced = Reduced.of(matrix, y, radius, Synthesis(mean))
-        solver = ConicSolver(
-            reduced, Synthesis(mean), self.nonnegative, lambda x: self._norm(x, *grid)
-        )
-        for index, unit in enumerate(reduced.units):
-            ticker.update(f"{index} of {len(y)} signals")
-            offset, status = solver.solve(index)
-            offsets[index] = offset * unit
-            statuses.append(status)
-        is_blind = np.linalg.norm(reduced.matrix.sum(axis=1)) <= BLIND * np.sqrt(len(mean))
-        return offsets, reduced.statuses(statuses), bool(is_blind)
+        shape = grid_shape(reduced.matrix.shape[1], self.image_shape)
+        penalty = partial(total_variation, shape=shape, isotropic=self.isotropic)
+        solver = ConicSolver(reduced, self.nonnegative, penalty)
+        return reduced.recovery(*solver.solve(range(len(reduced.targets))))
 
     def _by_splitting(
-        self, operator: Any, y: np.ndarray, radius: float, mean: np.ndarray, grid: tuple[int, int]
-    ) -> tuple[np.ndarray, Sequence[str], bool]:
-        from csbench.decoders.variation import Variation
+        self, problem: Problem, radius: float, means: np.ndarray, shape: Shape, levels: Levels
+    ) -> Recovery:
+        from csbench.solvers.tv_denoiser import Variation
 
-        flat = operator.measure(np.ones((1, len(mean))))[0]
-        size = length(flat)
-        is_blind = size <= BLIND * np.sqrt(len(mean)) * typical_gain(operator)
-
-        def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
-            floor = -mean / fit.unit if self.nonnegative else np.full(len(mean), -np.inf)
+        def solve(fit: Consistency, mean: np.ndarray, say: Say) -> tuple[np.ndarray, str]:
+            floor = (-mean / fit.unit if self.nonnegative else np.full(len(mean), -np.inf)).reshape(
+                shape
+            )
             # If any flat image fits y, this one does, and nothing has less variation.
-            level = 0.0 if is_blind else np.vdot(flat / size, fit.y) / size / fit.unit
-            start = np.full(grid, max(level, floor.max()) if self.nonnegative else level, y.dtype)
-            penalty = Variation(floor.reshape(grid), self.isotropic, np.iscomplexobj(y))
-            return minimise(penalty, fit, radius, start, say)
+            level = (levels.fit(fit.y[None]) @ levels.axes)[0] / fit.unit
+            level = np.maximum(level, floor.max(axis=(1, 2))) if self.nonnegative else level
+            penalty = Variation(floor, self.isotropic, np.iscomplexobj(fit.y))
+            return minimise(penalty, fit, radius, levels.signals(level).reshape(shape), say)
 
-        centred = y - operator.measure(mean[None]) if mean.any() else y
-        recovery = recover_each("Total variation", operator, centred, solve)
-        return recovery.signals, recovery.status, is_blind
-
-    def _norm(self, signal: Any, height: int, width: int) -> Any:
-        import cvxpy as cp
-
-        down = scipy.sparse.kron(_steps(height), scipy.sparse.eye_array(width), format="csr")
-        across = scipy.sparse.kron(scipy.sparse.eye_array(height), _steps(width), format="csr")
-        if min(height, width) == 1:
-            return cp.norm1((down + across) @ signal)
-        if self.isotropic:
-            return cp.sum(cp.norm(cp.vstack([down @ signal, across @ signal]), 2, axis=0))
-        return cp.norm1(down @ signal) + cp.norm1(across @ signal)
-
-
-def _steps(length: int) -> Any:
-    """Forward differences; the last sample has no neighbour, and so a step of zero."""
-    ones = np.ones(length - 1)
-    return scipy.sparse.diags_array([np.append(-ones, 0), ones], offsets=[0, 1])
+        return recover_each("Total variation", problem.operator, problem.y, means, solve)

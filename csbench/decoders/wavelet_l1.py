@@ -1,53 +1,49 @@
 """Basis pursuit in a basis with a fast transform, for signals of any size."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Annotated
 
 import numpy as np
 
+from csbench.core.settings import Check
 from csbench.core.traits import Traits
 from csbench.core.types import Recovery
-from csbench.decoders.batch import check_operator, check_radius, noise_radius
-from csbench.decoders.consistency import Consistency
-from csbench.decoders.iteration import Say, recover_each
-from csbench.decoders.least_norm import minimise
+from csbench.decoders.base import Decoder, Problem, Quantile, Radius
 from csbench.operators import transforms
-from csbench.priors import bases
+from csbench.operators.shapes import ImageShape, grid_shape
+from csbench.solvers.admm import Say, recover_each
+from csbench.solvers.baseline import Levels
+from csbench.solvers.data_step import Consistency
+from csbench.solvers.least_penalty import minimise
 
 
 @dataclass(frozen=True)
-class WaveletL1:
+class WaveletL1(Decoder):
     """Minimise ‖Ψᵀx‖₁ subject to ‖Φx − y‖₂ ≤ ε: `BasisPursuit`'s problem, with no dense matrix.
 
     Ψ is the orthonormal `basis`: a wavelet, "dct" or "pixels". Complex coefficients count by their
-    moduli.
+    moduli. A baseline that dwarfs the signal is taken out of x first, unless the basis is pixels.
     """
 
-    takes_operators = takes_complex = True
     traits = Traits(complex=True, operators=True)
+    radius: Radius = None
+    quantile: Quantile = 0.95
+    basis: Annotated[str, Check(partial(transforms.check_name, others=("pixels", "dct")))] = (
+        "wavelet"
+    )
+    image_shape: ImageShape = None
 
-    radius: float | None = None
-    quantile: float = 0.95
-    basis: str = "wavelet"
-    image_shape: Sequence[int] | None = None
+    def _recover(self, problem: Problem) -> Recovery:
+        zero = np.zeros(grid_shape(problem.dimension, self.image_shape), problem.y.dtype)
+        radius, means = problem.radius(self.radius, self.quantile), np.zeros(zero.size)
+        if self.basis != "pixels":
+            means = Levels(problem.operator, len(zero)).baselines(problem.y)
 
-    def __post_init__(self) -> None:
-        check_radius(self.radius, self.quantile)
-        transforms.check_name("basis", self.basis, ("pixels", "dct"))
-        bases.check_image_shape(self.image_shape)
-
-    def decode(
-        self, matrix: Any, y: np.ndarray, sigma: float = 0.0, train: np.ndarray | None = None
-    ) -> Recovery:
-        operator, y = check_operator(matrix, y, sigma, train, self.takes_complex)
-        zero = np.zeros(bases.grid_shape(operator.shape[1], self.image_shape), y.dtype)
-        radius = noise_radius(self.radius, self.quantile, sigma, y.shape[1], np.iscomplexobj(y))
-
-        def solve(fit: Consistency, say: Say) -> tuple[np.ndarray, str]:
+        def solve(fit: Consistency, mean: np.ndarray, say: Say) -> tuple[np.ndarray, str]:
             return minimise(_Shrinkage(self.basis), fit, radius, zero, say)
 
-        return recover_each("Wavelet ℓ1", operator, y, solve)
+        return recover_each("Wavelet ℓ1", problem.operator, problem.y, means, solve)
 
 
 @dataclass(frozen=True)
@@ -57,12 +53,12 @@ class _Shrinkage:
     basis: str
 
     def __call__(self, image: np.ndarray, weight: float) -> np.ndarray:
-        coefficients = transforms.analyse(self.basis, image[None])
+        coefficients = transforms.analyse_together(self.basis, image)
         kept = 1 - weight / np.maximum(np.abs(coefficients), weight)
-        return transforms.synthesise(self.basis, kept * coefficients)[0]
+        return transforms.synthesise_together(self.basis, kept * coefficients)
 
     def norm(self, image: np.ndarray) -> float:
-        return float(np.abs(transforms.analyse(self.basis, image[None])).sum())
+        return float(np.abs(transforms.analyse_together(self.basis, image)).sum())
 
     def minorant(self, denoised: np.ndarray) -> float:
         return self.norm(denoised)

@@ -4,22 +4,25 @@ import hashlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from csbench.core import linalg, validate
 from csbench.core.errors import InputError
 from csbench.core.progress import Ticker
+from csbench.core.settings import number, one_of
 from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.amuse_game import Game
-from csbench.secants import Secants, checked_request, pair_set
+from csbench.designers.base import Designer
+from csbench.secants import Secants, pair_set
 from csbench.secants.cloud import blocks
 from csbench.secants.pairs import PairSet
 
 
 @dataclass(frozen=True)
-class Amuse:
+class Amuse(Designer):
     """Approximately minimise max |vᵀBv − 1| over B ⪰ 0 with trace(B) ≤ energy: problem (7).
 
     `loss_bound` is L_max: "printed" is the paper's 1 + max v_ij², and "sound" is max(1, b − 1),
@@ -27,21 +30,15 @@ class Amuse:
     `eta` is the step η; None takes the paper's ln(1 + √(2 ln(2M)/rows)).
     """
 
-    takes_complex = True
     traits = Traits(complex=True)
-    loss_bound: str = "printed"
-    eta: float | None = None
-
-    def __post_init__(self) -> None:
-        validate.choice("loss_bound", self.loss_bound, ("printed", "sound"))
-        if self.eta is not None:
-            validate.number("eta", self.eta, above=0)
+    loss_bound: Annotated[str, one_of("printed", "sound")] = "printed"
+    eta: Annotated[float | None, number(above=0)] = None
 
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
         """With no `energy`, search for the one that gives the lowest RIC, as the paper does."""
-        pairs = checked_request(secants, rows, energy, seed, self)
+        pairs = self._checked(secants, rows, energy, seed)
         eta = self.eta or math.log1p(math.sqrt(2 * math.log(2 * len(secants)) / rows))
         printed = _printed_loss_bound(pairs) if self.loss_bound == "printed" else None
 

@@ -6,15 +6,15 @@ import numpy as np
 
 from csbench.core.linalg import leading_directions
 from csbench.core.traits import Traits
-from csbench.core.types import Design
-from csbench.designers.finish import finish
+from csbench.designers.base import ScaledDesigner
 from csbench.designers.pca import LONG
+from csbench.operators.shapes import ImageShape
 from csbench.priors import bases
-from csbench.secants import Secants, checked_request
+from csbench.secants import Secants
 
 
 @dataclass(frozen=True)
-class DuarteSapiro:
+class DuarteSapiro(ScaledDesigner):
     """Bring the Gram matrix of ΦD near the identity, through the eigenvectors of DDᵀ = VΛVᵀ.
 
     Φ = Λ^(-1/2) Vᵀ on the largest eigenvalues minimises ‖DᵀΦᵀΦD − I‖_F. Ties among them are
@@ -23,15 +23,9 @@ class DuarteSapiro:
 
     traits = Traits()
     basis: bases.Basis = "dictionary"
-    image_shape: tuple[int, int] | None = None
+    image_shape: ImageShape = None
 
-    def __post_init__(self) -> None:
-        bases.check_basis(self.basis)
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
         atoms = bases.real_atoms(atoms, self)
         if len(atoms) > max(atoms.shape[1], LONG):
@@ -44,4 +38,4 @@ class DuarteSapiro:
         # Projecting a random frame makes the result independent of the eigensolver's choices.
         frame = np.random.default_rng(seed).standard_normal((secants.dimension, len(tied)))
         vectors[tied] = np.linalg.qr(vectors[tied].T @ (vectors[tied] @ frame))[0].T
-        return finish(vectors[:rows] / np.sqrt(values[:rows, None]), rows, energy)
+        return vectors[:rows] / np.sqrt(values[:rows, None])

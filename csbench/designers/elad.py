@@ -1,27 +1,28 @@
 """Elad's optimised projections (2007)."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 import scipy
 
-from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import RANK_TOLERANCE, fix_signs, leading_directions, with_energy
 from csbench.core.progress import Ticker
+from csbench.core.settings import Whole, number
 from csbench.core.traits import Traits
-from csbench.core.types import Design
-from csbench.designers.finish import finish
+from csbench.designers.base import ScaledDesigner
 from csbench.designers.random import Gaussian
+from csbench.operators.shapes import ImageShape
 from csbench.priors import bases
-from csbench.secants import Secants, checked_request
+from csbench.secants import Secants
 
 # Past this many atoms, no step may cost their cube.
 MANY_ATOMS = 1024
 
 
 @dataclass(frozen=True)
-class Elad:
+class Elad(ScaledDesigner):
     """Lower the coherence of ΦD, for a basis or dictionary D, from a Gaussian start.
 
     Each iteration multiplies the largest `share` of the Gram matrix's off-diagonal entries by
@@ -30,22 +31,13 @@ class Elad:
 
     traits = Traits()
     basis: bases.Basis = "dct"
-    image_shape: tuple[int, int] | None = None
-    iterations: int = 50
-    share: float = 0.2
-    shrink: float = 0.6
+    image_shape: ImageShape = None
+    iterations: Whole = 50
+    share: Annotated[float, number(above=0, maximum=1)] = 0.2
+    shrink: Annotated[float, number(above=0, below=1)] = 0.6
 
-    def __post_init__(self) -> None:
-        bases.check_basis(self.basis)
-        validate.whole_number("iterations", self.iterations)
-        validate.number("share", self.share, above=0, maximum=1)
-        validate.number("shrink", self.shrink, above=0, below=1)
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
-        matrix = Gaussian().design(secants, rows, energy, seed).matrix
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
+        matrix = Gaussian().design(secants, rows, None, seed).matrix
         atoms = bases.basis_matrix(self.basis, secants.dimension, self.image_shape, secants.signals)
         atoms = bases.real_atoms(atoms, self)
         if (count := atoms.shape[1]) > bases.MAX_DIMENSION:
@@ -61,7 +53,7 @@ class Elad:
             values, vectors = _leading(self._shrunk_gram(matrix @ atoms), rows)
             matrix = (np.sqrt(values[:, None]) * vectors) @ inverse
             ticker.update(f"iteration {iteration + 1} of {self.iterations}")
-        return finish(with_energy(matrix, secants.dimension), rows, energy)
+        return with_energy(matrix, secants.dimension)
 
     def _shrunk_gram(self, sensed_atoms: np.ndarray) -> np.ndarray:
         columns = sensed_atoms / np.linalg.norm(sensed_atoms, axis=0).clip(min=1e-300)

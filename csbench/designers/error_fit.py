@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.constraints.names import Constraint
 from csbench.core.contracts import largest_gain
 from csbench.core.linalg import energy_of
+from csbench.core.traits import Constraint
 from csbench.fitting.goal import Goal, Prefix, Term
 from csbench.priors.linear_error import LinearError
 

@@ -1,42 +1,33 @@
 """Frames of least mutual coherence."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
-from csbench.core.traits import Traits
-from csbench.core.types import Design
-from csbench.designers.finish import finish
-from csbench.fitting.packing import pack
-from csbench.secants import Secants, checked_request
+from csbench.core.settings import number
+from csbench.designers.base import ScaledDesigner
+from csbench.fitting.line_packing import pack
+from csbench.secants import Secants
 
 # Each step takes the n × n Gram matrix, and a design then takes minutes.
 MAX_LENGTH = 2048
 
 
 @dataclass(frozen=True)
-class Grassmannian:
+class Grassmannian(ScaledDesigner):
     """Equally long columns, with the largest |cosine| between two as small as a search finds.
 
     Of the signals it uses only their length, and whether they are complex. `effort` multiplies
     the work. With no energy given, the columns have length 1.
     """
 
-    takes_complex = True
-    traits = Traits(complex=True)
-    effort: float = 1.0
+    effort: Annotated[float, number(above=0, maximum=1000)] = 1.0
 
-    def __post_init__(self) -> None:
-        validate.number("effort", self.effort, above=0, maximum=1000)
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
         length, circular = secants.dimension, is_complex(secants.signals)
         if length > MAX_LENGTH:
             raise InputError(
@@ -45,7 +36,6 @@ class Grassmannian:
             )
         if rows == 1 or rows >= length:  # All the columns are parallel, or none need overlap.
             matrix = np.ones((1, length)) if rows == 1 else np.eye(length)
-            return finish(matrix.astype(complex if circular else float), rows, energy)
+            return matrix.astype(complex if circular else float)
         with single_thread():
-            lines = pack(length, rows, circular, self.effort, seed)
-        return finish(np.ascontiguousarray(lines.T), rows, energy)
+            return np.ascontiguousarray(pack(length, rows, circular, self.effort, seed).T)

@@ -1,33 +1,33 @@
 """The design of least error under the mixture decoder."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 
 from csbench.constraints import resolve
-from csbench.core import validate
 from csbench.core.linalg import pad_rows, single_thread, with_energy
+from csbench.core.settings import whole
 from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.error_fit import LITTLE_NOISE, ErrorProblem
 from csbench.designers.hardware import (
+    ConstrainedDesigner,
     EvenEnergy,
-    check_fits,
-    checked_prefixes,
+    Hardware,
+    Prefixes,
     pattern_design,
-    row_counts,
 )
 from csbench.designers.water_filling import checked_sigma, fill
 from csbench.fitting.constrained import Fitter
 from csbench.fitting.descent import descend
-from csbench.priors.choice import choose
 from csbench.priors.ensemble import Ensemble
-from csbench.priors.error import MixtureError
 from csbench.priors.gaussian import principal_axes
-from csbench.priors.learner import MixtureLearner, checked_prior, remembered_prior
-from csbench.priors.stored import Prior
-from csbench.secants import Secants, checked_request
+from csbench.priors.mixture_choice import choose
+from csbench.priors.mixture_error import MixtureError
+from csbench.priors.mixture_learner import Components, MixtureLearner, Mixtures, checked_prior
+from csbench.priors.stored import Prior, remembered_prior
+from csbench.secants import Secants
 
 # Rows are sought among this many leading principal directions, or four for each row if more.
 DIRECTIONS = 128
@@ -42,7 +42,7 @@ PATTERN_RATE, PATTERN_STEPS = 0.1, 400
 
 
 @dataclass(frozen=True)
-class LeastError:
+class LeastError(ConstrainedDesigner):
     """Gradient descent on the squared error of `csbench.decoders.Mixture`, from water-filling.
 
     `components` and `mixtures` are the decoder's. `steps=None` takes as many as the problem's size
@@ -51,26 +51,16 @@ class LeastError:
     are good for each listed k, with their share of the energy.
     """
 
-    components: int | None = None
-    mixtures: int = 5
-    steps: int | None = None
-    constraint: Any = None
-    prefixes: tuple[int, ...] | None = None
-
-    def __post_init__(self) -> None:
-        MixtureLearner(self.components, self.mixtures)  # It checks them.
-        if self.steps is not None:
-            validate.whole_number("steps", self.steps, minimum=0, maximum=1_000_000)
-        object.__setattr__(self, "prefixes", checked_prefixes(self.prefixes, self.constraint))
-
-    @property
-    def learner(self) -> MixtureLearner:
-        return MixtureLearner(self.components, self.mixtures)
+    components: Components = None
+    mixtures: Mixtures = 5
+    steps: Annotated[int | None, whole(minimum=0, maximum=1_000_000)] = None
+    constraint: Hardware = None
+    prefixes: Prefixes = None
 
     @property
     def traits(self) -> Traits:
         return Traits(
-            learner=self.learner,
+            learner=MixtureLearner(self.components, self.mixtures),
             noise_level=True,
             prefixes=self.prefixes or (),
             constraint=resolve(self.constraint),
@@ -86,13 +76,11 @@ class LeastError:
         sigma: float | None = None,
         prior: Prior | None = None,
     ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
+        self._checked(secants, rows, energy, seed)
         sigma, energy = checked_sigma(sigma), energy or rows
-        constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
-        if constraint is not None:
-            check_fits(constraint, counts, rows, secants)
+        constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
         if prior is None:
-            prior = remembered_prior(self.learner, secants.signals)
+            prior = remembered_prior(self.traits.learner, secants.signals, None)
         prior = checked_prior(prior, secants.dimension)
         noise = min(sigma / np.sqrt(energy) / prior["scale"], 1e6)
         rng = np.random.default_rng(seed)

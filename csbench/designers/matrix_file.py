@@ -2,71 +2,52 @@
 
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
+from typing import Annotated
 
-from csbench.core import linalg, validate
+import numpy as np
+
 from csbench.core.errors import InputError
-from csbench.core.traits import Traits
-from csbench.core.types import Design
+from csbench.core.settings import Check, Flag
+from csbench.designers.base import ScaledDesigner
 from csbench.files.read import read_matrix
 from csbench.files.reading import MAX_GIGABYTES, Options, as_path, shape_text
-from csbench.secants import Secants, checked_request
-
-_CONFIG_KEY = "designers.file"
+from csbench.secants import Secants
 
 
 @dataclass(frozen=True)
-class MatrixFile:
+class MatrixFile(ScaledDesigner):
     """The matrix Φ in a file, one measurement a row, scaled to the energy asked for.
 
     `transpose` reads one measurement a column. `leading_rows` takes the first rows when fewer
     are asked for than the file has. The other options are those of `csbench.data.File`.
     """
 
-    takes_complex = True
-    traits = Traits(complex=True)
-    path: str | PathLike[str]
+    path: Annotated[str | PathLike[str], Check(as_path)]
     variable: str | None = None
     _: KW_ONLY
-    transpose: bool = False
-    leading_rows: bool = False
+    transpose: Flag = False
+    leading_rows: Flag = False
     header: bool | int | str = "auto"
     decimal: str = "auto"
     max_gigabytes: float = MAX_GIGABYTES
 
     def __post_init__(self) -> None:
-        as_path("path", self.path)
-        validate.flag("transpose", self.transpose)
-        validate.flag("leading_rows", self.leading_rows)
-        self._options()
+        super().__post_init__()
+        Options(self.variable, **self._reading)  # It checks them.
 
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
-        matrix = read_matrix(
-            self.path,
-            self.variable,
-            header=self.header,
-            decimal=self.decimal,
-            max_gigabytes=self.max_gigabytes,
-            config_key=_CONFIG_KEY,
-        )
+    @property
+    def _reading(self) -> dict:
+        table = {"header": self.header, "decimal": self.decimal}
+        return table | {"max_gigabytes": self.max_gigabytes, "config_key": "designers.file"}
+
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
+        matrix = read_matrix(self.path, self.variable, **self._reading)
         matrix = matrix.T if self.transpose else matrix
         self._check_shape(matrix.shape, rows, secants.dimension)
-        return Design(linalg.with_energy(matrix[:rows].copy(), energy), {"status": "ok"})
-
-    def _options(self) -> Options:
-        return Options(
-            self.variable,
-            header=self.header,
-            decimal=self.decimal,
-            max_gigabytes=self.max_gigabytes,
-            config_key=_CONFIG_KEY,
-        )
+        return matrix[:rows].copy()
 
     def _check_shape(self, shape: tuple[int, ...], rows: int, length: int) -> None:
-        height, width = shape
-        advice = self._options().advice
+        (height, width), advice = shape, Options(**self._reading).advice
         found = f"The matrix in {self.path} is {shape_text(shape)}"
         found += " once transposed" if self.transpose else ""
         if width != length:

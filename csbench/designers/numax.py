@@ -10,13 +10,14 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.linalg import energy_of, fix_signs, pad_rows
 from csbench.core.progress import Ticker
-from csbench.core.traits import Traits
+from csbench.core.settings import Whole
 from csbench.core.types import Design
+from csbench.designers.base import Designer
+from csbench.fitting.best_scale import best_scaled
 from csbench.fitting.convex import adapt_rank, dual_of, principal_rows
-from csbench.fitting.finish import best_scaled
-from csbench.fitting.fit import Fit
 from csbench.fitting.frame import Frame
-from csbench.secants import Secants, checked_request, pair_set
+from csbench.fitting.ric_fit import Fit
+from csbench.secants import Secants, pair_set
 from csbench.secants.pairs import PairSet
 
 STEPS = 25
@@ -48,18 +49,14 @@ class _Check(NamedTuple):
 
 
 @dataclass(frozen=True)
-class NuMax:
+class NuMax(Designer):
     """Minimises trace(B) over B ⪰ 0 with |vᵀBv − 1| ≤ δ; the rows are B's scaled eigenvectors.
 
     Solved by column generation: each round fits the active secants and adds the worst of the rest.
     `iterations` limits the work for one δ.
     """
 
-    traits = Traits()
-    iterations: int = 3000
-
-    def __post_init__(self) -> None:
-        validate.whole_number("iterations", self.iterations)
+    iterations: Whole = 3000
 
     def solve(self, secants: Secants, delta: float) -> Design:
         """The published form. The matrix has as many rows as B has rank."""
@@ -77,7 +74,7 @@ class NuMax:
         When every δ needs more rows, it is the leading rows of the solution of lowest rank, at
         their best scale, with the status "truncated". The seed is not used.
         """
-        pairs = checked_request(secants, rows, energy, seed, self)
+        pairs = self._checked(secants, rows, energy, seed)
         path = _Path(pairs, rows, self.iterations)
         solution = path.least_delta(rows, energy)
         matrix = solution.matrix[:rows] @ path.frame.basis

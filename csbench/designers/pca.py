@@ -1,16 +1,15 @@
 """Principal components as rows."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from csbench.core import validate
 from csbench.core.complex import from_interleaved, hermitian
 from csbench.core.linalg import fix_signs, leading_directions
-from csbench.core.traits import Traits
-from csbench.core.types import Design
-from csbench.designers.finish import finish
-from csbench.secants import Secants, checked_request, pair_set
+from csbench.core.settings import one_of
+from csbench.designers.base import ScaledDesigner
+from csbench.secants import Secants, pair_set
 from csbench.secants.cloud import Cloud
 from csbench.secants.pairs import PairSet
 
@@ -19,24 +18,16 @@ LONG = 1000
 
 
 @dataclass(frozen=True)
-class Pca:
+class Pca(ScaledDesigner):
     """The leading principal directions `of` the "secants" or the "signals", equally weighted.
 
     Rows past the data's rank are zero: energy spent there would measure nothing.
     """
 
-    takes_complex = True
-    traits = Traits(complex=True)
-    of: str = "secants"
+    of: Annotated[str, one_of("secants", "signals")] = "secants"
 
-    def __post_init__(self) -> None:
-        validate.choice("of", self.of, ("secants", "signals"))
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
-        return finish(principal_directions(secants, self.of)[:rows], rows, energy)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
+        return principal_directions(secants, self.of)[:rows]
 
 
 def principal_directions(secants: Secants, of: str) -> np.ndarray:

@@ -5,56 +5,36 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core.complex import is_complex, standard_noise
-from csbench.core.traits import Traits
-from csbench.core.types import Design
-from csbench.designers.finish import finish
-from csbench.secants import Secants, checked_request
+from csbench.designers.base import ScaledDesigner
+from csbench.secants import Secants
 
 
 @dataclass(frozen=True)
-class Gaussian:
+class Gaussian(ScaledDesigner):
     """Independent normal entries; circular complex ones for complex signals."""
 
-    takes_complex = True
-    traits = Traits(complex=True)
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
         shape, circular = (rows, secants.dimension), is_complex(secants.signals)
         entries = standard_noise(np.random.default_rng(seed), shape, circular)
-        return finish(entries / np.sqrt(rows), rows, energy)
+        return entries / np.sqrt(rows)
 
 
 @dataclass(frozen=True)
-class Bernoulli:
+class Bernoulli(ScaledDesigner):
     """Independent entries of one size, with random signs."""
 
-    takes_complex = True
-    traits = Traits(complex=True)
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
-        return finish(random_signs(rows, secants.dimension, seed), rows, energy)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
+        return random_signs(rows, secants.dimension, seed)
 
 
 @dataclass(frozen=True)
-class Orthonormal:
+class Orthonormal(ScaledDesigner):
     """A Gaussian matrix with its rows made orthogonal and equally long."""
 
-    takes_complex = True
-    traits = Traits(complex=True)
-
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
         gaussian = Gaussian().design(secants, rows, None, seed).matrix
         basis = np.linalg.qr(gaussian.T)[0].T
-        return finish(basis * np.sqrt(secants.dimension / len(basis)), rows, energy)
+        return basis * np.sqrt(secants.dimension / len(basis))
 
 
 def random_signs(rows: int, dimension: int, seed: int) -> np.ndarray:

@@ -7,10 +7,10 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.linalg import leading_directions
-from csbench.core.traits import Traits
 from csbench.core.types import Design
-from csbench.fitting.finish import best_scaled
-from csbench.secants import Secants, checked_request
+from csbench.designers.base import Designer
+from csbench.fitting.best_scale import best_scaled
+from csbench.secants import Secants
 from csbench.secants.pairs import PairSet
 
 # The solver factors a dense matrix with a coefficient for each secant and entry of B's triangle.
@@ -23,19 +23,17 @@ RESIDUE = 1e-5
 
 
 @dataclass(frozen=True)
-class Sdp:
+class Sdp(Designer):
     """Minimises max |vᵀBv − 1| over B ⪰ 0 with trace(B) ≤ energy, whatever its rank.
 
     The matrix is B's leading `rows` scaled eigenvectors, at their best scale within the budget.
     `info["optimum"]` is the relaxation's value, which the matrix reaches if `info["rank"]` fits.
     """
 
-    traits = Traits()
-
     def design(
         self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
     ) -> Design:
-        pairs = checked_request(secants, rows, energy, seed, self)
+        pairs = self._checked(secants, rows, energy, seed)
         vectors, basis = _explicit_secants(pairs)
         if energy is None or energy >= len(basis):
             # Every gain can be 1. Of the many B that do it, the identity on the span is the plain

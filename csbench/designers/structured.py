@@ -1,12 +1,10 @@
 """The patterns that hardware uses. Each also comes as an operator, for signals of any size."""
 
-from __future__ import annotations
-
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import Annotated
 
 import numpy as np
 import scipy
@@ -15,64 +13,52 @@ from csbench import operators
 from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
+from csbench.core.settings import one_of, whole
 from csbench.core.traits import Traits
-from csbench.core.types import Design
-from csbench.designers.finish import finish
+from csbench.designers.base import ScaledDesigner
 from csbench.designers.orders import ordered
 from csbench.operators import transforms
-from csbench.operators.shapes import as_grid, checked_shape, with_channels
-from csbench.priors import bases
-from csbench.secants import Secants, checked_request
+from csbench.operators.shapes import ImageShape, as_grid, checked_shape, grid_shape, with_channels
+from csbench.secants import Secants
 
-if TYPE_CHECKING:
-    from csbench.operators.base import Operator
-
+Sides = tuple[int, ...]
 Train = Sequence[np.ndarray] | None
+ORDERS = ("zigzag", "variance", "random")
 MAX_ONES = 50_000_000
 
 
-class _Structured(ABC):
+class _Structured(ScaledDesigner):
     """With no energy given, the matrix is the operator's dense form."""
 
-    takes_complex = True
     traits = Traits(complex=True, operators=True)
-    has_integers: ClassVar[bool] = True
 
     @abstractmethod
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator: ...
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator": ...
 
     def operator(
         self, shape: Sequence[int], rows: int, seed: int = 0, train: Train = None
-    ) -> Operator:
+    ) -> "operators.Operator":
         """For whole signals of `shape`. `train` lists whole training signals, of any sizes."""
         shape = checked_shape("shape", shape)
         validate.whole_number("rows", rows, maximum=math.prod(shape))
         return self._build(shape, rows, validate.whole_number("seed", seed, minimum=0), train)
 
-    def design(
-        self, secants: Secants, rows: int, energy: float | None = None, seed: int = 0
-    ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
-        shape = bases.grid_shape(secants.dimension, getattr(self, "image_shape", None))
-        used = min(rows, secants.dimension)
-        operator = self._build(shape, used, seed, list(secants.signals.reshape(-1, *shape)))
-        matrix = operator.dense()
-        return finish(np.rint(matrix) if self.has_integers else matrix, rows, energy)
+    def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
+        shape = grid_shape(secants.dimension, getattr(self, "image_shape", None))
+        train = list(secants.signals.reshape(-1, *shape))
+        matrix = self._build(shape, min(rows, secants.dimension), seed, train).dense()
+        # Patterns of whole numbers come back from a fast product with its rounding.
+        return np.rint(matrix) if np.allclose(matrix, np.rint(matrix), 0, 1e-9) else matrix
 
 
 @dataclass(frozen=True)
 class Hadamard(_Structured):
     """The first Walsh–Hadamard patterns, of ±1, in the given `order`."""
 
-    order: str = "zigzag"
-    image_shape: Sequence[int] | None = None
+    order: Annotated[str, one_of(*ORDERS, "sequency", "cake_cutting")] = "zigzag"
+    image_shape: ImageShape = None
 
-    def __post_init__(self) -> None:
-        orders = ("zigzag", "sequency", "cake_cutting", "variance", "random")
-        validate.choice("order", self.order, orders)
-        bases.check_image_shape(self.image_shape)
-
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         kept = _in_each_channel(ordered(self.order, "hadamard", shape, seed, train), shape)[:rows]
         return operators.Subsampled("hadamard", shape, kept, math.sqrt(math.prod(as_grid(shape))))
 
@@ -81,15 +67,10 @@ class Hadamard(_Structured):
 class Dct(_Structured):
     """The first cosine patterns of the orthonormal DCT-II, in the given `order`."""
 
-    has_integers = False
-    order: str = "zigzag"
-    image_shape: Sequence[int] | None = None
+    order: Annotated[str, one_of(*ORDERS)] = "zigzag"
+    image_shape: ImageShape = None
 
-    def __post_init__(self) -> None:
-        validate.choice("order", self.order, ("zigzag", "variance", "random"))
-        bases.check_image_shape(self.image_shape)
-
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         kept = _in_each_channel(ordered(self.order, "dct", shape, seed, train), shape)[:rows]
         return operators.Subsampled("dct", shape, kept)
 
@@ -103,15 +84,10 @@ class Fourier(_Structured):
     the signals are known to be real, the rows are Hartley's real ones at such pairs.
     """
 
-    has_integers = False
-    density: str = "variable"
-    image_shape: Sequence[int] | None = None
+    density: Annotated[str, one_of("variable", "uniform")] = "variable"
+    image_shape: ImageShape = None
 
-    def __post_init__(self) -> None:
-        validate.choice("density", self.density, ("variable", "uniform"))
-        bases.check_image_shape(self.image_shape)
-
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         # A race of exponential clocks draws without replacement, in proportion to their rates.
         waits = np.random.default_rng(seed).exponential(size=as_grid(shape))
         squares = np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in as_grid(shape)))
@@ -127,7 +103,7 @@ class Fourier(_Structured):
 class Pixels(_Structured):
     """Single samples at distinct random places."""
 
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         kept = np.random.default_rng(seed).permutation(math.prod(shape))[:rows]
         return operators.Subsampled("pixels", shape, kept)
 
@@ -136,7 +112,7 @@ class Pixels(_Structured):
 class Circulant(_Structured):
     """Distinct random cyclic shifts of one pattern of random signs, along the flattened signal."""
 
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         rng, dimension = np.random.default_rng(seed), math.prod(shape)
         signs = rng.choice([-1.0, 1.0], dimension)
         return operators.Circulant(signs, rng.permutation(dimension)[:rows])
@@ -146,12 +122,9 @@ class Circulant(_Structured):
 class SparseBinary(_Structured):
     """Zeros, and in each column `ones` ones at distinct random rows."""
 
-    ones: int = 4
+    ones: Annotated[int, whole(maximum=1024)] = 4
 
-    def __post_init__(self) -> None:
-        validate.whole_number("ones", self.ones, maximum=1024)
-
-    def _build(self, shape: tuple[int, ...], rows: int, seed: int, train: Train) -> Operator:
+    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         rng, dimension, ones = np.random.default_rng(seed), math.prod(shape), self.ones
         if ones > (most := min(rows, MAX_ONES // dimension)):
             raise InputError(

@@ -1,7 +1,6 @@
 """The design of least error under the linear decoder."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,15 +11,15 @@ from csbench.core.linalg import pad_rows, single_thread
 from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.error_fit import ErrorProblem
-from csbench.designers.hardware import check_fits, pattern_design
+from csbench.designers.hardware import ConstrainedDesigner, Hardware, pattern_design
 from csbench.fitting.constrained import Fitter
 from csbench.priors.gaussian import learn_gaussian, principal_axes
 from csbench.priors.stored import Prior, stored_array
-from csbench.secants import Secants, checked_request
+from csbench.secants import Secants
 
 
 @dataclass(frozen=True)
-class WaterFilling:
+class WaterFilling(ConstrainedDesigner):
     """The signals' principal directions, with energies pᵢ = max(0, νσ − σ²/λᵢ).
 
     λᵢ is the variance along a direction, and ν makes the energies add up to the budget: one unit a
@@ -30,11 +29,7 @@ class WaterFilling:
     Under a `constraint` of `csbench.constraints`, the same error is minimised by descent.
     """
 
-    takes_complex = True
-    constraint: Any = None
-
-    def __post_init__(self) -> None:
-        resolve(self.constraint)
+    constraint: Hardware = None
 
     @property
     def traits(self) -> Traits:
@@ -50,10 +45,9 @@ class WaterFilling:
         sigma: float | None = None,
         prior: Prior | None = None,
     ) -> Design:
-        checked_request(secants, rows, energy, seed, self)
+        self._checked(secants, rows, energy, seed)
         sigma, energy = checked_sigma(sigma), energy or rows
-        if (constraint := resolve(self.constraint)) is not None:
-            check_fits(constraint, [rows], rows, secants)
+        constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
         prior = learn_gaussian(secants.signals) if prior is None else prior
         real = not is_complex(secants.signals)
         factor = stored_array(prior, "factor", None, secants.dimension, real=real)
@@ -66,7 +60,7 @@ class WaterFilling:
         if constraint is None:
             predicted = float(errors.sum() / secants.dimension)
             return Design(matrix, {"status": "ok", "predicted_mse": predicted})
-        problem = ErrorProblem(deviations, axes, sigma / energy**0.5, [rows], energy, constraint)
+        problem = ErrorProblem(deviations, axes, sigma / energy**0.5, counts, energy, constraint)
         fitter = Fitter(problem.goal(), constraint, np.random.default_rng(seed))
         with single_thread():
             pattern = fitter.fit(matrix / energy**0.5, problem.steps)

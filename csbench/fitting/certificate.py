@@ -6,8 +6,8 @@ from csbench.core import validate
 from csbench.core.complex import interleaved, paired
 from csbench.core.progress import Ticker
 from csbench.fitting.convex import adapt_rank, dual_of
-from csbench.fitting.fit import Fit
 from csbench.fitting.frame import Frame
+from csbench.fitting.ric_fit import Fit
 from csbench.secants import Secants, pair_set
 from csbench.secants.cloud import blocks, squared_norms
 from csbench.secants.listed import PairList

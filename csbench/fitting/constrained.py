@@ -5,14 +5,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from csbench.constraints.names import Constraint, has_complex_patterns
+from csbench.constraints.names import has_complex_patterns
 from csbench.core import validate
 from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.core.linalg import energy_of
+from csbench.core.traits import Constraint
 from csbench.fitting.descent import MEMORY, descend
 from csbench.fitting.goal import Goal
-from csbench.fitting.moves import rearranged
+from csbench.fitting.sparse_annealing import rearranged
 
 RATE = 0.1
 # Steps are evened out over rows and columns, down to this share of their mean squared gradient.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from csbench.fitting.fit import Fit
+from csbench.fitting.ric_fit import Fit
 
 # A row of less than this share of the strongest row's energy is not counted in the rank.
 NEGLIGIBLE = 1e-3

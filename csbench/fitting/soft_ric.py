@@ -4,11 +4,11 @@ import numpy as np
 
 from csbench.core.complex import from_interleaved, on_interleaved, paired
 from csbench.core.linalg import energy_of
-from csbench.fitting.finish import best_factor
-from csbench.fitting.fit import Penalty
+from csbench.fitting.best_scale import best_factor
 from csbench.fitting.frame import Frame
-from csbench.fitting.search import Search, is_pooled
-from csbench.fitting.working import WorkingSet, listed_pairs, union
+from csbench.fitting.ric_fit import Penalty
+from csbench.fitting.working_set import WorkingSet, listed_pairs, union
+from csbench.fitting.worst_pairs import Search, is_pooled
 
 # A pair's weight falls by e over this share of half the gains' range, first and last. A pattern's
 # gains jump from step to step, and those of a free matrix, in the frame, do not.

@@ -1,3 +1,4 @@
+from .base import Operator as Operator
 from .blocks import BlockDiagonal as BlockDiagonal
 from .blocks import from_blocks as from_blocks
 from .blocks import to_blocks as to_blocks
@@ -6,6 +7,8 @@ from .convert import as_operator as as_operator
 from .convert import energy as energy
 from .convert import scaled as scaled
 from .real import on_real_signals as on_real_signals
+from .spectrum import Spectrum as Spectrum
+from .spectrum import spectrum_of as spectrum_of
 from .storage import rebuilt as rebuilt
 from .storage import stored as stored
 from .subsampled import Circulant as Circulant

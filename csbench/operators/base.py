@@ -6,12 +6,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
+from csbench.core.errors import InputError
+
 # The entries that are held at once, where all of an operator's must be visited.
 CHUNK = 2**21
 
 
 class Operator(LinearOperator, ABC):
     """A subclass works on batches of rows, as the rest of csbench does. SciPy's are columns."""
+
+    # Whether it is held as one array.
+    is_dense = False
+    # Whether it is linear over the reals alone, so that it says nothing of complex signals.
+    needs_real_signals = False
 
     def __init__(self, rows: int, dimension: int, is_complex: bool = False) -> None:
         super().__init__(np.dtype(complex if is_complex else float), (rows, dimension))
@@ -31,6 +38,13 @@ class Operator(LinearOperator, ABC):
     @abstractmethod
     def scaled(self, gain: float) -> "Operator":
         """gain · Φ."""
+
+    def check_complex_linear(self) -> None:
+        if self.needs_real_signals:
+            raise InputError(
+                "The operator is linear only over the reals, so it takes no complex signals. For "
+                "real ones, pass csbench.operators.on_real_signals(operator) and y.view(float)."
+            )
 
     def dense(self) -> np.ndarray:
         """Φ as an array."""

@@ -64,7 +64,7 @@ def from_blocks(blocks: ArrayLike, shape: Sequence[int], block: Sequence[int]) -
 class BlockDiagonal(Operator):
     """`matrix`, dense or sparse, measures each of `to_blocks(signal, block)` in turn."""
 
-    def __init__(self, matrix: Any, shape: Sequence[int], block: Sequence[int]) -> None:
+    def __init__(self, matrix: object, shape: Sequence[int], block: Sequence[int]) -> None:
         self.matrix, self.tiling = checked_matrix(matrix), Tiling(shape, block)
         self.signal_shape, self.block = self.tiling.shape, self.tiling.block
         rows, columns = self.matrix.shape
@@ -75,6 +75,7 @@ class BlockDiagonal(Operator):
             )
         dimension = math.prod(self.signal_shape)
         super().__init__(self.tiling.count * rows, dimension, np.iscomplexobj(self.matrix))
+        self.is_dense = self.signal_shape == self.block and isinstance(self.matrix, np.ndarray)
 
     def measure(self, signals: np.ndarray) -> np.ndarray:
         blocks = self.tiling.cut(signals).reshape(-1, self.tiling.size)
@@ -90,6 +91,9 @@ class BlockDiagonal(Operator):
 
     def scaled(self, gain: float) -> "BlockDiagonal":
         return BlockDiagonal(gain * self.matrix, self.signal_shape, self.block)
+
+    def dense(self) -> np.ndarray:
+        return self.matrix if self.is_dense else super().dense()
 
     def absolute(self) -> "BlockDiagonal":
         return BlockDiagonal(abs(self.matrix), self.signal_shape, self.block)

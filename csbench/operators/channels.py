@@ -16,6 +16,7 @@ class PerChannel(Operator):
         self.parts = [as_operator(operator) for operator in operators]
         self.row_ends, self.column_ends = np.cumsum([part.shape for part in self.parts], axis=0).T
         super().__init__(int(self.row_ends[-1]), int(self.column_ends[-1]), is_complex(*self.parts))
+        self.needs_real_signals = any(part.needs_real_signals for part in self.parts)
 
     def measure(self, signals: np.ndarray) -> np.ndarray:
         channels = zip(self.parts, np.hsplit(signals, self.column_ends[:-1]), strict=True)

@@ -1,5 +1,7 @@
 """Any matrix or operator as one of ours, with its energy and its scale."""
 
+import contextlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,23 +18,22 @@ PROBES = 64
 ADJOINT_TOLERANCE = 1e-4
 
 
-def as_operator(value: Any) -> Operator:
+def as_operator(value: object) -> Operator:
     """An array, a sparse matrix, or an operator of SciPy or PyLops, in double precision."""
     if isinstance(value, Operator):
         return value
     if validate.is_operator(value):
-        _check_foreign(value)
-        return Foreign(value)
+        return _wrapped(value)
     matrix = checked_matrix(value)
     return BlockDiagonal(matrix, matrix.shape[1:], matrix.shape[1:])
 
 
-def energy(operator: Any) -> float:
+def energy(operator: object) -> float:
     """‖Φ‖_F². For a foreign operator of more than 64 rows and columns it is a seeded estimate."""
     return as_operator(operator).energy()
 
 
-def scaled(operator: Any, gain: float) -> Operator:
+def scaled(operator: object, gain: float) -> Operator:
     """gain · Φ, as an operator of the same kind."""
     return as_operator(operator).scaled(validate.number("gain", gain))
 
@@ -61,32 +62,54 @@ class Foreign(Operator):
         return sum(energy_of(apply(probe)) for probe in probes) / PROBES
 
     def scaled(self, gain: float) -> "Foreign":
-        return Foreign(self.operator, gain * self.gain)
+        return type(self)(self.operator, gain * self.gain)
 
-    def _each(self, apply: Any, vectors: np.ndarray) -> np.ndarray:
-        def each(rows: np.ndarray) -> np.ndarray:
-            answers = [np.array(apply(row.astype(self.dtype))).ravel() for row in rows]
-            return np.float64(self.gain) * np.array(answers)
-
-        # A real operator may drop an imaginary part, so it never gets one.
-        return each(vectors) if is_complex(self) else self._by_parts(each, vectors)
+    def _each(self, apply: Callable[[np.ndarray], np.ndarray], vectors: np.ndarray) -> np.ndarray:
+        if np.iscomplexobj(vectors) and not is_complex(self):  # It might drop an imaginary part.
+            return self._each(apply, vectors.real) + 1j * self._each(apply, vectors.imag)
+        answers = [np.array(apply(row.astype(self.dtype))).ravel() for row in vectors]
+        return np.float64(self.gain) * np.array(answers)
 
 
-def _check_foreign(operator: Any) -> None:
+class _RealLinear(Foreign):
+    """The complex matrix that agrees on real signals with an operator such as the real FFT."""
+
+    needs_real_signals = True
+
+    def measure(self, signals: np.ndarray) -> np.ndarray:
+        if np.imag(signals).any():
+            self.check_complex_linear()
+        return self._each(lambda x: self.operator.matvec(x.real.copy()), signals) + 0j
+
+    def back_project(self, y: np.ndarray) -> np.ndarray:
+        """Its own adjoint is right only in the real part, which for −iy is Φᴴy's imaginary part."""
+        return super().back_project(y).real + 1j * super().back_project(-1j * y).real
+
+
+def _wrapped(operator: Any) -> Foreign:
     """A wrong adjoint would not stop a solver: it would give a wrong answer."""
     if len(operator.shape) != 2 or min(operator.shape) < 1:
         raise InputError(f"An operator needs rows and columns, not the shape {operator.shape}.")
-    wrapped, rng = Foreign(operator), np.random.default_rng(0)
-    y, x = (standard_noise(rng, (1, side), is_complex(wrapped)) for side in wrapped.shape)
-    rows, dimension = wrapped.shape
-    forward = validate.any_matrix("What the operator measures", wrapped.measure(x), rows)
+    # NumPy's real FFT, for one, refuses a complex vector.
+    with contextlib.suppress(TypeError) if is_complex(operator) else contextlib.nullcontext():
+        if _has_its_adjoint(linear := Foreign(operator)):
+            return linear
+    if is_complex(operator) and _has_its_adjoint(real_linear := _RealLinear(operator)):
+        return real_linear
+    raise InputError("The operator's rmatvec is not the adjoint of its matvec.")
+
+
+def _has_its_adjoint(operator: Foreign) -> bool:
+    (rows, dimension), rng = operator.shape, np.random.default_rng(0)
+    y = standard_noise(rng, (1, rows), is_complex(operator))
+    x = standard_noise(rng, (1, dimension), is_complex(y) and not operator.needs_real_signals)
+    forward = validate.any_matrix("What the operator measures", operator.measure(x), rows)
     try:
-        backward = wrapped.back_project(y)
+        backward = operator.back_project(y)
     except (NotImplementedError, AttributeError):
         raise InputError("The operator has no adjoint. Give it rmatvec, for Φᴴy.") from None
     backward = validate.any_matrix("What the operator's adjoint gives", backward, dimension)
-    if is_complex(forward, backward) and not is_complex(wrapped):
+    if is_complex(forward, backward) and not is_complex(operator):
         raise InputError("The operator gives complex values. Set its dtype to complex.")
     size = norms(forward)[0] + norms(backward)[0]
-    if abs(np.vdot(y, forward) - np.vdot(backward, x)) > ADJOINT_TOLERANCE * size:
-        raise InputError("The operator's rmatvec is not the adjoint of its matvec.")
+    return bool(abs(np.vdot(y, forward) - np.vdot(backward, x)) <= ADJOINT_TOLERANCE * size)

@@ -1,7 +1,5 @@
 """A complex operator that measures real signals, as a real operator."""
 
-from typing import Any
-
 import numpy as np
 
 from csbench.core import complex as parts
@@ -9,7 +7,7 @@ from csbench.operators.base import Operator
 from csbench.operators.convert import as_operator
 
 
-def on_real_signals(operator: Any) -> Operator:
+def on_real_signals(operator: object) -> Operator:
     """The real operator with two rows for each of Φ's: its real part, then its imaginary part.
 
     Its measurements are `y.view(float)`, and its noise level is σ/√2.

@@ -1,7 +1,6 @@
 """Our operators as plain arrays, and back. docs/operators.md describes this stored format."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import scipy
@@ -16,9 +15,9 @@ from csbench.operators.convert import as_operator
 from csbench.operators.subsampled import Circulant, Subsampled
 
 
-def stored(operator: Any) -> dict[str, np.ndarray] | None:
+def stored(operator: object) -> dict[str, np.ndarray] | None:
     """Arrays of numbers and text that `np.savez` can keep. None for a foreign operator."""
-    fields: dict[str, Any]
+    fields: dict[str, object]
     own = as_operator(operator)
     # Exact types: a user's subclass may compute something else.
     if type(own) is Subsampled:
@@ -29,8 +28,8 @@ def stored(operator: Any) -> dict[str, np.ndarray] | None:
     elif type(own) is BlockDiagonal:
         fields = {"kind": "blocks", "shape": own.signal_shape, "block": own.block}
         if scipy.sparse.issparse(own.matrix):
-            fields |= {name: getattr(own.matrix, name) for name in ("data", "indices", "indptr")}
-            fields["kind"] = "sparse_blocks"
+            fields |= {"kind": "sparse_blocks", "data": own.matrix.data}
+            fields |= {"indices": own.matrix.indices, "indptr": own.matrix.indptr}
         else:
             fields["matrix"] = own.matrix
     elif type(own) is PerChannel:
@@ -67,7 +66,7 @@ def rebuilt(arrays: Mapping[str, np.ndarray]) -> Operator:
     raise InputError(f"The stored operator is of the kind {kind!r}. Upgrade csbench to read it.")
 
 
-def _sparse(arrays: Mapping[str, np.ndarray], columns: int) -> Any:
+def _sparse(arrays: Mapping[str, np.ndarray], columns: int) -> "scipy.sparse.csr_array":
     parts = arrays["data"], arrays["indices"], arrays["indptr"]
     matrix = scipy.sparse.csr_array(parts, shape=(len(parts[2]) - 1, columns))
     matrix.check_format(full_check=True)  # SciPy's products trust the indices.

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import scipy
@@ -143,7 +142,7 @@ class Circulant(Operator):
         )
 
 
-def _checked_indices(kept: Any, dimension: int) -> np.ndarray:
+def _checked_indices(kept: ArrayLike | None, dimension: int) -> np.ndarray:
     indices = np.arange(dimension) if kept is None else np.array(kept)
     if indices.ndim != 1 or not indices.size or indices.dtype.kind not in "iu":
         raise InputError("kept must list whole numbers. For a mask, pass np.flatnonzero(mask).")

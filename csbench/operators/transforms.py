@@ -4,8 +4,7 @@ Every pattern has unit length. They are orthogonal too, but for Hadamard's on a 
 power of two.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import scipy
@@ -16,7 +15,7 @@ from csbench.operators import walsh
 DEFAULT_WAVELET = "db4"
 
 
-def check_name(setting: str, name: Any, others: tuple[str, ...]) -> None:
+def check_name(setting: str, name: object, others: tuple[str, ...]) -> None:
     """It must be a wavelet or one of `others`."""
     if not isinstance(name, str) or not (name in others or _is_wavelet(name)):
         raise InputError(
@@ -42,16 +41,8 @@ def is_orthonormal(name: str, grid: tuple[int, int]) -> bool:
 
 def analyse(name: str, images: np.ndarray) -> np.ndarray:
     """Each image's coefficients, the constant or coarsest one first."""
-    if name == "pixels":
-        return images
-    if name == "dct":
-        return scipy.fft.dctn(images, axes=(1, 2), norm="ortho")
-    if name == "hadamard":
-        return walsh.analyse(images)
-    if name == "fourier":
-        return scipy.fft.fft2(images, norm="ortho")
-    if name == "hartley":
-        return _hartley(images)
+    if name in _PAIRS:
+        return _PAIRS[name][0](images)
     import pywt
 
     coefficients = images.copy()
@@ -65,16 +56,8 @@ def analyse(name: str, images: np.ndarray) -> np.ndarray:
 
 def synthesise(name: str, coefficients: np.ndarray) -> np.ndarray:
     """The adjoint of `analyse`."""
-    if name == "pixels":
-        return coefficients
-    if name == "dct":
-        return scipy.fft.idctn(coefficients, axes=(1, 2), norm="ortho")
-    if name == "hadamard":
-        return walsh.synthesise(coefficients)
-    if name == "fourier":
-        return scipy.fft.ifft2(coefficients, norm="ortho")
-    if name == "hartley":
-        return _hartley(coefficients)
+    if name in _PAIRS:
+        return _PAIRS[name][1](coefficients)
     import pywt
 
     images = coefficients.copy()
@@ -83,6 +66,20 @@ def synthesise(name: str, coefficients: np.ndarray) -> np.ndarray:
         paired = pywt.idwt(values[..., :half], values[..., -half:], _filter(name), "periodization")
         values[...] = np.concatenate([paired, values[..., half:-half]], axis=-1)
     return images
+
+
+def analyse_together(name: str, signals: np.ndarray) -> np.ndarray:
+    """For (..., channels, height, width). A DCT across the channels gathers what they share."""
+    if name != "pixels" and signals.shape[-3] > 1:
+        signals = scipy.fft.dct(signals, axis=-3, norm="ortho")
+    return analyse(name, signals)
+
+
+def synthesise_together(name: str, coefficients: np.ndarray) -> np.ndarray:
+    """The adjoint of `analyse_together`."""
+    if name != "pixels" and coefficients.shape[-3] > 1:
+        coefficients = scipy.fft.idct(coefficients, axis=-3, norm="ortho")
+    return synthesise(name, coefficients)
 
 
 def negated(frequencies: np.ndarray) -> np.ndarray:
@@ -98,17 +95,32 @@ def _hartley(images: np.ndarray) -> np.ndarray:
     return waves.real - waves.imag
 
 
+_PAIRS: dict[str, tuple[Callable[[np.ndarray], np.ndarray], ...]] = {
+    "pixels": (np.asarray, np.asarray),
+    "dct": (
+        lambda images: scipy.fft.dctn(images, axes=(-2, -1), norm="ortho"),
+        lambda coefficients: scipy.fft.idctn(coefficients, axes=(-2, -1), norm="ortho"),
+    ),
+    "fourier": (
+        lambda images: scipy.fft.fft2(images, norm="ortho"),
+        lambda coefficients: scipy.fft.ifft2(coefficients, norm="ortho"),
+    ),
+    "hadamard": (walsh.analyse, walsh.synthesise),
+    "hartley": (_hartley, _hartley),
+}
+
+
 def _filter(name: str) -> str:
     return DEFAULT_WAVELET if name == "wavelet" else name
 
 
 def _pyramid(images: np.ndarray) -> Iterator[np.ndarray]:
     """The views whose last axis the periodic wavelet pyramid splits in turn, down to one value."""
-    height, width = images.shape[1:]
+    height, width = images.shape[-2:]
     while height > 1 or width > 1:
-        approximation = images[:, :height, :width]
+        approximation = images[..., :height, :width]
         if width > 1:
             yield approximation
         if height > 1:
-            yield approximation.swapaxes(1, 2)
+            yield approximation.swapaxes(-2, -1)
         height, width = (height + 1) // 2, (width + 1) // 2

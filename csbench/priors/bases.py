@@ -4,47 +4,47 @@ import os
 import re
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated
 
 import numpy as np
-import scipy
 
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
+from csbench.core.settings import Check
 from csbench.operators import transforms
-from csbench.priors.stored import Memo
+from csbench.operators.shapes import grid_shape
+from csbench.priors.stored import remembered
 
 # A basis is a dense matrix: 512 MB at this length.
 MAX_DIMENSION = 8192
 MAX_ATOMS = 512
 MAX_DICTIONARY_SIGNALS = 2048
 
-# A name; or the user's own atoms, as the columns of an array or of the matrix in a file.
-Basis = str | os.PathLike[str] | np.ndarray
 
-_dictionaries: Memo[np.ndarray] = Memo(16)
-
-
-def is_own(basis: Any) -> bool:
+def is_own(basis: object) -> bool:
     """Whether it is the user's dictionary, and no name. A path has a slash or an extension."""
     if isinstance(basis, str):
         return bool(re.search(r"[/\\]|\.[^\W\d]", basis))
     return isinstance(basis, os.PathLike) or getattr(basis, "ndim", 0) > 0
 
 
-def name_of(basis: Basis) -> str:
-    return "dictionary" if is_own(basis) else str(basis)
-
-
-def check_basis(basis: Any) -> None:
+def check_basis(name: str, basis: object) -> None:
     if not is_own(basis):
         try:
-            transforms.check_name("basis", basis, ("pixels", "dct", "fourier", "dictionary"))
+            transforms.check_name(name, basis, ("pixels", "dct", "fourier", "dictionary"))
         except InputError as error:
             raise InputError(f"{error} Give your own atoms as an array or as ./FILE.") from None
     elif not isinstance(basis, str | os.PathLike):
-        validate.any_matrix("basis", basis)
+        validate.any_matrix(name, basis)
+
+
+# A name; or the user's own atoms, as the columns of an array or of the matrix in a file.
+Basis = Annotated[str | os.PathLike[str] | np.ndarray, Check(check_basis)]
+
+
+def name_of(basis: Basis) -> str:
+    return "dictionary" if is_own(basis) else str(basis)
 
 
 def own_atoms(basis: Basis, dimension: int) -> np.ndarray:
@@ -67,26 +67,6 @@ def own_atoms(basis: Basis, dimension: int) -> np.ndarray:
     return np.array(atoms, order="C")
 
 
-def check_image_shape(image_shape: Any) -> None:
-    if image_shape is None:
-        return
-    if not isinstance(image_shape, Sequence) or len(image_shape) != 2:
-        raise InputError(f"image_shape must be [height, width] or null, not {image_shape!r}.")
-    for side in image_shape:
-        validate.whole_number("Each side in image_shape", side)
-
-
-def grid_shape(dimension: int, image_shape: Sequence[int] | None) -> tuple[int, int]:
-    """A signal's (height, width). A one-dimensional signal is an image of one row."""
-    check_image_shape(image_shape)
-    height, width = (1, dimension) if image_shape is None else image_shape
-    if height * width != dimension:
-        raise InputError(
-            f"image_shape {height} × {width} does not fit signals of {dimension} values."
-        )
-    return int(height), int(width)
-
-
 def basis_matrix(
     basis: Basis,
     dimension: int,
@@ -97,46 +77,25 @@ def basis_matrix(
 
     "dictionary" has unit atoms learned from the rows of `train`. The other names are orthonormal.
     """
-    check_basis(basis)
-    height, width = grid_shape(dimension, image_shape)
+    shape = grid_shape(dimension, image_shape)
     if is_own(basis):
         return own_atoms(basis, dimension)
-    name = name_of(basis)
-    if name == "dictionary":
-        if train is None:
-            raise InputError(
-                "basis=dictionary is learned from training signals: pass train (data=... in a run)."
-            )
-        if np.iscomplexobj(train):
-            raise InputError(
-                "basis=dictionary is learned only from real signals. Give basis your own atoms."
-            )
-        signals = validate.real_matrix("train", train, columns=dimension)
-        return _dictionaries.get([signals], None, lambda: _learn_dictionary(signals)).copy()
+    if basis == "dictionary":
+        return _dictionary(train).copy()
     if dimension > MAX_DIMENSION:
         raise InputError(
-            f"basis={name} takes signals of at most {MAX_DIMENSION:,} values, not {dimension:,}. "
+            f"basis={basis} takes signals of at most {MAX_DIMENSION:,} values, not {dimension:,}. "
             "Cut them into patches or windows."
         )
-    if name == "pixels":
-        return np.eye(dimension)
-    if name == "dct":
-        return np.kron(_cosines(height), _cosines(width))
-    if name == "fourier":
-        return np.kron(*(np.fft.ifft(np.eye(side), norm="ortho") for side in (height, width)))
-    pixels = np.eye(dimension).reshape(dimension, height, width)
-    return transforms.analyse(name, pixels).reshape(dimension, dimension)
+    pixels = np.eye(dimension).reshape(dimension, *shape)
+    return transforms.analyse_together(str(basis), pixels).reshape(dimension, dimension).conj()
 
 
-def real_atoms(atoms: np.ndarray, method: Any) -> np.ndarray:
+def real_atoms(atoms: np.ndarray, method: object) -> np.ndarray:
     """Refuses complex atoms on behalf of a method that cannot use them."""
     if np.iscomplexobj(atoms):
         raise InputError(f"{type(method).__name__} takes only a real basis, such as dct.")
     return atoms
-
-
-def _cosines(length: int) -> np.ndarray:
-    return scipy.fft.idct(np.eye(length), axis=0, norm="ortho")
 
 
 def _learn_dictionary(train: np.ndarray) -> np.ndarray:
@@ -144,6 +103,10 @@ def _learn_dictionary(train: np.ndarray) -> np.ndarray:
     from sklearn.decomposition import MiniBatchDictionaryLearning
     from sklearn.exceptions import ConvergenceWarning
 
+    if np.iscomplexobj(train):
+        raise InputError(
+            "basis=dictionary is learned only from real signals. Give basis your own atoms."
+        )
     usable = np.flatnonzero(train.any(axis=1))
     if usable.size == 0:
         raise InputError("basis=dictionary needs training signals that vary and are not all zero.")
@@ -167,3 +130,6 @@ def _learn_dictionary(train: np.ndarray) -> np.ndarray:
         warnings.simplefilter("ignore", ConvergenceWarning)
         learned = learner.fit(signals).components_
     return (learned / np.linalg.norm(learned, axis=1, keepdims=True)).T
+
+
+_dictionary = remembered(_learn_dictionary, 16)

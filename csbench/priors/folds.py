@@ -19,13 +19,21 @@ class Fold(NamedTuple):
     held_out: np.ndarray
 
 
-def folds(count: int, regions: np.ndarray | None, enough: int) -> list[Fold]:
-    """Up to `enough` validation signals, in sets, each with the signals that may be fitted."""
-    sources = np.zeros(count, int)
-    if regions is not None:
-        sources = np.unique(regions[:, 0, 0], return_inverse=True)[1]
+def folds(
+    count: int, regions: np.ndarray | None, enough: int, groups: np.ndarray | None = None
+) -> list[Fold]:
+    """Up to `enough` validation signals, in sets, each with the signals that may be fitted.
+
+    No group has signals on both sides, unless it is the only one.
+    """
     parts = FOLDS if count > FEW_SIGNALS else 2 * FOLDS
-    numbers = _fold_numbers(sources, regions, parts)
+    if groups is not None and len(set(groups)) > 1:
+        sources = np.unique(groups, return_inverse=True)[1]
+        numbers = sources % parts
+    else:
+        places = np.zeros(count, int) if regions is None else regions[:, 0, 0]
+        sources = np.unique(places, return_inverse=True)[1]
+        numbers = _fold_numbers(sources, regions, parts)
     found: list[Fold] = []
     for number in range(parts):
         kept, held_out = np.flatnonzero(numbers != number), np.flatnonzero(numbers == number)

@@ -1,23 +1,28 @@
 """One Gaussian: the training signals' mean and covariance, with no n × n array for few signals."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
+from csbench.core.contracts import checked_dataset
 from csbench.core.errors import InputError
 from csbench.core.linalg import fix_signs, single_thread, truncated_svd
+from csbench.core.types import Dataset
 
 # A direction below this share of the largest deviation may be the rounding of a large mean.
 FAINTEST = 1e-7
 
 
-def mean_and_factor(signals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean, and a factor F of the sample covariance F.T @ F.conj()."""
-    mean = signals.mean(axis=0)
-    return mean, (signals - mean) / np.sqrt(max(len(signals) - 1, 1))
+@dataclass(frozen=True)
+class GaussianLearner:
+    def learn(self, train: Dataset) -> dict[str, np.ndarray]:
+        return learn_gaussian(checked_dataset(train).signals)
 
 
 def learn_gaussian(signals: np.ndarray) -> dict[str, np.ndarray]:
-    """The "mean", and a "factor" of at most n rows, of real or complex signals."""
-    mean, factor = mean_and_factor(signals)
+    """The "mean", and a "factor" F of at most n rows: the sample covariance is F.T @ F.conj()."""
+    mean = signals.mean(axis=0)
+    factor = (signals - mean) / np.sqrt(max(len(signals) - 1, 1))
     if (signals == signals[0]).all():  # The mean's rounding would pass for variance.
         mean, factor = signals[0].copy(), np.zeros((1, len(mean)), mean.dtype)
     if len(factor) > len(mean):

@@ -23,14 +23,14 @@ COARSE_SAY, COARSE_BLUR = 0.8, 0.8
 class PatchFilter:
     """For images of shape `grid`. It keeps its set-up for the latest `levels` noise levels."""
 
-    def __init__(self, prior: Prior | None, grid: tuple[int, int], levels: int) -> None:
+    def __init__(self, prior: Prior | None, grid: tuple[int, int, int], levels: int) -> None:
         self._patch = stored_array(prior, "patch", 2).astype(int)
         size, self._spread = self._patch.prod(), float(stored_array(prior, "spread"))
         weights = stored_array(prior, "weights", None)
         covariances = stored_array(prior, "covariances", len(weights), size, size)
         if min(self._patch.min(), self._spread, weights.min()) <= 0:
             raise InputError("The prior's 'patch', 'spread' and 'weights' must be positive.")
-        if grid[0] == 1 < self._patch[0]:
+        if grid[1] == 1 < self._patch[0]:
             raise InputError("The prior was learned from images: set image_shape.")
         with single_thread():
             spectra = np.linalg.eigh(covariances.astype(float))
@@ -60,7 +60,8 @@ class PatchFilter:
             change = scipy.ndimage.gaussian_filter(change, COARSE_BLUR)
             return fine + COARSE_SAY * change[top:, left:][: len(image), : image.shape[1]]
 
-        return two_scales if self._patch.min() > 1 else one_scale
+        f = two_scales if self._patch.min() > 1 else one_scale
+        return lambda x, s: np.array([f(p, s) for p in x])
 
     def _denoise(self, image: np.ndarray, sigma: float, places: np.ndarray) -> np.ndarray:
         """Each row of `places` holds one patch's indices into the flattened image."""

@@ -1,21 +1,29 @@
 """Priors as they are handed about: named arrays, which may have come from a file or a user."""
 
+import functools
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Hashable, Mapping
+from typing import TypeVar
 
 import numpy as np
 
 from csbench.core.errors import InputError
+from csbench.core.traits import Learner
+from csbench.core.types import Dataset
 
 Prior = Mapping[str, np.ndarray]
 Value = TypeVar("Value")
 
 
 def stored_array(
-    prior: Any, name: str, *shape: int | None, finite: bool = True, real: bool = True
+    prior: Prior | None, name: str, *shape: int | None, finite: bool = True, real: bool = True
 ) -> np.ndarray:
     """One of a prior's arrays, which must be of this shape. None stands for any length."""
+    if prior is None:
+        raise InputError(
+            "With these settings the decoder needs training signals: pass train "
+            "(data=... in a run)."
+        )
     if not isinstance(prior, Mapping):
         raise InputError(f"prior must map names to arrays, not be a {type(prior).__name__}.")
     if name not in prior:
@@ -38,22 +46,27 @@ def stored_array(
     return array
 
 
-class Memo(Generic[Value]):
-    """The few latest results of a slow function, found again by the content of its arrays."""
+def remembered(function: Callable[..., Value], latest: int) -> Callable[..., Value]:
+    """`functools.lru_cache` for arguments that may be arrays or priors, which count by content."""
+    slots: Callable[..., list[Value]] = functools.lru_cache(latest)(lambda *key: [])
 
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._values: dict[Hashable, Value] = {}
+    def call(*arguments: object) -> Value:
+        if not (slot := slots(*map(_content, arguments))):
+            slot.append(function(*arguments))
+        return slot[0]
 
-    def get(
-        self, arrays: Iterable[np.ndarray], settings: Hashable, compute: Callable[[], Value]
-    ) -> Value:
-        key = (settings, *map(_fingerprint, arrays))
-        values = dict(self._values)  # A copy, so that threads never see one half changed.
-        value = values.pop(key) if key in values else compute()
-        self._values = dict([*values.items(), (key, value)][-self._size :])
-        return value
+    return call
 
 
-def _fingerprint(array: np.ndarray) -> Hashable:
-    return array.shape, array.dtype, hashlib.sha256(np.ascontiguousarray(array).data).digest()
+def _content(value: object) -> Hashable:
+    if isinstance(value, np.ndarray):
+        return value.shape, value.dtype, hashlib.sha256(np.ascontiguousarray(value).data).digest()
+    return tuple(map(_content, value.values())) if isinstance(value, Mapping) else value
+
+
+def _learned(learner: Learner, signals: np.ndarray, shape: tuple[int, ...] | None) -> Prior:
+    return learner.learn(Dataset(signals, shape))
+
+
+# For calls that bring signals and no prior: a design and its decodes then share one fit.
+remembered_prior = remembered(_learned, 4)

@@ -1,13 +1,12 @@
 """Sets of normalised secants, the paper's Definition 2."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from csbench.core import validate
-from csbench.core.complex import hermitian, interleaved, is_complex, takes_complex
+from csbench.core.complex import hermitian, interleaved, is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import normalised
 from csbench.secants.cloud import first_occurrences
@@ -80,30 +79,10 @@ class Secants:
         return hermitian(moment) if self._set.is_complex else moment.copy()
 
 
-def pair_set(secants: Any) -> PairSet:
+def pair_set(secants: object) -> PairSet:
     """What csbench's own algorithms work on. It is no part of the public surface."""
     if not isinstance(secants, Secants):
         raise InputError(
             f"Expected secants, not {type(secants).__name__}: pass csbench.Secants(signals)."
         )
     return secants._set
-
-
-def checked_request(
-    secants: Any, rows: Any, energy: Any, seed: Any, designer: Any = None
-) -> PairSet:
-    """Check the arguments that every designer takes, and return the secants' `pair_set`."""
-    pairs = pair_set(secants)
-    if pairs.is_complex and not takes_complex(designer):
-        raise InputError(
-            f"{type(designer).__name__ if designer else 'This method'} takes only real signals. "
-            "For complex ones, try Minimax, Pca or Gaussian."
-        )
-    validate.whole_number("rows", rows)
-    if energy is not None:
-        validate.number("energy", energy, above=0)
-    try:
-        np.random.default_rng(seed)
-    except (TypeError, ValueError):
-        raise InputError(f"seed must be a whole number of at least 0, not {seed!r}.") from None
-    return pairs

@@ -1,26 +1,26 @@
 """The matrix of least RIC for given rows and energy."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated
 
 from csbench.constraints import resolve
-from csbench.core import validate
 from csbench.core.linalg import blas_threads, single_thread
 from csbench.core.progress import Ticker
+from csbench.core.settings import Flag, number, whole
 from csbench.core.traits import Traits
 from csbench.core.types import Design
-from csbench.designers.hardware import check_fits, checked_prefixes, row_counts
+from csbench.designers.hardware import ConstrainedDesigner, Hardware, Prefixes
 from csbench.designers.minimax.patterned import Patterned
 from csbench.designers.minimax.regulariser import tune_strength
 from csbench.designers.minimax.solver import TOLERANCE, Problem, solve
-from csbench.fitting.finish import best_scaled
-from csbench.secants import Secants, checked_request
+from csbench.fitting.best_scale import best_scaled
+from csbench.secants import Secants
 
 __all__ = ["Minimax"]
 
 
 @dataclass(frozen=True)
-class Minimax:
+class Minimax(ConstrainedDesigner):
     """Minimises max |‖Φv‖² − 1| over Φ (rows × n) with ‖Φ‖_F² ≤ energy: the paper's problem (4).
 
     `effort` scales the number of iterations. `regularise` adds the distortion expected of unseen
@@ -30,19 +30,11 @@ class Minimax:
     cores share the products of a design that has neither.
     """
 
-    takes_complex = True
-    effort: float = 1.0
-    regularise: bool = False
-    constraint: Any = None
-    prefixes: tuple[int, ...] | None = None
-    threads: int | None = None
-
-    def __post_init__(self) -> None:
-        validate.number("effort", self.effort, above=0, maximum=1000)
-        validate.flag("regularise", self.regularise)
-        if self.threads is not None:
-            validate.whole_number("threads", self.threads, maximum=512)
-        object.__setattr__(self, "prefixes", checked_prefixes(self.prefixes, self.constraint))
+    effort: Annotated[float, number(above=0, maximum=1000)] = 1.0
+    regularise: Flag = False
+    constraint: Hardware = None
+    prefixes: Prefixes = None
+    threads: Annotated[int | None, whole(maximum=512)] = None
 
     @property
     def traits(self) -> Traits:
@@ -59,10 +51,8 @@ class Minimax:
         share_energy: bool = False,
     ) -> Design:
         """Each prefix may spend all the energy, or with `share_energy` its share by its rows."""
-        pairs = checked_request(secants, rows, energy, seed, self)
-        constraint, counts = resolve(self.constraint), row_counts(self.prefixes, rows)
-        if constraint is not None:
-            check_fits(constraint, counts, rows, secants)
+        pairs = self._checked(secants, rows, energy, seed)
+        constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
         problem, ticker = Problem(pairs, counts[-1], energy, seed, self.effort), Ticker("minimax")
         tuning = tune_strength(problem, ticker) if self.regularise else {}
         if constraint is None and counts == [rows]:
@@ -79,7 +69,7 @@ class Minimax:
         return Design(design.matrix, design.info | tuning)
 
 
-def _free(problem: Problem, ticker: Ticker, tuning: dict[str, Any]) -> Design:
+def _free(problem: Problem, ticker: Ticker, tuning: dict) -> Design:
     solution = solve(problem, ticker, tuning.get("strength", 0.0))
     design = best_scaled(problem.secants, solution.matrix, problem.rows, problem.energy, **tuning)
     # The scan in double precision has the last word.

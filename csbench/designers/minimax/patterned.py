@@ -1,23 +1,21 @@
 """Minimax under a constraint, or for several prefixes at once: by descent on a soft RIC."""
 
-from typing import Any
-
 import numpy as np
 
-from csbench.constraints.names import Constraint
 from csbench.core.complex import from_interleaved
 from csbench.core.contracts import largest_gain
 from csbench.core.linalg import energy_of, fix_signs
+from csbench.core.traits import Constraint
 from csbench.core.types import Design
 from csbench.designers.hardware import pattern_design
 from csbench.designers.minimax.penalty import unseen_distortion
 from csbench.designers.minimax.solver import Problem, perturbed_pca
+from csbench.fitting.best_scale import best_factor
 from csbench.fitting.constrained import Fitter
-from csbench.fitting.finish import best_factor
 from csbench.fitting.frame import Frame
 from csbench.fitting.goal import Goal, Prefix
-from csbench.fitting.search import searches
 from csbench.fitting.soft_ric import SoftRic
+from csbench.fitting.worst_pairs import searches
 
 # Problems are sized by signals × span × rows. Those past LARGE get fewer steps.
 MOST_STEPS, FEWEST_STEPS, LARGE = 2000, 600, 1e7
@@ -69,7 +67,7 @@ class Patterned:
         gain, ric = scaled[-1]
         if rows < len(pattern):
             ric = self._problem.secants.ric(gain * pattern[:rows])
-        info: dict[str, Any] = {"status": "ok", "ric": ric}
+        info: dict = {"status": "ok", "ric": ric}
         if len(self._counts) > 1:
             info["prefixes"] = self._counts
             info["prefix_factors"] = [own / gain for own, _ in scaled]

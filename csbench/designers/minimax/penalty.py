@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csbench.fitting.fit import Penalty
+from csbench.fitting.ric_fit import Penalty
 
 # Unseen secants, and the badly distorted ones above all, lie more in the faint directions than the
 # training secants do. Their covariance is modelled as this power of the training spectrum.

@@ -1,13 +1,12 @@
 """Choosing the penalty's strength, on signals that the trial fits do not see."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from csbench.core.progress import Ticker
 from csbench.designers.minimax.solver import Problem, solve
-from csbench.fitting.finish import best_scaled
+from csbench.fitting.best_scale import best_scaled
 from csbench.secants import Secants
 
 STRENGTHS = (0.0, 0.6, 2.0, 6.0, 20.0)
@@ -18,7 +17,7 @@ MAX_SIGNALS, MAX_VALIDATION_PAIRS = 10_000, 200_000
 TRIAL_EFFORT = 0.25
 
 
-def tune_strength(problem: Problem, ticker: Ticker) -> dict[str, Any]:
+def tune_strength(problem: Problem, ticker: Ticker) -> dict:
     """The best "strength", and the "validation" score of each of the "strengths" tried."""
     secants = problem.secants
     order = np.random.default_rng(problem.seed).permutation(len(secants.signals))

@@ -9,9 +9,9 @@ from csbench.core.complex import from_interleaved, on_interleaved
 from csbench.core.progress import Ticker
 from csbench.designers.minimax.penalty import unseen_distortion
 from csbench.fitting.convex import principal_rows
-from csbench.fitting.fit import Fit
 from csbench.fitting.frame import Frame
-from csbench.fitting.search import is_pooled
+from csbench.fitting.ric_fit import Fit
+from csbench.fitting.worst_pairs import is_pooled
 from csbench.secants.pairs import PairSet
 
 STEPS = 15

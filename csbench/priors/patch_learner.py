@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.core import contracts, validate
+from csbench.core import contracts
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
@@ -40,13 +40,8 @@ class PatchLearner:
     "weights" and "covariances" are the mixture, in units of the spread, and "patch" is its shape.
     """
 
-    components: int = 250
-    patch: int | None = None
-
-    def __post_init__(self) -> None:
-        validate.whole_number("components", self.components, maximum=1000)
-        if self.patch is not None:
-            validate.whole_number("patch", self.patch, minimum=2, maximum=MAX_VALUES)
+    components: int
+    patch: int | None
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         stacks = _stacks(contracts.checked_dataset(train))
@@ -90,7 +85,7 @@ class PatchLearner:
 def _stacks(train: Dataset) -> list[np.ndarray]:
     """The signals, as arrays of shape (count, height, width)."""
     if train.sources is None:
-        return [train.signals.reshape(len(train.signals), *(train.image_shape or (1, -1)))]
+        return [train.signals.reshape(len(train.signals), *(train.image_shape or (1, -1))[-2:])]
     return [np.atleast_2d(train.sources[name])[None] for name in sorted(train.sources)]
 
 

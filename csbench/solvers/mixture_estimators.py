@@ -3,10 +3,10 @@
 import numpy as np
 
 from csbench.core.linalg import multiply_each, norms, truncated_svd
-from csbench.priors.choice import choose
 from csbench.priors.ensemble import Ensemble
-from csbench.priors.known import factor_of
+from csbench.priors.known_mixture import factor_of
 from csbench.priors.mixture import Measured
+from csbench.priors.mixture_choice import choose
 from csbench.priors.posterior import Posterior, Weighing
 from csbench.priors.stored import Prior
 

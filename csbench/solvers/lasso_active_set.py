@@ -12,7 +12,7 @@ It need not end, so it gives up early. Nothing here is trusted: the caller check
 import numpy as np
 
 from csbench.core.compiled import compiled
-from csbench.decoders.homotopy import helper
+from csbench.solvers.lasso_path import helper
 
 # A leap fills at most this share of the room left in the active set.
 GROWTH = 0.15
@@ -99,21 +99,15 @@ def leap_to_end(
     answer: np.ndarray,
     dual: np.ndarray,
 ) -> None:
-    """Write what `homotopy.follow_path` would into `answer` and `dual`, or zeros on giving up.
+    """Write what `lasso_path.follow_path` would into `answer` and `dual`, or zeros on giving up.
 
     `gram` may be empty, which is slower. `factor` is room for rank × rank numbers.
     """
     atoms, rank = columns.shape
     wide, narrow = np.zeros((3, atoms)), np.zeros((6, rank))
     initial, correlations, excess = wide[0], wide[1], wide[2]
-    signs, overlaps, fit, pull, values, residual = (
-        narrow[0],
-        narrow[1],
-        narrow[2],
-        narrow[3],
-        narrow[4],
-        narrow[5],
-    )
+    signs, overlaps, fit = narrow[0], narrow[1], narrow[2]
+    pull, values, residual = narrow[3], narrow[4], narrow[5]
     integers = np.zeros((2, max(atoms, rank)), np.int64)
     active, violators = integers[0], integers[1]
     # A literal 0 would have each helper compiled twice.

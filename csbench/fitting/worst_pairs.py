@@ -6,7 +6,7 @@ import numpy as np
 
 from csbench.core.progress import Ticker
 from csbench.fitting.frame import Frame
-from csbench.fitting.working import (
+from csbench.fitting.working_set import (
     Pairs,
     WorkingSet,
     distance_factors,

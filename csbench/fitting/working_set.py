@@ -127,7 +127,7 @@ class WorkingSet:
 
 def loops_for(frame: Frame) -> ModuleType | None:
     is_large = frame.points.size >= COMPILED_FROM
-    return importlib.import_module("csbench.fitting.loops") if is_large else None
+    return importlib.import_module("csbench.fitting.compiled_pairs") if is_large else None
 
 
 def images_of(frame: Frame, points: np.ndarray, matrix: np.ndarray) -> np.ndarray:

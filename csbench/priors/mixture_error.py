@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from csbench.priors.choice import Choice
 from csbench.priors.ensemble import Member
 from csbench.priors.mixture import Clusters
+from csbench.priors.mixture_choice import Choice
 from csbench.priors.posterior import Posterior
 
 BATCH = 256

@@ -4,9 +4,9 @@ from typing import Protocol
 
 import numpy as np
 
-from csbench.decoders.consistency import Consistency, length
-from csbench.decoders.iteration import Iteration, Say
-from csbench.decoders.reduction import FEASIBILITY_TOLERANCE
+from csbench.solvers.admm import Iteration, Say
+from csbench.solvers.data_step import Consistency, length
+from csbench.solvers.reduction import FEASIBILITY_TOLERANCE
 
 # "ok" needs a relative gap of at most this, and residuals of at most RESIDUAL times this.
 TOLERANCE = 1e-4

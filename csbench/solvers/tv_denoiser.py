@@ -1,8 +1,8 @@
 """Total variation as a denoiser: a few compiled steps on its dual (Beck and Teboulle, 2009).
 
-D takes an image to its steps down and across. The dual p holds a pair for each pixel. If the
-variation is isotropic the pair's length is at most 1, and else the modulus of each of the two.
-The compiled loop sees a complex image as two layers: its real and its imaginary part.
+D takes an image to its steps down and across. The dual p holds a pair for each pixel in each layer:
+a channel, or its real or its imaginary part. If the variation is isotropic, all of a pixel's pairs
+together have a length of at most 1, and else those down and those across have each.
 """
 
 import numpy as np
@@ -17,15 +17,15 @@ class Variation:
     """Nears the x ≥ floor of least ½‖x − image‖² + weight · TV(x), closer with every call."""
 
     def __init__(self, floor: np.ndarray, isotropic: bool, is_complex: bool) -> None:
-        self._floor, self._isotropic = floor, isotropic
+        self._floor, self._isotropic = np.vstack([floor] * (1 + is_complex)), isotropic
         # A first row and column of zeros stand for the steps into the image from outside.
-        shape = (1 + is_complex, 2, len(floor) + 1, floor.shape[1] + 1)
-        self._dual, self._ahead = np.zeros((2, *shape))
+        layers, height, width = self._floor.shape
+        self._dual, self._ahead = np.zeros((2, layers, 2, height + 1, width + 1))
 
     def __call__(self, image: np.ndarray, weight: float) -> np.ndarray:
         state = self._dual, self._ahead
         x = _denoise(_layers(image), weight, self._floor, *state, self._isotropic, STEPS)
-        return x[0] if len(x) == 1 else x[0] + 1j * x[1]
+        return x[: len(image)] + 1j * x[len(image) :] if np.iscomplexobj(image) else x
 
     def norm(self, image: np.ndarray) -> float:
         squares = _steps(image) ** 2
@@ -36,12 +36,12 @@ class Variation:
 
 
 def _layers(image: np.ndarray) -> np.ndarray:
-    return np.stack([image.real, image.imag]) if np.iscomplexobj(image) else image[None]
+    return np.vstack([image.real, image.imag]) if np.iscomplexobj(image) else image
 
 
 def _steps(image: np.ndarray) -> np.ndarray:
     layers = _layers(image)
-    steps = np.zeros((len(layers), 2, *image.shape))
+    steps = np.zeros((len(layers), 2, *image.shape[1:]))
     np.subtract(layers[:, 1:], layers[:, :-1], out=steps[:, 0, :-1])
     np.subtract(layers[..., 1:], layers[..., :-1], out=steps[:, 1, :, :-1])
     return steps
@@ -70,7 +70,7 @@ def _denoise(
                 left, across = point[k, 1, i + 1, :-1], point[k, 1, i + 1, 1:]
                 for j in range(width):
                     divergence = down[j] - above[j] + across[j] - left[j]
-                    row[j] = max(image[k, i, j] + weight * divergence, floor[i, j])
+                    row[j] = max(image[k, i, j] + weight * divergence, floor[k, i, j])
         if step == steps:
             break
         momentum = step / (step + 3)

@@ -1,18 +1,20 @@
 """The mixture prior as it is learned and stored. docs/recovery.md lists its arrays."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from csbench.core import contracts, validate
+from csbench.core import contracts
 from csbench.core.errors import InputError
 from csbench.core.progress import Ticker
+from csbench.core.settings import whole
 from csbench.core.types import Dataset
 from csbench.priors.clipping import piled_bounds
 from csbench.priors.clusters import memberships
 from csbench.priors.folds import folds
 from csbench.priors.gaussian import learn_gaussian
-from csbench.priors.stored import Memo, Prior, stored_array
+from csbench.priors.stored import Prior, stored_array
 
 # The components are fitted to a sample of at most this many values (40 MB), within these counts.
 MAX_VALUES = 10_000_000
@@ -23,7 +25,8 @@ VALIDATION_LIMITS = (50, 500)
 MOST_COMPONENTS = 160
 SIZE_RATIO = 2.0
 
-_priors: Memo[Prior] = Memo(2)
+Components = Annotated[int | None, whole(maximum=1000)]
+Mixtures = Annotated[int, whole(maximum=20)]
 
 
 @dataclass(frozen=True)
@@ -33,13 +36,8 @@ class MixtureLearner:
     With `components=None` the size follows from the number of signals.
     """
 
-    components: int | None = None
-    mixtures: int = 5
-
-    def __post_init__(self) -> None:
-        if self.components is not None:
-            validate.whole_number("components", self.components, maximum=1000)
-        validate.whole_number("mixtures", self.mixtures, maximum=20)
+    components: int | None
+    mixtures: int
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         train = contracts.checked_dataset(train)
@@ -49,8 +47,9 @@ class MixtureLearner:
         scale = np.abs(signals).max() or 1.0
         signals /= scale
         regions = None if train.regions is None else train.regions[sample]
+        groups = None if train.groups is None else np.asarray(train.groups)[sample]
         enough = np.clip(VALIDATION_VALUES // signals.shape[1], *VALIDATION_LIMITS)
-        splits = folds(len(sample), regions, enough)
+        splits = folds(len(sample), regions, enough, groups)
 
         sizes, ticker = self._sizes(len(sample)), Ticker("Mixture")
         components, shares = (part[None] for part in memberships(signals, sizes))
@@ -77,12 +76,7 @@ class MixtureLearner:
         return sorted({1, *(max(1, round(size)) for size in sizes)})
 
 
-def remembered_prior(learner: MixtureLearner, signals: np.ndarray) -> Prior:
-    """For calls that bring signals and no prior: a design and its decodes then share one fit."""
-    return _priors.get([signals], learner, lambda: learner.learn(Dataset(signals)))
-
-
-def checked_prior(prior: Prior, dimension: int) -> dict[str, np.ndarray]:
+def checked_prior(prior: Prior | None, dimension: int) -> dict[str, np.ndarray]:
     """The arrays of a learned prior, once they are known to fit these signals and each other."""
     signals = stored_array(prior, "signals", None, dimension)
     shares = stored_array(prior, "shares", None, None, len(signals), None)

@@ -12,11 +12,11 @@ NAMES = ("weights", "means", "covariances")
 TOLERANCE = 1e-5
 
 
-def is_known(prior: Prior) -> bool:
+def is_known(prior: Prior | None) -> bool:
     return isinstance(prior, Mapping) and any(name in prior for name in NAMES)
 
 
-def checked_known(prior: Prior, dimension: int) -> dict[str, np.ndarray]:
+def checked_known(prior: Prior | None, dimension: int) -> dict[str, np.ndarray]:
     """Its arrays, without the components of no weight."""
     weights = stored_array(prior, "weights", None)
     means = stored_array(prior, "means", len(weights), dimension)

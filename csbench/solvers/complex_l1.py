@@ -4,23 +4,15 @@ Its path is not piecewise linear, so the fast backend iterates: cheap rounds of 
 where those are slow, Newton's method from their answer. A duality gap proves the result.
 """
 
-from __future__ import annotations
-
 import dataclasses
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
-from csbench.core.complex import interleaved, on_interleaved, paired
-from csbench.core.linalg import norms
+from csbench.core.complex import interleaved, paired
 from csbench.core.progress import Ticker
-from csbench.decoders import optimality
-from csbench.decoders.reduction import Reduced
-from csbench.decoders.synthesis import Synthesis
-
-if TYPE_CHECKING:
-    from csbench.decoders.conic import ConicSolver
+from csbench.solvers import optimality
+from csbench.solvers.complex_l1_splitting import correction, split
 
 # The splitting's step is chosen anew after each of these runs. Together they cost about as much as
 # ten Newton steps.
@@ -30,55 +22,17 @@ FIRST_STEP = 0.3
 NEWTON_STEPS = 200
 
 
-def solve_and_prove(
-    reduced: Reduced, synthesis: Synthesis, nonnegative: bool
-) -> tuple[np.ndarray, list[str]]:
-    """Reduced coefficients and a status for each signal: "failed" where nothing was proved."""
-    directions, matrix = reduced.directions, reduced.matrix
-    columns = np.ascontiguousarray(_side_by_side(directions.T))
-    answers = np.zeros((len(reduced.targets), len(columns)), complex)
-    statuses, ticker = [], Ticker("BPDN")
-    for i, (target, radius) in enumerate(zip(reduced.targets, reduced.radii, strict=True)):
-        ticker.update(f"{i} of {len(answers)} signals")
-        # At radius 0, orthonormal rows state the same equations without the ill-conditioning.
-        if radius > 0:
-            problem = _Problem(directions, matrix, reduced.gains, target, radius)
-            unit = 1.0
-        else:
-            unit = max(float(np.linalg.norm(target / reduced.gains)), 1.0)
-            ones = np.ones(len(target))
-            problem = _Problem(directions, directions, ones, target / reduced.gains / unit, 0.0)
-        with np.errstate(all="ignore"):  # A breakdown gives NaN, which proves nothing.
-            answer = _solve(problem, columns)
-        if answer is not None and nonnegative:  # It stands only if it came out so anyway.
-            signal = synthesis.signals(unit * reduced.units[i] * answer[None])
-            answer = answer if signal.min() >= -1e-10 * norms(signal)[0] else None
-        statuses.append("failed" if answer is None else "ok")
-        answers[i] = 0 if answer is None else unit * answer
-    return answers, statuses
-
-
-def conic_solver(reduced: Reduced, synthesis: Synthesis, nonnegative: bool) -> ConicSolver:
-    """For the same problem in real numbers: its answers are the interleaved coefficients."""
-    import cvxpy as cp
-
-    from csbench.decoders.conic import ConicSolver
-
-    real_form = dataclasses.replace(
-        reduced,
-        gains=np.repeat(reduced.gains, 2),
-        directions=on_interleaved(reduced.directions),
-        targets=interleaved(reduced.targets),
-    )
-    # Only x ≥ 0 needs the signal, which then is real.
-    atoms = synthesis.basis
-    basis = interleaved(atoms.conj()) if nonnegative and atoms is not None else None
-    return ConicSolver(
-        real_form,
-        Synthesis(synthesis.mean.real, basis, orthonormal=False),
-        nonnegative,
-        lambda c: cp.sum(cp.norm(cp.vstack([c[0::2], c[1::2]]), axis=0)),
-    )
+def solve(
+    directions: np.ndarray, gains: np.ndarray, targets: np.ndarray, radii: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """An answer and a dual vector for each target."""
+    matrix, columns = gains[:, None] * directions, np.ascontiguousarray(_side_by_side(directions.T))
+    answers, duals = np.empty((len(targets), len(columns)), complex), np.empty_like(targets)
+    ticker = Ticker("BPDN")
+    for i, (target, radius) in enumerate(zip(targets, radii, strict=True)):
+        ticker.update(f"{i} of {len(targets)} signals")
+        answers[i], duals[i] = _solve(_Problem(directions, matrix, gains, target, radius), columns)
+    return answers, duals
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -96,8 +50,6 @@ class _Problem:
         return bool(optimality.is_optimal(*problem, answer[None], dual[None])[0])
 
     def nearest_feasible(self, point: np.ndarray) -> np.ndarray:
-        from csbench.decoders.splitting import correction
-
         misfit = _side_by_side(self.matrix @ point - self.target)
         dual = np.zeros_like(misfit)
         correction(self.gains, misfit, self.radius, 0.0, dual)
@@ -112,12 +64,10 @@ def _joined(parts: np.ndarray) -> np.ndarray:
     return parts[: len(parts) // 2] + 1j * parts[len(parts) // 2 :]
 
 
-def _solve(problem: _Problem, columns: np.ndarray) -> np.ndarray | None:
-    from csbench.decoders.splitting import split
-
+def _solve(problem: _Problem, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rank, atoms = problem.matrix.shape
     if np.linalg.norm(problem.target) <= problem.radius:
-        return np.zeros(atoms, complex)
+        return np.zeros(atoms), np.zeros(rank)
     shortest = problem.nearest_feasible(np.zeros(atoms, complex))
     step = FIRST_STEP * float(np.linalg.norm(shortest)) / np.sqrt(rank)
     found = np.zeros(2 * atoms), np.zeros(2 * rank)
@@ -127,7 +77,7 @@ def _solve(problem: _Problem, columns: np.ndarray) -> np.ndarray | None:
         met = split(*given, step, rounds, optimality.GAP_TOLERANCE / 2, start, *found)
         answer, dual = map(_joined, found)
         if met and problem.is_solved_by(answer, dual):
-            return answer
+            return answer, dual
         pull = (dual.conj() @ problem.matrix).conj()
         moduli = np.abs(answer + step * pull) - step
         step = _next_step(problem, moduli[moduli > 0], step, first)
@@ -148,7 +98,7 @@ def _next_step(problem: _Problem, moduli: np.ndarray, step: float, largest: floa
 
 def _newton(
     problem: _Problem, centre: np.ndarray, dual: np.ndarray, step: float
-) -> np.ndarray | None:
+) -> tuple[np.ndarray, np.ndarray]:
     """The proximal point method, with semismooth Newton steps on each subproblem's dual.
 
     That dual is to minimise ‖c‖² / 2σ − Re uᴴy + ε‖u‖ over u, where c is centre + σAᴴu with its
@@ -165,7 +115,7 @@ def _newton(
         if moved < 1e-5 * reach and problem.is_solved_by(
             feasible := problem.nearest_feasible(answer), dual
         ):
-            return feasible
+            return feasible, dual
         if error <= 0.03 * moved:
             centre, reach = answer, min(5 * reach, 1e7 * step)
             continue
@@ -178,10 +128,10 @@ def _newton(
             hessian, -interleaved(gradient), overwrite_a=True
         )
         if failed or not np.isfinite(solution).all():
-            return None
+            break
         change = paired(solution)
         dual = dual + _line_minimum(problem, point, reach, dual, change) * change
-    return None
+    return np.nan * centre, dual
 
 
 def _shrunk(point: np.ndarray, by: float) -> np.ndarray:

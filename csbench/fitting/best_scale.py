@@ -1,7 +1,5 @@
 """The scale at which a matrix has its least RIC."""
 
-from typing import Any
-
 import numpy as np
 
 from csbench.core.linalg import energy_of, fix_signs, pad_rows
@@ -15,7 +13,7 @@ def best_factor(lowest: float, highest: float) -> float:
 
 
 def best_scaled(
-    secants: PairSet, matrix: np.ndarray, rows: int, energy: float | None, **info: Any
+    secants: PairSet, matrix: np.ndarray, rows: int, energy: float | None, **info: object
 ) -> Design:
     """The multiple of the matrix, within the budget, of least RIC; with that RIC, from one scan."""
     lowest, highest = secants.gain_range(matrix)

@@ -1,20 +1,13 @@
 """The one iteration of the operator decoders: denoise, then agree with the measurements again."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from csbench.core.linalg import single_thread
+from csbench import operators
 from csbench.core.progress import Ticker
 from csbench.core.types import Recovery
-from csbench.decoders.batch import finite_recovery
-from csbench.decoders.consistency import Consistency, consistencies
-
-if TYPE_CHECKING:
-    from csbench.operators.base import Operator
+from csbench.solvers.data_step import Consistency, consistencies
 
 # From an image and a strength to an image.
 Step = Callable[[np.ndarray, float], np.ndarray]
@@ -48,24 +41,25 @@ class Iteration:
 
 def recover_each(
     name: str,
-    operator: Operator,
+    operator: "operators.Operator",
     y: np.ndarray,
-    solve: Callable[[Consistency, Say], tuple[np.ndarray, str]],
+    means: np.ndarray,
+    solve: Callable[[Consistency, np.ndarray, Say], tuple[np.ndarray, str]],
 ) -> Recovery:
-    """`solve` gives one signal, in its `Consistency`'s unit, and a status."""
+    """`solve` gets a row of `means`. It gives the rest of that signal, in the fit's unit."""
     signals, ticker = np.full((len(y), operator.shape[1]), np.nan, y.dtype), Ticker(name)
-    statuses: list[str] = []
+    means, statuses = np.broadcast_to(means, signals.shape), list[str]()
 
     def say(state: str) -> None:
         ticker.update(f"signal {len(statuses) + 1} of {len(y)}, {state}")
 
-    # Measurements that overflow end as "failed".
-    with single_thread(), np.errstate(over="ignore", invalid="ignore"):
-        for index, fit in enumerate(consistencies(operator, y)):
-            say("starting")
-            status = "failed"
-            if np.isfinite(fit.unit):
-                signal, status = solve(fit, say)
-                signals[index] = fit.unit * signal.ravel()
-            statuses.append(status if fit.solved else "inaccurate")
-    return finite_recovery(signals, statuses)
+    if means.any():
+        y = y - np.vstack([operator.measure(mean[None]) for mean in means])
+    for index, fit in enumerate(consistencies(operator, y)):
+        say("starting")
+        status = "failed"
+        if np.isfinite(fit.unit):
+            rest, status = solve(fit, means[index], say)
+            signals[index] = means[index] + fit.unit * rest.ravel()
+        statuses.append(status if fit.solved else "inaccurate")
+    return Recovery(signals, tuple(statuses))

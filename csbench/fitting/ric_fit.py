@@ -8,8 +8,8 @@ from csbench.core.complex import from_interleaved, on_interleaved
 from csbench.core.linalg import energy_of
 from csbench.fitting.frame import Frame
 from csbench.fitting.lbfgs import Lbfgs
-from csbench.fitting.search import Search
-from csbench.fitting.working import WorkingSet, listed_pairs, loops_for, union
+from csbench.fitting.working_set import WorkingSet, listed_pairs, loops_for, union
+from csbench.fitting.worst_pairs import Search
 
 # A cost of the matrix, and its gradient.
 Penalty = Callable[[np.ndarray], tuple[float, np.ndarray]]

@@ -14,7 +14,7 @@ orthogonalises explicitly, which does not square the condition number. Nothing h
 the caller checks every answer.
 """
 
-from typing import Any
+from collections.abc import Callable
 
 import numba
 import numpy as np
@@ -24,8 +24,8 @@ from csbench.core.compiled import OPTIONS, compiled
 # Stands for "no limit"; unlike infinity, it never turns into NaN.
 _FAR = 1e100
 # Python never calls a helper, and leaving its wrappers out shortens the compilation.
-_NO_WRAPPERS: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-helper = numba.njit(**_NO_WRAPPERS, **OPTIONS)
+_NO_WRAPPERS: dict = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+helper: Callable = numba.njit(**_NO_WRAPPERS, **OPTIONS)
 
 
 def workspace(rank: int, atoms: int) -> np.ndarray:

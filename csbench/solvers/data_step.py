@@ -1,19 +1,13 @@
 """The data step of the operator decoders: moving a signal until it agrees with y."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 import scipy
 
+from csbench import operators
 from csbench.core.linalg import norms
-
-if TYPE_CHECKING:
-    from csbench.operators.base import Operator
-    from csbench.operators.spectrum import Spectrum
 
 # Conjugate gradients stop at this share of ‖y‖, or of what they began with, or at this many steps.
 ACCURACY = 1e-10
@@ -25,7 +19,7 @@ def length(vector: np.ndarray) -> float:
     return float(norms(vector.reshape(1, -1))[0])
 
 
-def typical_gain(operator: Operator) -> float:
+def typical_gain(operator: "operators.Operator") -> float:
     """About the root mean square of its rows' lengths."""
     probe = np.random.default_rng(0).standard_normal((1, operator.shape[0]))
     return length(operator.back_project(probe)) / length(probe)
@@ -57,18 +51,16 @@ class Consistency(ABC):
         self.shortest = shortest / self.unit
 
 
-def consistencies(operator: Operator, y: np.ndarray) -> Iterator[Consistency]:
+def consistencies(operator: "operators.Operator", y: np.ndarray) -> Iterator[Consistency]:
     """One for each row of y."""
-    from csbench.operators.spectrum import spectrum_of
-
-    spectrum = spectrum_of(operator, np.iscomplexobj(y))
+    spectrum = operators.spectrum_of(operator, np.iscomplexobj(y))
     return (_Iterative(operator, row) if spectrum is None else _Exact(spectrum, row) for row in y)
 
 
 class _Exact(Consistency):
     """Along singular directions, each coordinate moves by itself."""
 
-    def __init__(self, spectrum: Spectrum, y: np.ndarray) -> None:
+    def __init__(self, spectrum: "operators.Spectrum", y: np.ndarray) -> None:
         self.y = y
         inside, outside = spectrum.split(y)
         self._set_unit(spectrum.synthesise(inside / spectrum.gains))
@@ -104,7 +96,7 @@ class _Exact(Consistency):
 class _Iterative(Consistency):
     """With products alone. Each step starts from the last one's multipliers λ: x = signal + Φᴴλ."""
 
-    def __init__(self, operator: Operator, y: np.ndarray) -> None:
+    def __init__(self, operator: "operators.Operator", y: np.ndarray) -> None:
         self.y, self._gain = y, typical_gain(operator) or 1.0
         self._operator, size = operator.scaled(1 / self._gain), length(y) or 1.0
         shortest, reason = scipy.sparse.linalg.lsqr(
@@ -165,11 +157,8 @@ def _line_minimum(
     """The t of least slope · t + curvature · t² / 2 + limit · ‖start + t · direction‖."""
     if not limit:
         return -slope / curvature
-    constant, linear, square = (
-        _dot(start, start),
-        _dot(start, direction),
-        _dot(direction, direction),
-    )
+    constant, linear = _dot(start, start), _dot(start, direction)
+    square = _dot(direction, direction)
 
     def derivative(t: float) -> float:
         size = np.sqrt(max(constant + 2 * t * linear + t * t * square, 0)) or np.inf

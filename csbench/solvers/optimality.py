@@ -7,7 +7,7 @@ most 1; floor ≤ 0, or None for no floor. Every argument but the matrix has a r
 import numpy as np
 
 from csbench.core.linalg import multiply_each
-from csbench.decoders.reduction import FEASIBILITY_TOLERANCE
+from csbench.solvers.reduction import FEASIBILITY_TOLERANCE
 
 RESIDUAL_TOLERANCE = 1e-9
 GAP_TOLERANCE = 1e-7

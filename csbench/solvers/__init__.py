@@ -1,0 +1,1 @@
+"""The numerical kernels behind the decoders. They take checked arrays and operators."""
