@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from csbench.core.coherence import coherence, welch_bound
 from csbench.core.linalg import norms
-from csbench.fitting.finish import best_factor
+from csbench.fitting.best_scale import best_factor
 from csbench.secants import Secants, pair_set
 
 # Quantiles of more gains than this come from an even subsample. The RIC never does.
