@@ -3,7 +3,7 @@
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.reading import Options, say, shape_text
+from csbench.files.options import Options, say, shape_text
 
 
 def samples_first(array: np.ndarray, axis: int | None, options: Options) -> np.ndarray:

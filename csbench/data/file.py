@@ -15,8 +15,8 @@ from csbench.data.axes import samples_first
 from csbench.data.leaving_out import complete, without_gap_positions, without_labels
 from csbench.data.pieces import Pieces
 from csbench.data.whole_files import read_wholes
+from csbench.files.options import MAX_GIGABYTES, Options, as_path, is_list, say, shape_text
 from csbench.files.read import blamed_on, read_stored
-from csbench.files.reading import MAX_GIGABYTES, Options, as_path, is_list, say, shape_text
 
 Sources = np.ndarray | list[np.ndarray]
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.types import Dataset
-from csbench.files.edges import classes
-from csbench.files.reading import Options, Stored, column_positions, say, shape_text
+from csbench.files.options import Options, Stored, column_positions, say, shape_text
+from csbench.files.table_guesses import classes
 
 
 def without_labels(stored: Stored, options: Options) -> np.ndarray | list[np.ndarray]:

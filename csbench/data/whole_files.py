@@ -12,8 +12,8 @@ from csbench.data.axes import samples_first
 from csbench.data.leaving_out import without_labels
 from csbench.data.wholes import wholes_in
 from csbench.files.images import SUFFIX, files_in
+from csbench.files.options import Options, listing, say, shape_text
 from csbench.files.read import blamed_on, read_stored
-from csbench.files.reading import Options, listing, say, shape_text
 
 _ARRAYS = re.compile(
     r"(?!README|LICEN[CS]E|SHA256SUMS).*"

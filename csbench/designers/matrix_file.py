@@ -6,8 +6,8 @@ from os import PathLike
 from csbench.core import linalg, validate
 from csbench.core.errors import InputError
 from csbench.core.types import Design
+from csbench.files.options import MAX_GIGABYTES, Options, as_path, shape_text
 from csbench.files.read import read_matrix
-from csbench.files.reading import MAX_GIGABYTES, Options, as_path, shape_text
 from csbench.secants import Secants, checked_request
 
 _CONFIG_KEY = "designers.file"

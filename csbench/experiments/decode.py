@@ -32,9 +32,9 @@ from csbench.core.seeds import derive_seed
 from csbench.core.types import TARGET, Dataset, Recovery
 from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment
+from csbench.files.csv_output import file_stem
+from csbench.files.options import as_path
 from csbench.files.read import read_matrix
-from csbench.files.reading import as_path
-from csbench.files.spreadsheet import file_stem
 from csbench.noise import Measurement
 from csbench.noise.measurement import of_real_signals
 from csbench.report.presentation import Presentation

@@ -9,8 +9,8 @@ from typing import BinaryIO
 
 from csbench.core.errors import InputError
 from csbench.files.images import is_image
-from csbench.files.reading import Options
-from csbench.files.text import decode
+from csbench.files.options import Options
+from csbench.files.text_tables import decode
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x1a\x1c-\x1f]")

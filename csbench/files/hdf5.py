@@ -11,7 +11,7 @@ import scipy
 from csbench.core.errors import InputError
 from csbench.files import netcdf
 from csbench.files.matlab import NOT_NUMBERS, with_stack
-from csbench.files.reading import Options, Stored, Variable, import_extra
+from csbench.files.options import Options, Stored, Variable, import_extra
 from csbench.files.variables import load_chosen
 
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")

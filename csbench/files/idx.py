@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from csbench.files.reading import Options, Stored
+from csbench.files.options import Options, Stored
 
 _TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 

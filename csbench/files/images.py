@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from csbench.core.errors import InputError
-from csbench.files.pictures import Pages, grey, picture_pages, pillow_image
-from csbench.files.reading import Options, Stored, listing, say
+from csbench.files.options import Options, Stored, listing, say
+from csbench.files.pillow_images import Pages, grey, picture_pages, pillow_image
 from csbench.files.tiff import tiff_pages
 
 SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|p[bgpn]m|webp)", re.IGNORECASE)

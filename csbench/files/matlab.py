@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 import scipy
 
-from csbench.files.reading import Options, Stored, Variable
+from csbench.files.options import Options, Stored, Variable
 from csbench.files.variables import load_chosen
 
 _COMPRESSED = 15

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from csbench.files.reading import Options, Stored, Variable
+from csbench.files.options import Options, Stored, Variable
 from csbench.files.variables import load_chosen
 
 _GAPS = {"_FillValue", "missing_value", "valid_range", "valid_min", "valid_max"}

@@ -12,7 +12,7 @@ import scipy
 
 from csbench.core.errors import InputError
 from csbench.files.matlab import dense
-from csbench.files.reading import Options, Stored, Variable
+from csbench.files.options import Options, Stored, Variable
 from csbench.files.variables import load_chosen
 
 # Each of SciPy's sparse formats has one of these beside its format, shape and data.

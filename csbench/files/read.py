@@ -17,10 +17,10 @@ from csbench.files.images import read_folder, read_image
 from csbench.files.matlab import read_matlab
 from csbench.files.netcdf import read_netcdf
 from csbench.files.npy import read_npy, read_npz
-from csbench.files.reading import MAX_GIGABYTES, Options, Stored, as_path, say, shape_text
+from csbench.files.options import MAX_GIGABYTES, Options, Stored, as_path, say, shape_text
 from csbench.files.recordings import read_ts, read_wav, read_wfdb, wfdb_header
-from csbench.files.sheets import read_parquet, read_xlsx
-from csbench.files.text import read_text
+from csbench.files.text_tables import read_text
+from csbench.files.xlsx import read_parquet, read_xlsx
 
 _READERS = {
     "npy": read_npy,

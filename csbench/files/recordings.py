@@ -11,8 +11,8 @@ import numpy as np
 import scipy
 
 from csbench.core.errors import InputError
-from csbench.files.reading import Options, Stored, Variable, import_extra, say
-from csbench.files.text import decode
+from csbench.files.options import Options, Stored, Variable, import_extra, say
+from csbench.files.text_tables import decode
 from csbench.files.variables import load_chosen
 
 

@@ -8,9 +8,9 @@ from collections.abc import Callable
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.cells import EMPTY, MISSING, NUMBER, SPOILT, TEXT, Row, fault
-from csbench.files.edges import INDEX, LABEL_NAME, Verdict, verdicts
-from csbench.files.reading import Options, Stored, column_positions, listing, place, say
+from csbench.files.options import Options, Stored, column_positions, listing, place, say
+from csbench.files.table_cells import EMPTY, MISSING, NUMBER, SPOILT, TEXT, Row, fault
+from csbench.files.table_guesses import INDEX, LABEL_NAME, Verdict, verdicts
 from csbench.files.table_layout import Layout
 
 

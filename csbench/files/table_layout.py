@@ -5,9 +5,18 @@ from collections import Counter
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.cells import EMPTY, NUMBER, SPOILT, TEXT, Row, as_complex, parse, plain_numbers
-from csbench.files.edges import LABEL_NAME, SUMMARY_NAME, is_even, is_monotone
-from csbench.files.reading import Options
+from csbench.files.options import Options
+from csbench.files.table_cells import (
+    EMPTY,
+    NUMBER,
+    SPOILT,
+    TEXT,
+    Row,
+    as_complex,
+    parse,
+    plain_numbers,
+)
+from csbench.files.table_guesses import LABEL_NAME, SUMMARY_NAME, is_even, is_monotone
 
 
 class Layout:

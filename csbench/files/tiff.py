@@ -9,8 +9,8 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.pictures import Pages, pillow_channels, pillow_image, upright
-from csbench.files.reading import import_extra
+from csbench.files.options import import_extra
+from csbench.files.pillow_images import Pages, pillow_channels, pillow_image, upright
 
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _PALETTE, _YCBCR = 0, 1, 3, 6
 _BUILT_IN = (1, 8, 32946, 32773, 34925)  # tifffile's own codecs: none, Deflate, PackBits, LZMA.

@@ -5,7 +5,7 @@ import re
 from dataclasses import replace
 
 from csbench.core.errors import InputError
-from csbench.files.reading import Options, Stored, Variable, listing, say, shape_text
+from csbench.files.options import Options, Stored, Variable, listing, say, shape_text
 
 
 def load_chosen(variables: list[Variable], options: Options) -> Stored:

@@ -11,7 +11,7 @@ import pandas as pd
 import rich.console
 import rich.table
 
-from csbench.files.spreadsheet import csv_text
+from csbench.files.csv_output import csv_text
 from csbench.report import latex, words
 
 MAX_LINES = 300

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from csbench.core.errors import InputError
-from csbench.files.spreadsheet import unescape
+from csbench.files.csv_output import unescape
 from csbench.results import table
 from csbench.results.folders import Folder
 from csbench.results.format import read_manifest

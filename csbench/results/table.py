@@ -3,7 +3,7 @@
 from typing import Any
 
 from csbench.core.atomic import as_bytes
-from csbench.files.spreadsheet import csv_text
+from csbench.files.csv_output import csv_text
 from csbench.results import report_files
 from csbench.results.folders import Folder
 

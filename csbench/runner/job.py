@@ -9,7 +9,7 @@ from typing import Any, Protocol
 from csbench.cells.cell import Row
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.files.spreadsheet import file_stem
+from csbench.files.csv_output import file_stem
 from csbench.results.folders import Folder
 from csbench.results.format import settings
 from csbench.runner.sources import Snapshot

@@ -4,7 +4,7 @@ import logging
 import time
 from typing import Any
 
-from csbench.files.spreadsheet import file_stem
+from csbench.files.csv_output import file_stem
 from csbench.results import store, table
 from csbench.results.claims import check, claimed
 from csbench.results.folders import Folder

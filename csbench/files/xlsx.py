@@ -8,9 +8,9 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 from csbench.core.errors import InputError
-from csbench.files.cells import decimal_mark, is_number
-from csbench.files.reading import Options, Stored, import_extra, listing, say
+from csbench.files.options import Options, Stored, import_extra, listing, say
 from csbench.files.table import read_rows
+from csbench.files.table_cells import decimal_mark, is_number
 
 
 def read_xlsx(file: BinaryIO, options: Options) -> Stored:

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from csbench.core.errors import InputError
-from csbench.files.cells import SPOILT, Row, decimal_mark, is_number, parse
-from csbench.files.reading import Options, Stored, quoted
+from csbench.files.options import Options, Stored, quoted
 from csbench.files.table import read_rows
+from csbench.files.table_cells import SPOILT, Row, decimal_mark, is_number, parse
 
 _DELIMITERS = "\t;|, "  # A space stands for any run of white space.
 # Digits are the same in every code page, and Latin-1 takes the bytes that cp1252 leaves undefined.

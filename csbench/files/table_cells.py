@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 from csbench.core.errors import InputError
-from csbench.files.reading import Options, quoted
+from csbench.files.options import Options, quoted
 
 Row = tuple[int, Sequence[str]]  # A line's number, from 1, and its cells.
 
