@@ -21,7 +21,7 @@ from csbench.data.loading import load_from
 from csbench.experiments.common.codecs import codec_of
 from csbench.files.patterns import pattern_images
 from csbench.files.read import read_matrix
-from csbench.files.spreadsheet import csv_text
+from csbench.files.csv_output import csv_text
 from csbench.report.table import Table, count, number, text
 from csbench.results.folders import Folder
 from csbench.results.format import MANIFEST, data_hash, read_layout, read_manifest

@@ -10,7 +10,7 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.signals import Signals
 from csbench.data.axes import evident_axis
-from csbench.files.reading import Options, Stored, say, shape_text
+from csbench.files.options import Options, Stored, say, shape_text
 
 # A 2-D array with a side shorter than this, and than a quarter of the other, is no image.
 LEAST_IMAGE_SIDE = 16

@@ -6,7 +6,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
-from csbench.files.reading import say
+from csbench.files.options import say
 
 
 def complete(has_gap: np.ndarray) -> np.ndarray:

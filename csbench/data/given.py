@@ -16,7 +16,7 @@ from csbench.data import gaps
 from csbench.data.file import File
 from csbench.data.joining import checked_entries, paired
 from csbench.files.read import blamed_on, read_array, read_frame
-from csbench.files.reading import Options, Stored
+from csbench.files.options import Options, Stored
 
 
 @dataclass(frozen=True, eq=False)

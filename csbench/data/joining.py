@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
-from csbench.files.reading import shape_text
+from csbench.files.options import shape_text
 
 
 def joined(parts: Iterable[tuple[PurePath, Signals]]) -> Signals:

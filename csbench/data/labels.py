@@ -4,7 +4,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.files.edges import classes
-from csbench.files.reading import Options, Stored, column_positions, shape_text
+from csbench.files.options import Options, Stored, column_positions, shape_text
 
 
 def without_labels(stored: Stored, options: Options) -> np.ndarray | list[np.ndarray]:

@@ -27,8 +27,8 @@ from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment, require_complex_support, unable
 from csbench.experiments.recovery import MOST_DENSE_VALUES
 from csbench.files.read import read_matrix
-from csbench.files.reading import as_path
-from csbench.files.spreadsheet import file_stem
+from csbench.files.options import as_path
+from csbench.files.csv_output import file_stem
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
 from csbench.pipeline import codec_file, scores
 from csbench.pipeline.codec import Codec

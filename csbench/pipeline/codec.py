@@ -19,7 +19,7 @@ from csbench.core.layout import Layout, Shape
 from csbench.core.types import Dataset, Recovery
 from csbench.data.given import signals_of
 from csbench.data.pieces import filled
-from csbench.files.reading import shape_text
+from csbench.files.options import shape_text
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix, Measurement, Noise
 from csbench.pipeline import codec_file

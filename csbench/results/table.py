@@ -2,7 +2,7 @@
 
 from csbench.core.atomic import as_bytes
 from csbench.core.types import Config
-from csbench.files.spreadsheet import csv_text
+from csbench.files.csv_output import csv_text
 from csbench.results import report_files
 from csbench.results.folders import Folder
 

@@ -13,7 +13,7 @@ from csbench.core.layout import Layout
 from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.plugins.parts import Part
-from csbench.files.spreadsheet import file_stem
+from csbench.files.csv_output import file_stem
 from csbench.results.folders import Folder
 from csbench.results.format import settings
 from csbench.runner.sources import Snapshot
