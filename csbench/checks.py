@@ -60,10 +60,14 @@ def check_decoder(decoder: Decoder, signals: ArrayLike | None = None) -> None:
             array.flags.writeable = False
         learned = prior
         if adapter.traits_of(decoder).fits:
-            learned = adapter.call(adapter.attribute(decoder, "fit"), matrix, sigma, train, prior=prior)
+            learned = adapter.call(
+                adapter.attribute(decoder, "fit"), matrix, sigma, train, prior=prior
+            )
         together, alone = (
             contracts.checked_recovery(
-                adapter.call(decoder.decode, matrix, batch, sigma, train, prior=learned), len(batch), dimension
+                adapter.call(decoder.decode, matrix, batch, sigma, train, prior=learned),
+                len(batch),
+                dimension,
             ).signals[-1]
             for batch in (y, y[-1:])
         )

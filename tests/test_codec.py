@@ -12,9 +12,9 @@ import scipy.io
 
 import csbench
 from csbench import Codec, InputError
-from csbench.pipeline.task import Trial
 from csbench.cli.main import main
 from csbench.decoders import LeastSquares, LinearMmse
+from csbench.pipeline.task import Trial
 
 SIGNALS = np.random.default_rng(0).standard_normal((160, 16)).cumsum(axis=1)
 TRAIN, TEST = SIGNALS[:120], SIGNALS[120:]

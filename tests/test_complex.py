@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 import csbench
 from csbench import InputError, Secants, designers, noise
 from csbench.api.catalogue import BUILT_IN
-from csbench.plugins.parts import Part
 from csbench.cli.main import main
 from csbench.core import complex as parts
 from csbench.data import Steering
+from csbench.plugins.parts import Part
 from csbench.theory import donoho_tanner
 
 RNG = np.random.default_rng(0)

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 import csbench
 from csbench import InputError, Secants
-from csbench.pipeline.distortion import coherence_scores
 from csbench.core.coherence import coherence, welch_bound
 from csbench.designers import Gaussian, Grassmannian, Orthonormal
+from csbench.pipeline.distortion import coherence_scores
 
 
 def secants(length, kind=float):

@@ -61,7 +61,8 @@ def test_psnr_and_ssim_do_not_depend_on_the_unit(eight_bits):
 
 
 @pytest.mark.parametrize(
-    ("kind", "top", "peak"), [("u1", 60, 255), ("f8", 60, 60), ("u2", 4000, 4000), ("u2", 6e4, 65535)]
+    ("kind", "top", "peak"),
+    [("u1", 60, 255), ("f8", 60, 60), ("u2", 4000, 4000), ("u2", 6e4, 65535)],
 )
 def test_a_stored_type_gives_the_peak_only_where_it_shows_one(kind, top, peak):
     images = [np.rint(top * image).astype(kind) for image in IMAGES]
@@ -187,7 +188,14 @@ def test_windows_of_two_channels_are_split_in_time():
 
     seen, times = [], np.arange(400.0)
     scipy.io.wavfile.write("a.wav", 8000, np.c_[times, -1 - times**2].astype("f4"))
-    csbench.run("ric", data={"path": "a.wav", "window": 10}, designers=[Spy()], rows=2, trials=1, zero_level=0)
+    csbench.run(
+        "ric",
+        data={"path": "a.wav", "window": 10},
+        designers=[Spy()],
+        rows=2,
+        trials=1,
+        zero_level=0,
+    )
     starts = seen[0][:, 0]
     assert len(starts) < 70
     assert set(starts[starts >= 0]) == set(np.sqrt(-1 - starts[starts < 0]))
@@ -210,7 +218,9 @@ def test_fourier_gets_as_many_real_numbers_as_the_others(block):
 def test_a_complex_matrix_on_real_signals_counts_twice_and_gets_no_verdict():
     np.save("phi.npy", np.fft.fft(np.eye(32))[1:9])
     designers = {"file": {"path": "phi.npy"}, "gaussian": "gaussian"}
-    results = csbench.run("recovery", data=walks(0, 60, 32), **FLAT | {"designers": designers, "trials": 3})
+    results = csbench.run(
+        "recovery", data=walks(0, 60, 32), **FLAT | {"designers": designers, "trials": 3}
+    )
     assert list(results.trials["true_ratio"].unique()) == [0.5, 0.25]
     assert not {"better", "worse"} & set(results.summary["verdict"])
     assert "ranks first" not in str(results)
@@ -223,13 +233,19 @@ def verdicts(kind, unit, baseline):
         more |= {"pieces": 300, "ratio": 0.25, "snr_db": 20, "secants": 200}
     else:
         data, more = unit * (walks(0, 80, 16) + baseline), FLAT | {"rows": 5}
-    more |= {"designers": ["water_filling", "gaussian"], "decoders": ["lmmse", "bpdn_dct"], "trials": 3}
+    more |= {
+        "designers": ["water_filling", "gaussian"],
+        "decoders": ["lmmse", "bpdn_dct"],
+        "trials": 3,
+    }
     results = csbench.run(kind, data=data, **more)
     return list(results.summary["verdict"]), results.trials["mse"] / unit**2
 
 
 @settings(max_examples=8)
-@given(st.sampled_from(["recovery", "reconstruct"]), st.floats(-6, 6), st.floats(2.5, 6), st.booleans())
+@given(
+    st.sampled_from(["recovery", "reconstruct"]), st.floats(-6, 6), st.floats(2.5, 6), st.booleans()
+)
 def test_no_verdict_changes_with_the_unit_or_the_size_of_a_baseline(kind, unit, size, is_low):
     for baseline, usual in ((0, 0), ((-1) ** is_low * 10**size, 1000)):
         found, expected = verdicts(kind, 10**unit, baseline), verdicts(kind, 1, usual)
@@ -238,8 +254,13 @@ def test_no_verdict_changes_with_the_unit_or_the_size_of_a_baseline(kind, unit, 
 
 
 def test_a_baseline_is_taken_off_named_and_kept_by_the_codec():
-    signals, more = walks(0, 200, 32), {"designers": ["pca", "water_filling"], "decoders": ["lmmse"]}
-    plain, lifted = (csbench.run("recommend", data=signals + up, rows=8, **more) for up in (0, 1024))
+    signals, more = (
+        walks(0, 200, 32),
+        {"designers": ["pca", "water_filling"], "decoders": ["lmmse"]},
+    )
+    plain, lifted = (
+        csbench.run("recommend", data=signals + up, rows=8, **more) for up in (0, 1024)
+    )
     np.testing.assert_allclose(lifted.trials["mse"], plain.trials["mse"], rtol=0.02)
     assert lifted.trials["zero_level"][0] == pytest.approx(1024, abs=1)
     assert "baseline" in str(lifted)
@@ -251,7 +272,9 @@ def test_a_baseline_is_taken_off_named_and_kept_by_the_codec():
 
 def test_light_keeps_its_level_and_so_does_a_decoder_that_needs_it():
     bright, more = 50 + walks(0, 60, 16), FLAT | {"designers": ["bernoulli"]}
-    assert csbench.run("recovery", data=bright, **more, noise="poisson").trials["zero_level"][0] == 0
+    assert (
+        csbench.run("recovery", data=bright, **more, noise="poisson").trials["zero_level"][0] == 0
+    )
     spikes = 9 * csbench.data.Sparse(32, 2, 60, nonnegative=True).load().signals
     more |= {"rows": 20, "snr_db": np.inf, "decoders": {"bpdn_fast": {"nonnegative": True}}}
     assert csbench.run("recovery", data=spikes, **more, zero_level=3).trials["mse"][0] < 1e-12
@@ -293,7 +316,9 @@ def test_a_gap_in_a_recording_is_left_out_on_the_messages_advice():
     with pytest.raises(InputError, match="drop_signals"):
         csbench.run("reconstruct", data="lead.npy", **RECORDINGS)
     with pytest.warns(UserWarning, match="one signal"):
-        results = csbench.run("reconstruct", data={"path": "lead.npy", "gaps": "drop_signals"}, **RECORDINGS)
+        results = csbench.run(
+            "reconstruct", data={"path": "lead.npy", "gaps": "drop_signals"}, **RECORDINGS
+        )
     found, truth = results.recovered(0)["lead"], np.load("lead.npy")[750:]
     assert np.flatnonzero(np.isnan(found)).tolist() == [150]
     assert results.trials["mse"][0] == pytest.approx(np.nanmean((found - truth) ** 2))
@@ -373,7 +398,9 @@ def test_a_run_leaves_hydras_version_and_cloudpickles_registry_alone(tmp_path, m
     monkeypatch.syspath_prepend(tmp_path)
     cloudpickle.register_pickle_by_value(module := __import__("cached"))
     with hydra.initialize(config_path=None, version_base="1.2"):
-        results = csbench.run("ric", designers=[module.D()], rows=2, trials=1, out="o", report=False)
+        results = csbench.run(
+            "ric", designers=[module.D()], rows=2, trials=1, out="o", report=False
+        )
         assert str(hydra.version.getbase()) == "1.2"
     assert results.trials["status"][0] == "ok"
     cloudpickle.unregister_pickle_by_value(sys.modules.pop("cached"))  # It raises if that is gone.
@@ -381,7 +408,9 @@ def test_a_run_leaves_hydras_version_and_cloudpickles_registry_alone(tmp_path, m
 
 def test_a_damaged_codec_is_bad_input_and_fourier_inverts():
     signals = walks(0, 60, 16)
-    content = bytearray(bytes(csbench.Codec(signals[:4], csbench.decoders.LinearMmse(), 0, signals)))
+    content = bytearray(
+        bytes(csbench.Codec(signals[:4], csbench.decoders.LinearMmse(), 0, signals))
+    )
     content[content.rfind(b"PK\x01\x02") + 10] ^= 1
     Path("flip.npz").write_bytes(content)
     with pytest.raises(InputError, match="not a whole codec"):

@@ -110,9 +110,16 @@ def test_every_signal_meets_every_instrument_in_every_experiment(signals, instru
 
 @pytest.mark.parametrize("signals", SIGNALS)
 def test_every_signal_is_reported_and_has_a_ric_if_it_has_one_size(signals):
-    settings = {"designers": ["pca", "gaussian"], "trials": 1, "secants": 50, "data": SIGNALS[signals]}
+    settings = {
+        "designers": ["pca", "gaussian"],
+        "trials": 1,
+        "secants": 50,
+        "data": SIGNALS[signals],
+    }
     block = 4 if signals in RAGGED else None
-    results = csbench.run("recovery", **settings, decoders=["lmmse"], ratio=0.5, snr_db=40, block=block)
+    results = csbench.run(
+        "recovery", **settings, decoders=["lmmse"], ratio=0.5, snr_db=40, block=block
+    )
     assert len(results.figures) > 1
     assert "one trial" not in set(results.summary["verdict"]) or signals in RAGGED
     if block:
@@ -191,12 +198,20 @@ class Spy:
 def test_groups_and_targets_travel_and_no_group_is_on_both_sides(form):
     patients, signals = np.arange(48) // 4, np.array(many(48, 16))
     signals[:, 0] = np.arange(48) / 48
-    frame = pd.DataFrame(signals).add_prefix("x").assign(who=[f"p{n}" for n in patients], age=patients * 2.5)
+    frame = (
+        pd.DataFrame(signals)
+        .add_prefix("x")
+        .assign(who=[f"p{n}" for n in patients], age=patients * 2.5)
+    )
     data, more = Dataset(signals, targets=patients * 2.5, groups=patients), {}
     if form in ("table", "frame"):
         frame.to_csv("t.csv", index=False)
         data = "t.csv" if form == "table" else frame
-        more = {"data.group_column": "who", "data.target_column": "age", "data.label_column": "none"}
+        more = {
+            "data.group_column": "who",
+            "data.target_column": "age",
+            "data.label_column": "none",
+        }
     if form == "folders":
         for number, signal in enumerate(signals):
             Path(f"d/p{patients[number]}").mkdir(parents=True, exist_ok=True)
@@ -204,7 +219,9 @@ def test_groups_and_targets_travel_and_no_group_is_on_both_sides(form):
         np.save("ages.npy", patients * 2.5)
         data, more = "./d", {"data.group_column": "folder", "data.target_path": "ages.npy"}
     Spy.seen = ()
-    csbench.run("recommend", data=data, **more, designers=["pca"], decoders=[Spy()], rows=2, trials=2)
+    csbench.run(
+        "recommend", data=data, **more, designers=["pca"], decoders=[Spy()], rows=2, trials=2
+    )
     assert sorted(len(train.signals) for train in Spy.seen) == [28, 28, 36, 36]
     for train in Spy.seen:
         own = patients[np.rint(48 * train.signals[:, 0]).astype(int)]
@@ -255,14 +272,20 @@ def test_a_plug_in_learns_fits_and_is_saved_and_no_file_can_import_it(capsys):
     assert rows.loc[1, ["prior_seconds", "fit_seconds", "decode_seconds"]].min() > 0
 
     Path("linear.py").write_text("raise SystemExit('imported')")
-    assert main(["export", "o", "mine.npz", "row=1"]) == main(["export", "o", "ours.npz", "row=0"]) == 0
+    assert (
+        main(["export", "o", "mine.npz", "row=1"])
+        == main(["export", "o", "ours.npz", "row=0"])
+        == 0
+    )
     with pytest.raises(InputError, match=r"decoder=Linear\(...\)"):
         Codec.load("mine.npz")
     assert "linear" not in sys.modules
     exec(PLUG_IN, scope := {})
     y = np.random.default_rng(0).normal(size=(3, 8))
     expected = Codec.load("ours.npz").recover(y).signals
-    np.testing.assert_allclose(Codec.load("mine.npz", scope["Linear"]()).recover(y).signals, expected)
+    np.testing.assert_allclose(
+        Codec.load("mine.npz", scope["Linear"]()).recover(y).signals, expected
+    )
     csbench.checks.check_decoder(scope["Linear"]())
 
     Path("linear.py").write_text(PLUG_IN)

@@ -9,8 +9,8 @@ from running import assert_same_rows, run
 
 import csbench
 from csbench import InputError
-from csbench.pipeline.task import Trial
 from csbench.data import File
+from csbench.pipeline.task import Trial
 
 SIGNALS = np.random.default_rng(0).standard_normal((80, 16)).cumsum(axis=1)
 QUICK = {"data": SIGNALS, "rows": 6, "snr_db": 10, "trials": 2, "designers": ["gaussian"]}

@@ -16,8 +16,8 @@ from running import COMMAND, SMALL, rows_of, run
 
 import csbench
 from csbench import InputError
-from csbench.pipeline.task import Trial
 from csbench.cli.main import main
+from csbench.pipeline.task import Trial
 
 SIGNALS = np.random.default_rng(0).standard_normal((40, 16)).cumsum(axis=1)
 RELEASED = Path(__file__).parent / "released" / "format1"

@@ -21,7 +21,13 @@ from csbench.plugins.parts import CANDIDATES, OBJECT, as_node, as_value
 
 _METHOD_KEYS = ("designers", "decoders", "scores")
 # Where a config's name is not its class's.
-_SPELLED = {"basis_pursuit": "bpdn", "linear_mmse": "lmmse", "total_variation": "tv", "nu_max": "numax", "matrix_file": "file"}
+_SPELLED = {
+    "basis_pursuit": "bpdn",
+    "linear_mmse": "lmmse",
+    "total_variation": "tv",
+    "nu_max": "numax",
+    "matrix_file": "file",
+}
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -72,13 +78,17 @@ def request_from(composer: Composer, experiment: str, settings: Config) -> Reque
         if isinstance(given := settings[key], str | os.PathLike):
             settings[key] = {"path": given}
         elif not isinstance(given, Mapping):  # An array is as it reads.
-            array = given if validate.is_operator(given) else np.atleast_2d(validate.array(key, given))
+            array = (
+                given if validate.is_operator(given) else np.atleast_2d(validate.array(key, given))
+            )
             settings[key] = {"path": Live(array), "transpose": False}
     if adapter.can(score := settings.get("score"), "score", "__call__"):
         others = dict(_labelled(settings.get("scores", [])))
         settings |= {"score": _name(score), "scores": others | {_name(score): score}}
 
-    methods = {key: list(_entries(key, settings.pop(key))) for key in _METHOD_KEYS if key in settings}
+    methods = {
+        key: list(_entries(key, settings.pop(key))) for key in _METHOD_KEYS if key in settings
+    }
     for key, entries in methods.items():
         if (listed := [entry.name for entry in entries if entry.name]) or key != "scores":
             choices[key] = list(dict.fromkeys(listed))
@@ -108,7 +118,11 @@ def _source(data: object) -> tuple[Config, str]:
     """The config of a data set that is given as an object, and its name."""
     if isinstance(data, Dataset | Wholes):
         return {TARGET: "csbench.Dataset", OBJECT: Live(GivenSignals(data))}, "array"
-    if (isinstance(data, Mapping) and TARGET in data) or adapter.can(type(data), "load", "wholes") or isinstance(data, type):
+    if (
+        (isinstance(data, Mapping) and TARGET in data)
+        or adapter.can(type(data), "load", "wholes")
+        or isinstance(data, type)
+    ):
         return as_node(data), _name(data)
     return {TARGET: "csbench.data.given.given", "values": Live(data)}, "array"
 
@@ -138,7 +152,11 @@ def _entries(key: str, given: object) -> Iterator[Entry]:
             objects = {CANDIDATES: {name: as_node(each) for name, each in _labelled(method)}}
             yield Entry(label, None, {TARGET: as_node(method[0])[TARGET], OBJECT: objects})
         elif validate.is_operator(method):
-            yield Entry(label, None, {TARGET: adapter.target_of(method), OBJECT: Live(GivenOperator(method))})
+            yield Entry(
+                label,
+                None,
+                {TARGET: adapter.target_of(method), OBJECT: Live(GivenOperator(method))},
+            )
         elif isinstance(as_value(method), Live | dict):
             yield Entry(label, None, as_node(method))
         else:

@@ -16,7 +16,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import DictConfig, OmegaConf
-from omegaconf.errors import DictConfig, OmegaConfBaseException
+from omegaconf.errors import OmegaConfBaseException
 
 from csbench.api.catalogue import BUILT_IN, GROUPS, choices
 from csbench.core.errors import InputError, suggestion
@@ -63,12 +63,16 @@ class Composer:
     def compose_with(self, choices: Config, values: Config) -> Request:
         """From the names of configs by group, and Python values by dotted key."""
         overrides = [
-            f"{group}=[{','.join(map(quoted, names))}]" if isinstance(names, list) else f"{group}={quoted(str(names))}"
+            f"{group}=[{','.join(map(quoted, names))}]"
+            if isinstance(names, list)
+            else f"{group}={quoted(str(names))}"
             for group, names in choices.items()
         ]
         with self._explaining(overrides):
             composed, chosen = self._composed(overrides)
-            config = OmegaConf.create(OmegaConf.to_container(composed), flags={"allow_objects": True})
+            config = OmegaConf.create(
+                OmegaConf.to_container(composed), flags={"allow_objects": True}
+            )
             for key, value in values.items():
                 OmegaConf.update(config, key, _literal(value), merge=False)
             return _request(config, chosen, [*choices, *values], {})

@@ -65,7 +65,9 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             seed = check_random_state(seed).randint(2**31)
         designer = _method("designers", self.designer, "design", "operator")
         self._decoder = _method("decoders", self.decoder, "decode")
-        trial = Trial(seed, 0, 0, None, zero_level=0.0 if self._decoder.traits.nonnegative else None)
+        trial = Trial(
+            seed, 0, 0, None, zero_level=0.0 if self._decoder.traits.nonnegative else None
+        )
         self._task = Task(trial, Signals(vectors[:, None, None], Layout.of(None, length)), None)
         secants = Secants(self._task.dataset.signals, self.secants, seed)
         with global_generators_kept():
@@ -85,7 +87,9 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         y = validate.dense(check_array(X, **_INPUT))
         y, task = validate.any_matrix("X", y, len(self.components_)), self._task
         if sigma not in self._fitted:  # Only now, since most callers never recover.
-            own = Instrument(self.components_, Noise(sigma), task.train.layout, task.zero_level, True)
+            own = Instrument(
+                self.components_, Noise(sigma), task.train.layout, task.zero_level, True
+            )
             self._fitted.clear()
             self._fitted[sigma] = Fitted.to(own, self._decoder, task)
         return self._fitted[sigma].recover(Measurement(self.components_, y, sigma)).signals
@@ -103,7 +107,9 @@ def _method(role: str, given: Plugin, *verbs: str) -> Part:
     if isinstance(given, str):
         return _named(role, given)
     if isinstance(given, type) or not adapter.can(given, *verbs):
-        raise InputError(f"{role[:-1]} must be a name, or an object with {verbs[0]}(), not {given!r}.")
+        raise InputError(
+            f"{role[:-1]} must be a name, or an object with {verbs[0]}(), not {given!r}."
+        )
     return Part.of(given)
 
 

@@ -53,7 +53,9 @@ def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
     config, name = request.config, request.chosen["experiment"]
     check_execution(config)
     snapshot.read(config)
-    experiment = experiments.of_kind(config.get("kind", "")).from_config(config, name, request.given)
+    experiment = experiments.of_kind(config.get("kind", "")).from_config(
+        config, name, request.given
+    )
     data_name = request.chosen.get("data")
     return Job(name, data_name, command, config, request.swept, snapshot, experiment)
 

@@ -15,9 +15,9 @@ from csbench.core.layout import Layout
 from csbench.core.types import Config
 from csbench.experiments.common import keys
 from csbench.experiments.common.codecs import codec_of
+from csbench.pipeline.codec import Codec
 from csbench.plugins.parts import Part
 from csbench.results.claims import claimed, locked
-from csbench.pipeline.codec import Codec
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.results.format import MANIFEST, read_layout, read_manifest, write_manifest
 from csbench.results.store import load_array, load_pattern
@@ -79,7 +79,9 @@ class Results:
 
     def sensors(self, row: int = 0) -> pd.DataFrame:
         """Where that row's point sensors lie: along each axis from 0, and in any coordinates."""
-        return sensor_table(self.matrix(row), read_layout(self._folder, read_manifest(self._folder)))
+        return sensor_table(
+            self.matrix(row), read_layout(self._folder, read_manifest(self._folder))
+        )
 
     def codec(self, row: int | None = None) -> Codec:
         """That row's matrix, decoder and noise level; by default the recommended row's."""

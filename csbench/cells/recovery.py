@@ -83,7 +83,10 @@ class RecoveryCell(Cell):
             batches[-1].values["numbers"] = batches[-1].values.pop("blocks") * spent[block]
 
         order = np.argsort(np.concatenate(list(tested.by_shape().values())))
-        each = {name: np.concatenate([b.arrays[name] for b in batches])[order] for name in batches[0].arrays}
+        each = {
+            name: np.concatenate([b.arrays[name] for b in batches])[order]
+            for name in batches[0].arrays
+        }
         recovered = [signal for batch in batches for signal in batch.wholes["recovered"]]
         recovered = [recovered[at] for at in order]
         said = Recovery(np.empty(0), tuple(each.pop("status")), each.pop("expected_mse", None))
@@ -98,16 +101,24 @@ class RecoveryCell(Cell):
         values |= {"fit_seconds": fit_seconds} if self.decoder.traits.fits else {}
         if trial.validation is not None:
             return Outcome(values, each | arrays)
-        return _with_signals(Outcome(values, each | arrays), tested, recovered, list(fits.values()), trial)
+        return _with_signals(
+            Outcome(values, each | arrays), tested, recovered, list(fits.values()), trial
+        )
 
     def _instrument(self, task: Task, shape: Shape, inputs: Inputs) -> tuple[Instrument, int]:
         """And the measurements of a block, counted in the kind of number that its values are."""
         layout, design = task.layout(shape), inputs["design"]
-        matrix, model = self.design.matrix(task, shape, design), self.noise.build(layout.image_shape)
+        matrix, model = (
+            self.design.matrix(task, shape, design),
+            self.noise.build(layout.image_shape),
+        )
         if not isinstance(matrix, np.ndarray) and not self.noise.traits.operators:
             matrix = matrix.dense()
         # A matrix that its constraint keeps below the budget must not get less noise for that.
-        share, snr_db = design.values.get("energy_used", 1) / design.values.get("energy", 1), self.snr_db
+        share, snr_db = (
+            design.values.get("energy_used", 1) / design.values.get("energy", 1),
+            self.snr_db,
+        )
         if share < 1 - 1e-9 and self.noise.traits.noise_level:
             snr_db += 10 * math.log10(share)
         model = model if math.isinf(self.bits) else Converter(int(self.bits), model)
@@ -125,9 +136,15 @@ class RecoveryCell(Cell):
         if not train.is_whole or not train.layout.is_image or train.is_complex:
             return None
         low, high = scale.ends(train)
-        return peak if (self.peak or train.layout.full_scale) and 0 <= low < high <= peak * (1 + 1e-9) else None
+        return (
+            peak
+            if (self.peak or train.layout.full_scale) and 0 <= low < high <= peak * (1 + 1e-9)
+            else None
+        )
 
-    def _batch(self, task: Task, fitted: Fitted, originals: np.ndarray, peak: float, seed: int) -> Outcome:
+    def _batch(
+        self, task: Task, fitted: Fitted, originals: np.ndarray, peak: float, seed: int
+    ) -> Outcome:
         """Signals of one shape: sums, each one's scores, and their recoveries."""
         instrument, shape, level = fitted.instrument, originals.shape[1:], task.zero_level
         signals = np.array(list(map(filled, originals))) if task.train.is_whole else originals
@@ -146,7 +163,9 @@ class RecoveryCell(Cell):
             pairs = zip(originals, recovered, strict=True)
             lift = level[:, None, None]
             own["ssim"] = np.array([scores.similarity(a - lift, b - lift, peak) for a, b in pairs])
-        own |= scores.own_scores(self.scores, originals.reshape(len(originals), -1), recovery.signals, layout)
+        own |= scores.own_scores(
+            self.scores, originals.reshape(len(originals), -1), recovery.signals, layout
+        )
         own |= scores.solves(recovery)[1]
 
         blocks = instrument.blocks(signals)
@@ -174,7 +193,9 @@ def _totals(batches: list[Config]) -> Config:
     sums = {name: sum(batch[name] for batch in batches) for name in batches[0]}
     totals = {
         "sigma": float(np.median([batch["sigma"] for batch in batches])),
-        "measured_snr_db": scores.decibels(np.float64(clean / noise)) if sums["sigma"] and noise else None,
+        "measured_snr_db": scores.decibels(np.float64(clean / noise))
+        if sums["sigma"] and noise
+        else None,
         "true_ratio": sums["numbers"] / sums["values"],
     }
     return totals | ({"clipped": sums["clipped"]} if "clipped" in sums else {})
@@ -185,7 +206,12 @@ def _with_signals(
 ) -> Outcome:
     """With what a report shows and a codec needs, beyond the row's own values."""
     arrays, first = outcome.arrays, fits[0]
-    if tested.is_whole or tested.channels > 1 or first.is_fit or isinstance(first.instrument.noise, Converted):
+    if (
+        tested.is_whole
+        or tested.channels > 1
+        or first.is_fit
+        or isinstance(first.instrument.noise, Converted)
+    ):
         for fitted in fits:
             prefix = STATE + shape_prefix(fitted.instrument.block)
             arrays |= {prefix + name: array for name, array in fitted.state().items()}

@@ -8,20 +8,20 @@ import numpy as np
 import pandas as pd
 
 from csbench.api.config import Composer
-from csbench.plugins.parts import Part
+from csbench.api.results import sensor_table
 from csbench.cli import overrides
 from csbench.core.atomic import write_atomically
 from csbench.core.errors import InputError
-from csbench.core.types import TARGET, Config, Design
 from csbench.core.layout import Layout
 from csbench.core.signals import Signals
-from csbench.plugins import adapter
-from csbench.api.results import sensor_table
+from csbench.core.types import TARGET, Config, Design
 from csbench.data.loading import load_from
 from csbench.experiments.common.codecs import codec_of
+from csbench.files.csv_output import csv_text
 from csbench.files.patterns import pattern_images
 from csbench.files.read import read_matrix
-from csbench.files.csv_output import csv_text
+from csbench.plugins import adapter
+from csbench.plugins.parts import Part
 from csbench.report.table import Table, count, number, text
 from csbench.results.folders import Folder
 from csbench.results.format import MANIFEST, data_hash, read_layout, read_manifest
@@ -48,7 +48,9 @@ def export(arguments: list[str]) -> int:
     return 0
 
 
-def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, layout: Layout | None) -> None:
+def _save_matrix(
+    matrix: np.ndarray, target: str, gain: float | None, layout: Layout | None
+) -> None:
     """With a `gain`, the matrix is a pattern that the run measured with at that gain."""
     what = "{} × {} ".format(*matrix.shape) + ("matrix" if gain is None else "pattern")
     note = ""
@@ -62,7 +64,9 @@ def _save_matrix(matrix: np.ndarray, target: str, gain: float | None, layout: La
     shape = None
     if layout and layout.shape and (layout.is_image or layout.shape[0] > 1):
         # Channels stand below each other, and holes are blank.
-        pattern = np.nan_to_num(layout.on_grid(pattern)).astype(pattern.dtype).reshape(len(pattern), -1)
+        pattern = (
+            np.nan_to_num(layout.on_grid(pattern)).astype(pattern.dtype).reshape(len(pattern), -1)
+        )
         shape = (layout.shape[0] * layout.shape[1], layout.shape[2])
     images, key = pattern_images(pattern, shape)
     paths = [

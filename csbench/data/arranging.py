@@ -74,7 +74,9 @@ class Arrangement:
         axis = stored.sample_axis if self.options.sample_axis is None else self.options.sample_axis
         if axis is not None and (axis := self._checked("sample_axis", axis, sides)) != channel_axis:
             return axis, False
-        if len(axes) < 2 or (self.image_shape and [sides[at] for at in axes] == [*self.image_shape]):
+        if len(axes) < 2 or (
+            self.image_shape and [sides[at] for at in axes] == [*self.image_shape]
+        ):
             return None, False
         if len(axes) > 2 or self.image_shape:
             return evident_axis(tuple(sides), self.options), False

@@ -1,27 +1,10 @@
 """Which axis of a stored array counts the signals."""
 
-import numpy as np
-
 from csbench.core.errors import InputError
 from csbench.files.options import Options, say, shape_text
 
 
-def samples_first(array: np.ndarray, axis: int | None, options: Options) -> np.ndarray:
-    """Return (count, ...), with no other axis of length 1 unless a signal is a single value."""
-    if axis is None:
-        if sum(side > 1 for side in array.shape) < 2:
-            return array.reshape(1, -1)
-        axis = _evident_axis(array.shape, options)
-    elif not -array.ndim <= axis < array.ndim:
-        raise InputError(
-            f"A {shape_text(array.shape)} array has no axis {axis}. "
-            + options.advice("sample_axis", f"at most {max(array.ndim - 1, 0)}", 0)
-        )
-    array = np.moveaxis(array, axis, 0)
-    return array.reshape(len(array), *([side for side in array.shape[1:] if side > 1] or [1]))
-
-
-def _evident_axis(shape: tuple[int, ...], options: Options) -> int:
+def evident_axis(shape: tuple[int, ...], options: Options) -> int:
     axes = [axis for axis, side in enumerate(shape) if side > 1]
     if len(axes) == 2:
         return axes[0]

@@ -21,8 +21,8 @@ from csbench.data.labels import without_labels
 from csbench.data.pieces import Pieces, pieces_as_signals
 from csbench.data.split import with_copies_grouped, without_crops, without_tested_groups
 from csbench.files.folders import files_of
-from csbench.files.read import blamed_on, read_column, read_stored
 from csbench.files.options import MAX_GIGABYTES, Options, Stored, as_path, is_list, shape_text
+from csbench.files.read import blamed_on, read_column, read_stored
 
 FilePath = str | PathLike[str]
 Column = int | str

@@ -15,8 +15,8 @@ from csbench.core.types import Dataset, Wholes
 from csbench.data import gaps
 from csbench.data.file import File
 from csbench.data.joining import checked_entries, paired
-from csbench.files.read import blamed_on, read_array, read_frame
 from csbench.files.options import Options, Stored
+from csbench.files.read import blamed_on, read_array, read_frame
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,9 @@ class Given(File):
         is_several = isinstance(given, Mapping | list | tuple)
         if is_several and not given:
             raise InputError("The signals must be an array, or a list or a dict of arrays.")
-        arrays = given if isinstance(given, Mapping) else dict(enumerate(given)) if is_several else {}
+        arrays = (
+            given if isinstance(given, Mapping) else dict(enumerate(given)) if is_several else {}
+        )
         for name, array in (arrays or {"": given}).items():
             with blamed_on(PurePath(f"signal {name}" if is_several else "the data"), options):
                 stored = _stored(array, options)
@@ -112,7 +114,9 @@ def _flat_sides(given: Dataset) -> list[Signals]:
     coordinates = {k: _coordinate(k, v, grid) for k, v in (given.coordinates or {}).items()}
     sides = [
         Signals(
-            np.where(holes, np.nan, vectors).reshape(-1, *grid) if np.any(holes) else vectors.reshape(-1, *grid),
+            np.where(holes, np.nan, vectors).reshape(-1, *grid)
+            if np.any(holes)
+            else vectors.reshape(-1, *grid),
             replace(layout, coordinates=coordinates, full_scale=stored.full_scale),
         )
         for vectors, stored in zip((data.signals, data.test), read, strict=True)

@@ -35,7 +35,9 @@ def joined(parts: Iterable[tuple[PurePath, Signals]]) -> Signals:
     if any(signals.groups is not None for signals in sets):
         groups = np.concatenate(
             [
-                np.char.add(f"{path}#", np.arange(len(s)).astype(str)) if s.groups is None else s.groups
+                np.char.add(f"{path}#", np.arange(len(s)).astype(str))
+                if s.groups is None
+                else s.groups
                 for path, s in zip(paths, sets, strict=True)
             ]
         )

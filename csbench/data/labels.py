@@ -3,7 +3,7 @@
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.edges import classes
+from csbench.files.table_guesses import classes
 from csbench.files.options import Options, Stored, column_positions, shape_text
 
 

@@ -9,8 +9,8 @@ import numpy as np
 from csbench.core.errors import InputError
 from csbench.core.settings import Check, Flag
 from csbench.designers.base import ScaledDesigner
-from csbench.files.read import read_matrix
 from csbench.files.options import MAX_GIGABYTES, Options, as_path, shape_text
+from csbench.files.read import read_matrix
 from csbench.secants import Secants
 
 

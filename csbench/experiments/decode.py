@@ -26,9 +26,9 @@ from csbench.data.joining import as_flat
 from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment, require_complex_support, unable
 from csbench.experiments.recovery import MOST_DENSE_VALUES
-from csbench.files.read import read_matrix
-from csbench.files.options import as_path
 from csbench.files.csv_output import file_stem
+from csbench.files.options import as_path
+from csbench.files.read import read_matrix
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
 from csbench.pipeline import codec_file, scores
 from csbench.pipeline.codec import Codec
@@ -72,7 +72,9 @@ class DecodeCell(Cell):
         expected = product(instrument.matrix, instrument.blocks(signals))
         misfits = expected + instrument.offsets(instrument.matrix) - self.y
         arrays["residual"] = norms(misfits.reshape(len(signals), -1))
-        arrays["recovered"] = np.array([instrument.outward(s) for s in signals]) if self.shape else recovery.signals
+        arrays["recovered"] = (
+            np.array([instrument.outward(s) for s in signals]) if self.shape else recovery.signals
+        )
         values |= {"residual": arrays["residual"].mean(), "decode_seconds": fitted.seconds}
         return Outcome(values, arrays)
 
@@ -136,7 +138,9 @@ class Decode(Experiment):
         return replace(found, decoders=others, **own)
 
     def source(self) -> tuple[Part, bool] | None:
-        is_whole = self.shape and not (self.codec and self.codec.fitted[0].instrument.layout.mask is not None)
+        is_whole = self.shape and not (
+            self.codec and self.codec.fitted[0].instrument.layout.mask is not None
+        )
         return self.data and (self.data, bool(is_whole))
 
     def layout(self, data: Signals) -> Layout:
@@ -149,7 +153,9 @@ class Decode(Experiment):
         if sides != 1 + layout.is_image + (layout.channel_axis is not None):
             raise InputError("shape and data must both be of images, or both of recordings.")
         channels, *grid = layout.inward(np.broadcast_to(0, self.shape)).shape
-        block = self.block or [math.isqrt(size // channels) if layout.is_image else size // channels]
+        block = self.block or [
+            math.isqrt(size // channels) if layout.is_image else size // channels
+        ]
         block = [block[0] if layout.is_image else 1, block[-1]]
         block = grid if math.prod(self.shape) == size and not self.block else block
         if channels * math.prod(block) != size:
@@ -192,7 +198,11 @@ class Decode(Experiment):
 
         shape = None
         if self.shape:
-            shape = self.codec.fitted_for(self.shape)[1] if self.codec else layout.inward(np.broadcast_to(0, self.shape)).shape
+            shape = (
+                self.codec.fitted_for(self.shape)[1]
+                if self.codec
+                else layout.inward(np.broadcast_to(0, self.shape)).shape
+            )
             if len(y) % (count := instrument.tiling(shape).count):
                 raise InputError(
                     f"A signal of shape {self.shape} has {count:,} blocks, edges included, but "

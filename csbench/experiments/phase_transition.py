@@ -103,15 +103,22 @@ class SuccessCell(Cell):
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         trial, matrix = self.design.trial, inputs["design"].arrays["matrix"]
         task, signals = trial.task(data), trial.signals("test", self.sparsity, self.count)
-        instrument = Instrument(matrix, Noise(0.0), task.train.layout, np.zeros(1), not trial.complex)
+        instrument = Instrument(
+            matrix, Noise(0.0), task.train.layout, np.zeros(1), not trial.complex
+        )
         seed_global_generators(trial.seed_for("decode"))
         fitted = Fitted.to(instrument, self.decoder, task, prior_in(inputs))
         warm_up(fitted, readings := instrument.measure(signals, 0))
         seed_global_generators(trial.seed_for("decode"))
         recovery = fitted.recover(readings)
         recovered, peak = recovery.signals.reshape(signals.shape), largest_range(task.train)
-        each, (values, arrays) = scores.errors(signals, recovered, np.zeros(1), peak), scores.solves(recovery)
-        return Outcome(scores.means(each) | values | {"decode_seconds": fitted.seconds}, each | arrays)
+        each, (values, arrays) = (
+            scores.errors(signals, recovered, np.zeros(1), peak),
+            scores.solves(recovery),
+        )
+        return Outcome(
+            scores.means(each) | values | {"decode_seconds": fitted.seconds}, each | arrays
+        )
 
 
 Shares = Annotated[list[float], keys.axis(keys.number(above=0, maximum=1))]
@@ -143,7 +150,9 @@ class PhaseTransition(Experiment):
         for number, fraction, designer in itertools.product(trials, *outer):
             rows = max(1, round(fraction * self.length))
             kind = {"nonnegative": self.nonnegative, "complex": self.complex}
-            trial = SparseTrial(self.seed, number, 0, TRAINING_SECANTS, length=self.length, rows=rows, **kind)
+            trial = SparseTrial(
+                self.seed, number, 0, TRAINING_SECANTS, length=self.length, rows=rows, **kind
+            )
             design = SparseDesignCell(trial, self.designers[designer], self.energy)
             for decoder, ratio in itertools.product(*inner):
                 sparsity = trial.sparsity(ratio)
@@ -158,6 +167,8 @@ class PhaseTransition(Experiment):
                     "sparsity": sparsity,
                 }
                 part = self.decoders[decoder]
-                success = SuccessCell(design, part, sparsity, self.test_signals, prior_for(part, trial))
+                success = SuccessCell(
+                    design, part, sparsity, self.test_signals, prior_for(part, trial)
+                )
                 table.append(Row(labels, (design, success)))
         return table

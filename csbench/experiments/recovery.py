@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import re
@@ -92,7 +93,9 @@ class Recovery(TunableExperiment):
 
     def methods(self) -> dict[str, Part]:
         models = {self.noise[0].target: self.noise[0]}
-        decoders = {label + " " * (label in self.designers): p for label, p in self.decoders.items()}
+        decoders = {
+            label + " " * (label in self.designers): p for label, p in self.decoders.items()
+        }
         return self.designers | decoders | self.scores | models
 
     def ratios(self) -> list[float] | None:
@@ -111,8 +114,12 @@ class Recovery(TunableExperiment):
 
     def trial_on(self, data: Signals, number: int) -> Trial:
         """Light keeps its level, unless `zero_level` is set."""
-        level = 0.0 if self.zero_level is None and self.noise[0].traits.nonnegative else self.zero_level
-        return replace(self.trial(number), block=self._block(data), pieces=self.pieces, zero_level=level)
+        level = (
+            0.0 if self.zero_level is None and self.noise[0].traits.nonnegative else self.zero_level
+        )
+        return replace(
+            self.trial(number), block=self._block(data), pieces=self.pieces, zero_level=level
+        )
 
     def layout(self, data: Signals) -> Layout:
         if block := self._block(data):
@@ -152,7 +159,9 @@ class Recovery(TunableExperiment):
     def with_originals(self, data: Signals, rows: list[Row]) -> list[Row]:
         if not data.is_whole:
             return rows
-        cells = [OriginalsCell(self.trial_on(data, n), self.test_signals) for n in range(self.trials)]
+        cells = [
+            OriginalsCell(self.trial_on(data, n), self.test_signals) for n in range(self.trials)
+        ]
         return [replace(row, cells=(*row.cells, cells[row.labels["trial"]])) for row in rows]
 
     def pairs(self, data: Signals) -> Iterator[tuple[Config, list[Candidate]]]:
@@ -168,24 +177,41 @@ class Recovery(TunableExperiment):
                 labels |= {"rows": None, "energy": None if budget == "rows" else labels["energy"]}
             designs = list(self.variants(design))
             for label, condition in itertools.product(self.decoders, conditions):
-
-                def cells(design: DesignCell, decoder: Part) -> tuple[Cell, ...]:
-                    if is_at_once and design.designer.traits.operators:
-                        design = _at_once(design, budget, ratio if self.ratios() else None)
-                    else:
-                        design = sized.nested(condition.told_to(design), budget)
-                    return self._cells(design, decoder, condition)
-
+                cells = functools.partial(
+                    sized._cells, is_at_once, budget, ratio if self.ratios() else None, condition
+                )
                 candidates = [
-                    Candidate((variant, decoder), cells(rehearsal, decoder.part)[-1], cells(own, decoder.part))
+                    Candidate(
+                        (variant, decoder),
+                        cells(rehearsal, decoder.part)[-1],
+                        cells(own, decoder.part),
+                    )
                     for variant, rehearsal, own in designs
                     for decoder in variants_of(self.decoders[label])
                 ]
                 yield labels | {"decoder": label} | condition.labels, candidates
 
-    def _cells(self, design: DesignCell, decoder: Part, condition: Condition) -> tuple[Cell, ...]:
-        prior, noise = prior_for(decoder, design.trial), (condition.model, condition.snr_db, condition.bits)
-        recovery = RecoveryCell(design, decoder, *noise, self.test_signals, self.scores, prior, self.peak)
+    def _cells(
+        self,
+        is_at_once: bool,
+        budget: str,
+        ratio: float | None,
+        condition: Condition,
+        design: DesignCell,
+        decoder: Part,
+    ) -> tuple[Cell, ...]:
+        if is_at_once and design.designer.traits.operators:
+            own = {"energy": None if budget == "rows" else design.energy, "prior": None}
+            design = OperatorCell(**vars(design) | own, ratio=ratio)
+        else:
+            design = self.nested(condition.told_to(design), budget)
+        prior, noise = (
+            prior_for(decoder, design.trial),
+            (condition.model, condition.snr_db, condition.bits),
+        )
+        recovery = RecoveryCell(
+            design, decoder, *noise, self.test_signals, self.scores, prior, self.peak
+        )
         return *filter(None, [prior]), design, recovery
 
     def _block(self, data: Signals) -> Shape | None:
@@ -228,8 +254,3 @@ class Recovery(TunableExperiment):
             )
         if "search" in self.energy:
             raise InputError(f"energy=search compares signals of one size in pairs. {advice}.")
-
-
-def _at_once(design: DesignCell, budget: str, ratio: float | None) -> OperatorCell:
-    energy = None if budget == "rows" else design.energy
-    return OperatorCell(**vars(design) | {"energy": energy, "prior": None}, ratio=ratio)

@@ -33,7 +33,9 @@ class Ric(TunableExperiment):
                 floor = (FloorCell(design.trial, design.energy),)
             budget = labels["budget"]
             candidates = [
-                Candidate((variant,), self.nested(rehearsal, budget), (self.nested(own, budget), *floor))
+                Candidate(
+                    (variant,), self.nested(rehearsal, budget), (self.nested(own, budget), *floor)
+                )
                 for variant, rehearsal, own in self.variants(design)
             ]
             table.append(criterion.row(labels, candidates))

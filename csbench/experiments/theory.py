@@ -99,7 +99,9 @@ class Theory(DesignExperiment):
 
     def check(self, data: Signals) -> None:
         if data.is_complex:
-            raise InputError("The paper's bounds are for real signals. Use experiment=ric for these.")
+            raise InputError(
+                "The paper's bounds are for real signals. Use experiment=ric for these."
+            )
         super().check(data)
 
     def grid(self, data: Signals) -> list[Row]:

@@ -50,7 +50,11 @@ class Codec:
         real_signals: bool | None = None,
     ) -> None:
         is_operator = validate.is_operator(matrix)
-        own = operators.as_operator(matrix) if is_operator else validate.any_matrix("matrix", matrix).copy()
+        own = (
+            operators.as_operator(matrix)
+            if is_operator
+            else validate.any_matrix("matrix", matrix).copy()
+        )
         settings, task = adapter.settings_of(decoder), None
         layout = Layout.of(settings.get("image_shape"), own.shape[1])
         if adapter.is_ours(decoder) and bases.is_own(basis := settings.get("basis", "")):
@@ -101,7 +105,9 @@ class Codec:
     def __repr__(self) -> str:
         kind = "matrix" if isinstance(self.matrix, np.ndarray) else "operator"
         name = self.fitted[0].decoder.target.rpartition(".")[2]
-        return "<Codec: a {} × {} {}, {}, sigma {:.3g}>".format(*self.matrix.shape, kind, name, self.sigma)
+        return "<Codec: a {} × {} {}, {}, sigma {:.3g}>".format(
+            *self.matrix.shape, kind, name, self.sigma
+        )
 
     def measure(self, signals: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """Φx for each signal or block, one a row, after any converter.
@@ -113,12 +119,16 @@ class Codec:
             given = np.array([self._inward(signal, has_own_size=False) for signal in given])
             given = given.reshape(len(given), -1) if layout.mask is None else given[:, layout.mask]
         vectors = validate.any_rows("signals", given, layout.length)
-        return _read(self.fitted[0], vectors.reshape(-1, *self.fitted[0].instrument.block), noise_seed)
+        return _read(
+            self.fitted[0], vectors.reshape(-1, *self.fitted[0].instrument.block), noise_seed
+        )
 
     def recover(self, y: ArrayLike, sigma: float | None = None) -> Recovery:
         """The signals behind these measurements, one a row. `sigma` replaces the codec's own."""
         y = validate.any_rows("y", y, self.matrix.shape[0])
-        return self.fitted[0].recover(Measurement(self.matrix, y, self.sigma if sigma is None else sigma))
+        return self.fitted[0].recover(
+            Measurement(self.matrix, y, self.sigma if sigma is None else sigma)
+        )
 
     def measure_whole(self, signal: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """All that the instrument reads of one image or recording: a row for each block."""
@@ -127,7 +137,9 @@ class Codec:
         own = filled(own) if self._layout.mask is None else own[self._layout.mask]
         return _read(fitted, validate.whole_signal("signal", own).reshape(1, *shape), noise_seed)
 
-    def recover_whole(self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None) -> np.ndarray:
+    def recover_whole(
+        self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None
+    ) -> np.ndarray:
         """The signal of that shape behind what `measure_whole` returns; NaN in a grid's holes."""
         fitted, own = self.fitted_for(shape)
         matrix = fitted.instrument.matrix
@@ -145,7 +157,9 @@ class Codec:
 
     def fitted_for(self, shape: Sequence[int]) -> tuple[Fitted, Shape]:
         """What measures a whole signal of this shape, and its shape as csbench holds it."""
-        sides = [validate.whole_number("Each side in shape", side) for side in np.ravel(shape).tolist()]
+        sides = [
+            validate.whole_number("Each side in shape", side) for side in np.ravel(shape).tolist()
+        ]
         is_fixed = self._layout.mask is not None
         own = self._inward(np.broadcast_to(0.0, sides), has_own_size=not is_fixed).shape
         if isinstance(self.matrix, np.ndarray) and len(self.fitted) == 1:
@@ -181,10 +195,21 @@ class Codec:
         layout = self._layout
         assert layout.shape
         usual = layout.outward(np.broadcast_to(0, layout.shape)).shape
-        if not has_own_size and not layout.is_image and signal.size == layout.length and len(usual) == 1:
-            return signal.reshape(layout.shape)  # Images, for a codec that was not told their shape.
+        if (
+            not has_own_size
+            and not layout.is_image
+            and signal.size == layout.length
+            and len(usual) == 1
+        ):
+            return signal.reshape(
+                layout.shape
+            )  # Images, for a codec that was not told their shape.
         own = layout.inward(signal) if signal.ndim == len(usual) else None
-        if own is None or len(own) != layout.shape[0] or not (has_own_size or own.shape == layout.shape):
+        if (
+            own is None
+            or len(own) != layout.shape[0]
+            or not (has_own_size or own.shape == layout.shape)
+        ):
             raise InputError(
                 f"This codec takes signals with axes like those of {shape_text(usual)} values, "
                 f"not of {shape_text(signal.shape)}."
@@ -198,6 +223,12 @@ def _read(fitted: Fitted, signals: np.ndarray, noise_seed: int | None) -> np.nda
         raise InputError("This codec recovers real signals, and these are complex.")
     if noise_seed is None:
         noise = instrument.noise
-        quiet = dataclasses.replace(noise, analogue=Noise(0)) if isinstance(noise, Converted) else Noise(0)
+        quiet = (
+            dataclasses.replace(noise, analogue=Noise(0))
+            if isinstance(noise, Converted)
+            else Noise(0)
+        )
         instrument = dataclasses.replace(instrument, noise=quiet)
-    return instrument.measure(signals, validate.whole_number("noise_seed", noise_seed or 0, minimum=0)).y
+    return instrument.measure(
+        signals, validate.whole_number("noise_seed", noise_seed or 0, minimum=0)
+    ).y

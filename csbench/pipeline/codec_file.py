@@ -49,7 +49,9 @@ def content(fitted: Sequence[Fitted]) -> bytes:
             groups[f"operator{number}"] = {"dense": matrix}
     info |= {f"{group}.{k}": v for group, values in groups.items() for k, v in values.items()}
     is_dense = isinstance(instrument.matrix, np.ndarray)
-    return saving.encoded(".npz", np.asarray(instrument.matrix if is_dense else np.zeros((0, 0))), info)
+    return saving.encoded(
+        ".npz", np.asarray(instrument.matrix if is_dense else np.zeros((0, 0))), info
+    )
 
 
 def read(path: str | PathLike[str], named: Sequence[Part] = ()) -> list[Fitted]:
@@ -64,9 +66,15 @@ def read(path: str | PathLike[str], named: Sequence[Part] = ()) -> list[Fitted]:
         prior, found = under("prior.", info) if info["has_prior"] else None, []
         for number in range(max(info["instruments"], 1)):
             stored = under(f"operator{number}.", info) or {"dense": matrix}
-            own = operators.rebuilt(stored) if "kind" in stored else validate.any_matrix("Its matrix", stored["dense"])
+            own = (
+                operators.rebuilt(stored)
+                if "kind" in stored
+                else validate.any_matrix("Its matrix", stored["dense"])
+            )
             state = under(f"instrument{number}.", info)
-            found.append(Fitted.from_state(state, own, decoder, prior, layout, info["real_signals"]))
+            found.append(
+                Fitted.from_state(state, own, decoder, prior, layout, info["real_signals"])
+            )
             if found[-1].instrument.layout.length != own.shape[1]:
                 raise KeyError("block")
         return found

@@ -98,7 +98,10 @@ def operator_for(task: Task, designer: Part, shape: Shape, rows: int, way: str) 
     def made(count: int, seed: int, kept: slice) -> Operator:
         train = sources
         if channels > 1:
-            stacks = [each[kept].reshape(1, -1, each.shape[2]) if is_together else each[kept] for each in sources]
+            stacks = [
+                each[kept].reshape(1, -1, each.shape[2]) if is_together else each[kept]
+                for each in sources
+            ]
             train = [plane if own else plane.ravel() for stack in stacks for plane in stack]
         seed_global_generators(seed)
         answer = designer.build(own).operator(sides, count, seed, train)

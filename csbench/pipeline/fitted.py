@@ -106,7 +106,10 @@ class Fitted:
         return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling)
 
     def _decoded(self, readings: Measurement, layout: Layout) -> Recovery:
-        decoder, matrix = self.decoder.build(layout.image_shape), _usable(self.decoder, readings.matrix)
+        decoder, matrix = (
+            self.decoder.build(layout.image_shape),
+            _usable(self.decoder, readings.matrix),
+        )
         train = self.train if isinstance(matrix, np.ndarray) else None
         started = time.perf_counter()
         answer = adapter.call(decoder.decode, matrix, *readings[1:], train, prior=self.prior)

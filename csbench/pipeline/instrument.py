@@ -54,14 +54,18 @@ class Instrument:
     def outward(self, signal: np.ndarray) -> np.ndarray:
         """A recovered signal with the axes that the user's arrays have, and NaN in any holes."""
         is_full = self.layout.mask is None
-        return self.layout.outward(signal if is_full else self.layout.on_grid(signal.reshape(1, -1))[0])
+        return self.layout.outward(
+            signal if is_full else self.layout.on_grid(signal.reshape(1, -1))[0]
+        )
 
     def for_a_decoder(self, readings: Measurement) -> Measurement:
         """Without zero rows; and for real signals in real numbers, two for each complex one."""
         matrix, y, sigma = readings
         if self.real_signals and is_complex(matrix, y):
             check_real_signals(matrix, y)
-            as_real = on_real_signals if isinstance(matrix, np.ndarray) else operators.on_real_signals
+            as_real = (
+                on_real_signals if isinstance(matrix, np.ndarray) else operators.on_real_signals
+            )
             readings = Measurement(as_real(matrix), interleaved(y), sigma / np.sqrt(2))
         return readings.without_zero_rows()
 

@@ -90,7 +90,9 @@ class Task:
     def mean(self) -> np.ndarray:
         """The best guess with no measurement: the mean signal, or each channel's mean value."""
         train = self.train
-        return scale.channel_means(train)[:, None, None] if train.is_whole else np.mean(train.items, 0)
+        return (
+            scale.channel_means(train)[:, None, None] if train.is_whole else np.mean(train.items, 0)
+        )
 
     @functools.cached_property
     def dataset(self) -> Dataset:

@@ -20,6 +20,7 @@ MANIFEST, LAYOUT = "manifest.json", "layout.npz"
 EXECUTION_KEYS = ("out", "jobs", "scheduler", "time_limit", "dry_run")
 REPORT_KEYS = ("report", "baseline", "target_ric", "x", "panels", "score")
 
+
 class DamagedManifestError(InputError):
     def __init__(self, folder: Folder, fault: str) -> None:
         super().__init__(
@@ -69,7 +70,11 @@ def read_layout(folder: Folder, manifest: Config) -> Layout:
     if (arrays := load_array(folder, LAYOUT)) is not None:
         return Layout.from_arrays(dict(arrays))
     data = manifest["data"]
-    return Layout.of(data["image_shape"], data["length"]) if data["length"] else Layout(None, data["has_images"])
+    return (
+        Layout.of(data["image_shape"], data["length"])
+        if data["length"]
+        else Layout(None, data["has_images"])
+    )
 
 
 def write_manifest(folder: Folder, content: Config) -> None:

@@ -8,8 +8,8 @@ from typing import Any
 
 import distributed
 
-from csbench.plugins.parts import describe
 from csbench.core.errors import InputError
+from csbench.plugins.parts import describe
 from csbench.runner.supervisor import Supervisor
 from csbench.runner.tasks import Compute, Context, Failure, Result, Task
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from csbench import __version__
 from csbench.cells.cell import Cell
-from csbench.plugins.parts import Part
 from csbench.core.types import Config
+from csbench.plugins.parts import Part
 from csbench.results.format import digest
 from csbench.runner.sources import Snapshot
 

@@ -12,8 +12,8 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.signals import Signals
 from csbench.core.types import Config
-from csbench.plugins.parts import Part
 from csbench.files.csv_output import file_stem
+from csbench.plugins.parts import Part
 from csbench.results.folders import Folder
 from csbench.results.format import settings
 from csbench.runner.sources import Snapshot

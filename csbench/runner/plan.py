@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from typing import cast
 
 from csbench.cells.cell import Cell
-from csbench.core.signals import Signals
-from csbench.core.seeds import seed_global_generators
-from csbench.plugins.parts import describe
 from csbench.core.errors import InputError
+from csbench.core.seeds import seed_global_generators
+from csbench.core.signals import Signals
+from csbench.plugins.parts import describe
 from csbench.results.format import data_facts, data_hash
 from csbench.runner.identity import Identities
 from csbench.runner.job import Job

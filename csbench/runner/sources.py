@@ -18,10 +18,10 @@ from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
+from csbench.core.types import TARGET
 from csbench.plugins import adapter
 from csbench.plugins.objects import Live, is_installed
 from csbench.plugins.parts import OBJECT, Part
-from csbench.core.types import TARGET
 
 
 @dataclass(frozen=True)

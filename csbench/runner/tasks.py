@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.cells.cell import Cell, Outcome
-from csbench.plugins.parts import describe
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
+from csbench.plugins.parts import describe
 from csbench.results.store import Stored, packed, unpacked
 from csbench.runner.sources import Snapshot
 

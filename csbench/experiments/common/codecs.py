@@ -39,7 +39,9 @@ def codec_of(
     manifest = read_manifest(own)
     config, is_real = manifest["config"], not (manifest["data"] or {}).get("is_complex")
     if "noise" not in config:
-        raise InputError("Only a run that recovers signals has a decoder and a noise level to keep.")
+        raise InputError(
+            "Only a run that recovers signals has a decoder and a noise level to keep."
+        )
     if row["status"] != "ok":
         raise InputError(f"That row has no result: its status is {row['status']}.")
     layout, details = read_layout(own, manifest), under(STATE, _arrays(folder, row["details"]))
@@ -61,7 +63,9 @@ def codec_of(
         raise codec_file.NotStorableError(decoder)
     return Codec.of(
         [
-            Fitted.from_state(state, _matrix(row, folder, shape, config, is_real), decoder, prior, layout, is_real)
+            Fitted.from_state(
+                state, _matrix(row, folder, shape, config, is_real), decoder, prior, layout, is_real
+            )
             for shape, state in states.items()
         ]
     )

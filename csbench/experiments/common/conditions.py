@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from typing import Annotated
 
 from csbench.cells.design import DesignCell
-from csbench.plugins.parts import Part
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.types import TARGET, Config
 from csbench.experiments.common import keys
 from csbench.noise.converter import MAX_BITS
+from csbench.plugins.parts import Part
 
 _POISSON = "csbench.noise.Poisson"
 _COMMON = Part("csbench.noise.CommonVariance", {})

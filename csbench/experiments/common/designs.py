@@ -9,9 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 from csbench.cells.design import DesignCell, NestedCell, SearchCell
-from csbench.plugins.parts import Part
 from csbench.cells.prior import prior_for
-from csbench.pipeline.task import Trial
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
@@ -21,6 +19,8 @@ from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment, require_complex_support, trial_numbers
 from csbench.experiments.common.tuning import Criterion, Variant, variants_of
 from csbench.pipeline.designing import WAYS
+from csbench.pipeline.task import Trial
+from csbench.plugins.parts import Part
 
 MAX_MATRIX_ENTRIES, MAX_ROWS = 100_000_000, 100_000
 # A scan of the first takes some seconds, and of the second some minutes, for each matrix.
@@ -53,7 +53,9 @@ class DesignExperiment(Experiment):
     def trial(self, number: int) -> Trial:
         return Trial(self.seed, number, self.holdout, self.secants, zero_level=self.zero_level)
 
-    def designs(self, rule: str, *other_axes: Sized, like: Trial | None = None) -> Iterator[tuple[Config, DesignCell]]:
+    def designs(
+        self, rule: str, *other_axes: Sized, like: Trial | None = None
+    ) -> Iterator[tuple[Config, DesignCell]]:
         """Trials × designers × rows × energy: each matrix's labels, and its cell."""
         axes = (self.designers, self.rows, self.energy)
         numbers = trial_numbers(self.trials, *axes, *other_axes)

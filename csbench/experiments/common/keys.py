@@ -5,10 +5,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import Annotated, Any
 
-from csbench.plugins import adapter
-from csbench.plugins.parts import Part, describe
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.plugins import adapter
+from csbench.plugins.parts import Part, describe
 
 # From a key and its value, as YAML holds it, to the value checked and converted.
 Reader = Callable[[str, Any], object]
