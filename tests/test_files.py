@@ -318,3 +318,39 @@ print(csbench.load_signals(sys.argv[1], variable="x").sum())
 """
     output = subprocess.check_output([sys.executable, "-c", script, tmp_path / "x"], text=True)
     assert output.endswith(f"pip install '.[hdf5]'\n{FLAT.sum()}\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        (
+            b"##TITLE=a\n##JCAMP-DX=4.24\n##XYDATA=(X++(Y..Y))\n500 6 23\n510 21 9\n",
+            "a",
+            "JCAMP-DX",
+        ),
+        (bytes(128) + b"DICM\x02\0\0\0", "a", "DICOM"),
+        (FORMATS["tiff pages"][:128] + b"DICM\x02\0\0\0", "a.tif", "DICOM"),
+        (b"\x08\0\x05\0\n\0\0\0ISO_IR 100", "a.dcm", "DICOM"),
+        (b"0".ljust(168) + b"01.02.0312.00.00512".ljust(600), "a", "EDF"),
+        (b"# Dimensions\n4 4 1 1 1 \n# Command\nphantom a\n", "a.hdr", "BART"),
+        (b"# Dimensions\n4 4 1 1 1 \n", "a.hdr", "BART"),
+        (FLAT.astype("c8").tobytes(), "a.cfl", "BART"),
+    ],
+    ids=range(8),
+)
+def test_an_instruments_format_that_is_not_read_is_named(put, content, name, message):
+    with pytest.raises(InputError, match=f"It is (a )?{message}.*does not read"):
+        load_signals(put(content, name), label_column=0)
+
+
+def test_a_matlab_object_does_not_hide_the_arrays(put):
+    def element(kind, content):
+        return struct.pack("<2I", kind, len(content)) + content + bytes(-len(content) % 8)
+
+    names = b"".join(element(1, name) for name in (b"note", b"MCOS", b"string"))
+    handle = written(scipy.io.savemat, {"h": np.ones((6, 1), "u4")})[128:]
+    stub = element(14, element(6, struct.pack("<2I", 17, 0)) + names + handle)
+    content = written(scipy.io.savemat, {"x": FLAT})
+    for whole in (content + stub, content[:128] + stub + content[128:]):
+        for variable in (None, "x"):
+            np.testing.assert_array_equal(load_signals(put(whole), variable=variable), FLAT)

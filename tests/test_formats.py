@@ -255,3 +255,99 @@ def test_a_tiffs_fill_value_is_a_gap_and_imagejs_tint_is_ignored(tmp_path):
     green = np.outer([0, 256, 0], np.arange(256)).astype(np.uint16)
     tifffile.imwrite(tmp_path / "green.tif", stack, imagej=True, colormap=green)
     np.testing.assert_array_equal(load_signals(tmp_path / "green.tif"), FIELD.reshape(2, 40))
+
+
+@pytest.mark.parametrize("kind", KINDS[:3])
+@pytest.mark.parametrize("words", [0, 1000, 3000, 5000])
+def test_a_small_classic_file_is_read_unless_a_byte_is_missing(tmp_path, kind, words):
+    path = netcdf(tmp_path / "x", kind, FIELD.astype("f4"), comment="x" * words)
+    np.testing.assert_array_equal(load_signals(path), FIELD)
+    path.write_bytes(path.read_bytes()[:-1])
+    with pytest.raises(InputError, match="It is truncated"):
+        load_signals(path)
+
+
+def hdf5(path, _, stored, **attributes):
+    with h5py.File(path, "w") as root:
+        root.create_dataset("field", data=stored, compression="lzf").attrs.update(attributes)
+    return path
+
+
+@pytest.mark.parametrize("save", [netcdf, hdf5])
+@pytest.mark.parametrize(
+    ("stored", "attributes", "expected"),
+    [
+        (FIELD.astype("f4") / 690, {"valid_range": [0, 0.1]}, FIELD[:7].astype("f4") / 690),
+        (FIELD.astype("i2"), {"valid_max": 69.5}, FIELD[:7]),
+        (FIELD.astype("f4"), {"missing_value": "75"}, FIELD[:7]),
+        (FIELD.astype("f4"), {"missing_value": "unknown"}, FIELD),
+        (FIELD / 10, {"missing_value": np.float32(7.7)}, FIELD[:7] / 10),
+        (FIELD.astype("i2") * 300, {"scale_factor": np.int16(10)}, FIELD * 3000),
+        (FIELD.astype("i2"), {"scale_factor": 0.5, "valid_range": [0.0, 69]}, FIELD[:7] / 2),
+        (FIELD.astype("i2"), {"add_offset": 200.0, "valid_range": [150.0, 269]}, FIELD[:7] + 200),
+        (
+            (FIELD + 176).astype("i1"),
+            {"_Unsigned": "true", "valid_max": np.int8(-11)},
+            FIELD[:7] + 176,
+        ),
+    ],
+    ids=range(9),
+)
+def test_attributes_of_any_type_are_applied(tmp_path, save, stored, attributes, expected):
+    path = save(tmp_path / "x", "NETCDF4", stored, **attributes)
+    np.testing.assert_array_equal(load_signals(path, gaps="drop_signals"), expected)
+
+
+def test_one_datasets_attributes_leave_the_others_alone(tmp_path):
+    with h5py.File(hdf5(tmp_path / "x", None, FIELD, scale_factor=2.0), "r+") as root:
+        root["z"] = FIELD * 1j
+    np.testing.assert_array_equal(load_signals(tmp_path / "x", variable="z"), FIELD * 1j)
+
+
+def test_the_advice_for_a_land_mask_keeps_every_signal(tmp_path):
+    path = netcdf(tmp_path / "x", "NETCDF4", np.where(FIELD % 10, FIELD, -1).astype("i2"), fill=-1)
+    with pytest.raises(InputError, match=r"data\.gaps=drop_positions"):
+        load_signals(path)
+    np.testing.assert_array_equal(load_signals(path, gaps="drop_positions"), FIELD[:, 1:])
+
+
+@pytest.mark.parametrize("size", [0x7FFFF024, 0x7FFFFFFF, 0x80000024, 0xFFFFFFFF])
+def test_a_piped_wav_declares_no_true_size(tmp_path, size):
+    scipy.io.wavfile.write(tmp_path / "x", 8000, FIELD.T.astype("i2"))
+    content = bytearray((tmp_path / "x").read_bytes())
+    content[4:8], content[40:44] = size.to_bytes(4, "little"), (size - 36).to_bytes(4, "little")
+    (tmp_path / "x").write_bytes(content)
+    np.testing.assert_array_equal(load_signals(tmp_path / "x"), FIELD)
+
+
+def lead(folder, name, digital, scale="200/mV", form="16"):
+    digital.astype(">i2" if form == "61" else "<i2").tofile(folder / f"{name}.dat")
+    text = f"{name} 1 250 {digital.size}\n{name}.dat {form} {scale} 16 0 0 0 0 II\n"
+    (folder / f"{name}.hea").write_text(text)
+    return folder / f"{name}.hea"
+
+
+def test_wfdb_in_big_endian(tmp_path):
+    path = lead(tmp_path, "big", FIELD * 7 - 99, "33.3(7)/mV", form="61")
+    np.testing.assert_array_equal(load_signals(path, window=10), FIELD * 7 - 99)
+
+
+@pytest.mark.parametrize("start", ["m/2 1 250 80\n", "m/3 1 250 80\nlayout 0\n"])
+def test_wfdb_segments_are_put_on_one_scale(tmp_path, start):
+    (tmp_path / "layout.hea").write_text("layout 1 250 0\n~ 0 50/mV 16 0 0 0 0 II\n")
+    (tmp_path / "m.hea").write_text(start + "a 40\nb 40\n")
+    lead(tmp_path, "a", FIELD[:4])
+    lead(tmp_path, "b", FIELD[4:] * 2 + 9, "400(9)/mV")
+    np.testing.assert_array_equal(load_signals(tmp_path / "m.hea", window=10), FIELD)
+    lead(tmp_path, "b", FIELD[4:], "200/uV")
+    with pytest.raises(InputError, match=r"different units. Name a segment"):
+        load_signals(tmp_path / "m.hea", window=10)
+
+
+def test_formulas_without_a_stored_value_are_named(tmp_path):
+    FRAME.assign(product="=A2*B2").to_excel(tmp_path / "x.xlsx", index=False)
+    with pytest.warns(UserWarning, match=r"formulas with no stored value: =A2\*B2"):
+        np.testing.assert_array_equal(load_signals(tmp_path / "x.xlsx"), REALS)
+    FRAME.replace(REALS[2, 1], "=A2").to_excel(tmp_path / "x.xlsx", index=False)
+    with pytest.raises(InputError, match=r"Line 4, column 2 .* is '=A2'"):
+        load_signals(tmp_path / "x.xlsx")

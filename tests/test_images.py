@@ -130,3 +130,48 @@ def test_every_frame_of_a_gif(tmp_path):
     first, second = map(Image.fromarray, pages_of("u1"))
     first.save(tmp_path / "x", "GIF", save_all=True, append_images=[second])
     np.testing.assert_array_equal(load_signals(tmp_path / "x"), PAGES.reshape(2, 20))
+
+
+@pytest.mark.parametrize("kind", ["c8", "c16"])
+def test_a_complex_tiff(tmp_path, kind):
+    tifffile.imwrite(tmp_path / "x", (PAGES * (1 + 2j)).astype(kind), **GREY)
+    np.testing.assert_array_equal(load_signals(tmp_path / "x"), PAGES.reshape(2, 20) * (1 + 2j))
+
+
+@pytest.mark.parametrize("compression", [None, "lzw"])
+@pytest.mark.parametrize(
+    ("stored", "options", "expected"),
+    [
+        ([[255, 0, 0], [0, 0, 0], [9, 9, 9]], {"photometric": "rgb"}, [76.245, 9]),
+        ([0, 255, 9], {"photometric": "miniswhite"}, [0, 246]),
+        (
+            [0, 255, 9],
+            {"colormap": np.tile(np.arange(256, dtype="u2")[::-1] * 257, (3, 1))},
+            [0, 246],
+        ),
+    ],
+)
+def test_a_fill_value_marks_whole_pixels_as_stored(
+    tmp_path, compression, stored, options, expected
+):
+    options = options | {"compression": compression, "extratags": [(42113, "s", 0, "0")]}
+    tifffile.imwrite(tmp_path / "x", np.array([stored], "u1"), **options)
+    np.testing.assert_allclose(
+        load_signals(tmp_path / "x", patch=1, gaps="drop_signals").flat, expected
+    )
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_a_compressed_bigtiff_that_is_turned(tmp_path, order):
+    options = {"byteorder": order, "compression": "lzw", "extratags": [(274, "H", 1, 6)]}
+    tifffile.imwrite(tmp_path / "x", pages_of("u1"), bigtiff=True, **options, **GREY)
+    expected = np.rot90(PAGES, -1, axes=(1, 2)).reshape(2, 20)
+    np.testing.assert_array_equal(load_signals(tmp_path / "x"), expected)
+
+
+def test_a_tiff_that_ends_before_its_first_page(tmp_path):
+    Image.fromarray(COLOUR[..., 0]).save(tmp_path / "x", "TIFF", compression="tiff_lzw")
+    (tmp_path / "x").write_bytes((tmp_path / "x").read_bytes()[:30])
+    for options in ({}, {"patch": 2}):
+        with pytest.raises(InputError, match="It is truncated"):
+            load_signals(tmp_path / "x", **options)

@@ -438,3 +438,49 @@ def test_rs_row_names_are_dropped_in_any_order(load):
 def test_a_name_with_a_suffix_is_of_the_family(load):
     names = [*(f"B{at}" for at in range(1, 9)), "B8A"]
     np.testing.assert_array_equal(load(",".join(names) + "\n" + text_of(REALS)), REALS)
+
+
+@pytest.mark.parametrize("options", [{}, {"header": True}])
+@pytest.mark.parametrize("names", [NANOMETRES[:9], BANDS[:9]])
+def test_every_first_column_that_the_header_leaves_unnamed_is_dropped(load, names, options):
+    stage = pd.MultiIndex.from_product([[-1.5, 0.25, 1.1], [-0.5, 0.1, 0.7, 1.2]])
+    content = pd.DataFrame(REALS, stage, names).to_csv(sep="\t")
+    with pytest.warns(UserWarning, match="Dropped column 2"):
+        np.testing.assert_array_equal(load(content, **options), REALS)
+
+
+@pytest.mark.parametrize("name", ["wavelength", "x", None])
+@pytest.mark.parametrize("index", [False, True])
+def test_the_advice_for_spectra_in_columns_leads_to_them(load, name, index):
+    frame = pd.DataFrame(SPECTRUM.T).add_prefix("spot")
+    frame.insert(0, name, NANOMETRES)
+    content = frame.to_csv(index=index, header=bool(name))
+    with pytest.raises(InputError) as question:
+        load(content)
+    words = re.search(r"\((data\..*?) on the command line", str(question.value))[1]
+    advice = {key: yaml.safe_load(x) for key, x in re.findall(r"data\.(\w+)=([^ ']+)", words)}
+    np.testing.assert_array_equal(load(content, **advice), SPECTRUM)
+
+
+def test_rows_beside_a_named_axis_are_signals_only_with_a_warning(load):
+    with pytest.warns(UserWarning, match="along 'time .s.', set sample_axis to 1"):
+        np.testing.assert_array_equal(load(SAME["time"]), CLEAN)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        *((name, "utf-8") for name in ("Δ", "µV", "é", "°C", "ток", "温度", "x²")),
+        *((name, "cp1252") for name in ("µV", "é", "°C")),
+        ("ток", "cp1251"),
+        ("Ťuk", "cp1250"),
+        ("温度", "shift_jis"),
+    ],
+)
+def test_a_short_name_is_found_in_any_encoding(load, name, encoding):
+    content = (f"a,b,c,{name}\n" + each("{0},0.{1}")).encode(encoding)
+    np.testing.assert_array_equal(load(content, label_column=name), CLEAN)
+
+
+def test_utf_8_far_down_a_long_table(load):
+    assert load("1.5,2.25\n0.5,3.5\n" * 15000 + "−1.5,7\n")[-1].tolist() == [-1.5, 7]

@@ -1,6 +1,5 @@
 """Whole images or recordings of any sizes, from a file or a folder, by their files' stems."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path, PurePath
@@ -11,17 +10,9 @@ from csbench.core.errors import InputError
 from csbench.data.axes import samples_first
 from csbench.data.leaving_out import without_labels
 from csbench.data.wholes import wholes_in
-from csbench.files.images import SUFFIX, files_in
-from csbench.files.options import Options, listing, say, shape_text
+from csbench.files.folders import files_of
+from csbench.files.options import Options, shape_text
 from csbench.files.read import blamed_on, read_stored
-
-_ARRAYS = re.compile(
-    r"(?!README|LICEN[CS]E|SHA256SUMS).*"
-    r"\.(mat|hea|np[yz]|wav|[ct]sv|txt|dat|h5|hdf5|nc|parquet|xlsx)(\.gz)?",
-    re.IGNORECASE,
-)
-# A PhysioNet record comes as two files. The first is passed over where the second is there.
-_COMPANIONS = ((".dat", ".hea"), (".hea", ".mat"))
 
 
 def read_wholes(
@@ -30,7 +21,7 @@ def read_wholes(
     """A file with several signals gives STEM_0, STEM_1 and so on."""
     by_file: dict[PurePath, list[np.ndarray]] = {}
     size = 0
-    for file in _files(path):
+    for file in files_of(path):
         with blamed_on(file, own := replace(options, guesses=[])):
             stored = read_stored(file, own)
             values = without_labels(stored, own)
@@ -51,23 +42,6 @@ def read_wholes(
         for name, wholes in by_file.items()
         for number, whole in enumerate(wholes)
     }
-
-
-def _files(path: Path) -> list[Path]:
-    """A folder of images is read as one."""
-    files = files_in(path) if path.is_dir() else []
-    arrays = [file for file in files if _ARRAYS.fullmatch(file.name)]
-    if sum(bool(SUFFIX.fullmatch(file.suffix)) for file in files) >= len(arrays):
-        return [path]
-    kept = [
-        file
-        for file in arrays
-        if not any(file.suffix == a and file.with_suffix(b) in arrays for a, b in _COMPANIONS)
-    ]
-    stems = {file.with_suffix("") for file in kept}
-    if strays := [file.name for file in files if file.with_suffix("") not in stems]:
-        say(f"Skipped files that are not recordings: {listing(strays, 3)}.")
-    return kept
 
 
 def _arranged(

@@ -5,7 +5,6 @@ import hashlib
 import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
 
 from csbench.core.atomic import as_bytes
 
@@ -13,7 +12,7 @@ from csbench.core.atomic import as_bytes
 _FORMULA = re.compile(r"['\s]*[=+\-@\t\r]")
 
 
-def escape(value: Any) -> Any:
+def escape(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
 
 
@@ -21,7 +20,7 @@ def unescape(text: str) -> str:
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
-def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
+def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
     """None is an empty cell, and floats keep all their digits."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")

@@ -1,18 +1,24 @@
 """HDF5, and MATLAB v7.3, which is HDF5 with the axes reversed."""
 
+from __future__ import annotations
+
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 import scipy
 
 from csbench.core.errors import InputError
-from csbench.files import netcdf
-from csbench.files.matlab import NOT_NUMBERS, with_stack
-from csbench.files.options import Options, Stored, Variable, import_extra
-from csbench.files.variables import load_chosen
+from csbench.files.matlab import NOT_NUMBERS, dense, with_stack
+from csbench.files.netcdf import read_netcdf, unpacked
+from csbench.files.options import Options, Stored, import_extra
+from csbench.files.variables import Variable, load_chosen
+from csbench.files.volumes import read_minc2
+
+if TYPE_CHECKING:
+    import h5py
 
 _MATLAB_NUMBERS = ("double", "single", "logical", "int", "uint")
 _ELSEWHERE = "values that are stored in other files"
@@ -23,18 +29,16 @@ def read_hdf5(file: BinaryIO, options: Options) -> Stored:
 
     is_matlab = file.read(128)[124:] in (b"\x00\x02IM", b"\x02\x00MI")
     with h5py.File(file, "r") as root:
-
-        def is_marked(_: str, node: Any) -> bool | None:
-            marks = netcdf.ATTRIBUTES if isinstance(node, h5py.Dataset) else {"_NCProperties"}
-            return bool(marks.intersection(node.attrs)) or None
-
-        if is_matlab or not (is_marked("", root) or root.visititems(is_marked)):
+        if "minc-2.0" in root:
+            return read_minc2(root, options)
+        is_old_netcdf = root.visititems(lambda _, node: "_Netcdf4Dimid" in node.attrs or None)
+        if not (is_old_netcdf or "_NCProperties" in root.attrs):
             return load_chosen(_within("", root, is_matlab, options, ()), options)
-    return netcdf.read_netcdf(file, options)
+    return read_netcdf(file, options)
 
 
 def _within(
-    name: str, node: Any, is_matlab: bool, options: Options, parents: tuple[Any, ...]
+    name: str, node: h5py.HLObject, is_matlab: bool, options: Options, parents: tuple
 ) -> list[Variable]:
     import h5py
 
@@ -70,7 +74,7 @@ def _within(
     ]
 
 
-def _unusable(dataset: Any) -> str | None:
+def _unusable(dataset: h5py.Dataset) -> str | None:
     kind = dataset.attrs.get("MATLAB_class", "double")
     if not (kind.decode() if isinstance(kind, bytes) else kind).startswith(_MATLAB_NUMBERS):
         return NOT_NUMBERS
@@ -80,32 +84,25 @@ def _unusable(dataset: Any) -> str | None:
     return None if is_numeric else "text or records"
 
 
-def _load(dataset: Any, is_matlab: bool) -> np.ndarray:
-    try:
-        values = np.asarray(dataset[()])
-    except OSError:
-        _require_filters(dataset)
-        values = np.asarray(dataset[()])
-    if values.dtype.names:
-        values = values["real"] + 1j * values["imag"]
-    return values.T if is_matlab else values
-
-
-def _require_filters(dataset: Any) -> None:
-    """Compression such as Blosc or Zstandard comes from plug-ins, which an import registers."""
+def _load(dataset: h5py.Dataset, is_matlab: bool) -> np.ndarray:
     import h5py
 
+    # Compression such as Blosc or Zstandard comes from plug-ins, which an import registers.
     for code in dataset.filter_ids:
         if not h5py.h5z.filter_avail(code):
             import_extra("hdf5plugin", "hdf5", f"HDF5's filter {code}")
         if not h5py.h5z.filter_avail(code):
             raise InputError(f"csbench has no plug-in for its filter {code}. Repack it with gzip.")
+    values = np.asarray(dataset[()])
+    if values.dtype.names:
+        values = values["real"] + 1j * values["imag"]
+    if dataset.attrs.get("MATLAB_class") == b"logical":
+        values = values.astype(bool)
+    return values.T if is_matlab else unpacked(values, dataset.attrs)
 
 
-def _load_sparse(group: Any, shape: tuple[int, int]) -> np.ndarray:
+def _load_sparse(group: h5py.Group, shape: tuple[int, int]) -> np.ndarray:
     if "data" not in group:
         return np.zeros(shape)
     parts = (_load(group["data"], False), group["ir"][()], group["jc"][()])
-    matrix = scipy.sparse.csc_array(parts, shape=shape)
-    matrix.check_format()
-    return matrix.toarray()
+    return dense(scipy.sparse.csc_array(parts, shape=shape))

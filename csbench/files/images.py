@@ -1,26 +1,27 @@
-"""Image files and folders of them, as grey values on the scale that they were stored in."""
+"""Image files and folders of them, on the scale that they were stored in."""
 
-import os
 import re
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
+
+import numpy as np
 
 from csbench.core.errors import InputError
+from csbench.files.folders import IMAGE_SUFFIX, files_in
 from csbench.files.options import Options, Stored, listing, say
-from csbench.files.pillow_images import Pages, grey, picture_pages, pillow_image
+from csbench.files.pillow_images import Page, pillow_image, pillow_pages
 from csbench.files.tiff import tiff_pages
 
-SUFFIX = re.compile(r"\.(png|jpe?g|tiff?|bmp|gif|p[bgpn]m|webp)", re.IGNORECASE)
-_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP", re.S)
+_SIGNATURE = rb"(?s)(?!.{128}DICM)(\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP)"
+_LUMA = np.array([299.0, 587.0, 114.0])  # ITU-R BT.601, in thousandths so that grey stays exact.
 
 
 def is_image(file: BinaryIO) -> bool:
     file.seek(0)
-    start = file.read(16)
+    start = file.read(132)
     if not re.match(rb"BM|P[1-6]\s", start):
-        return bool(_SIGNATURE.match(start))
+        return bool(re.match(_SIGNATURE, start))
     # These two signatures can also begin a table's header.
     try:
         with pillow_image(file):
@@ -32,88 +33,67 @@ def is_image(file: BinaryIO) -> bool:
 
 
 def read_image(file: BinaryIO, options: Options) -> Stored:
-    return _read({"": file}, options)
+    return _gathered([("", _pages(file, options))], options)
 
 
 def read_folder(folder: Path, options: Options) -> Stored:
-    """Every image in a folder and below it, ordered by name with 2 before 10."""
-    images, strays = {}, []
+    """Every image in a folder and below it."""
+
+    def named_pages(name: str) -> tuple[str, list[Page]]:
+        with open(folder / name, "rb") as file:
+            try:
+                return name, _pages(file, options)
+            except InputError as error:
+                raise InputError(f"{name}: {error}") from None
+            except MemoryError:
+                raise
+            except Exception:
+                raise InputError(f"{name} is truncated or unreadable. Replace it.") from None
+
+    images, strays = list[str](), list[str]()
     for path in files_in(folder):
-        name = str(path.relative_to(folder))
         with open(path, "rb") as file:
-            if SUFFIX.fullmatch(path.suffix) or is_image(file):
-                images[name] = path
-            else:
-                strays.append(name)
+            is_wanted = IMAGE_SUFFIX.fullmatch(path.suffix) or is_image(file)
+        (images if is_wanted else strays).append(str(path.relative_to(folder)))
     if not images:
         found = f" Name one of its files instead: {listing(strays, 5)}." if strays else ""
         raise InputError(f"This folder holds no images.{found}")
     if strays:
         say(f"Skipped files that are not images: {listing(strays, 3)}.")
-    return _read(images, options)
+    return _gathered(map(named_pages, images), options)
 
 
-def _read(sources: dict[str, Any], options: Options) -> Stored:
-    pixels = 0
-    depths: dict[str, str] = {}
-    for name, source in sources.items():
-        with _opened(source, name) as parts:
-            for number, part in enumerate(parts, start=1):
-                pixels += part.pixels
-                depths.setdefault(part.depth, _page_name(name, number, len(parts)))
-        options.check_bytes(8 * pixels, "The pixels would take at least")
+def _pages(file: BinaryIO, options: Options) -> list[Page]:
+    file.seek(0)
+    is_tiff = file.read(2) in (b"II", b"MM")
+    file.seek(0)
+    return (tiff_pages if is_tiff else pillow_pages)(file, options)
+
+
+def _gathered(files: Iterable[tuple[str, list[Page]]], options: Options) -> Stored:
+    images, names, tops, depths = list[np.ndarray](), list[str](), set(), dict[str, str]()
+    size, has_colour = 0, False
+    for name, pages in files:
+        own = [(page, image) for page in pages for image in _images(page, options.channels)]
+        for number, (page, image) in enumerate(own, start=1):
+            images.append(image)
+            names.append(name if name and len(own) == 1 else f"{name} page {number}".lstrip())
+            depths.setdefault(page.depth, names[-1])
+            tops.add(page.top)
+            size, has_colour = size + image.size, has_colour or page.kind == "colour"
+        options.check_bytes(8 * size, "The pixels would take at least")
     if len(depths) > 1:
         found = ", ".join(f"{name} is {depth}" for depth, name in depths.items())
         raise InputError(f"The images are on different scales: {found}. Save them alike.")
-    images, names = [], []
-    notes: set[str] = set()
-    for name, source in sources.items():
-        with _opened(source, name) as parts:
-            pages = [page for part in parts for page in grey(part.load(), notes)]
-        images += pages
-        names += [_page_name(name, at + 1, len(pages)) for at in range(len(pages))]
-    for note in sorted(notes):
-        say(note)
-    return Stored(images, sample_axis=0, image_names=names)
+    if has_colour and not options.channels:
+        say("Turned colour into grey.")
+    top, axis = float(max(tops)) if all(tops) else None, -1 if options.channels else None
+    return Stored(images, sample_axis=0, image_names=names, full_scale=top, channel_axis=axis)
 
 
-def _page_name(name: str, number: int, count: int) -> str:
-    return name if name and count == 1 else f"{name} page {number}".lstrip()
-
-
-@contextmanager
-def _opened(source: Path | BinaryIO, name: str) -> Iterator[list[Pages]]:
-    """In a folder, a message names the image."""
-    try:
-        with ExitStack() as stack:
-            file = stack.enter_context(open(source, "rb")) if isinstance(source, Path) else source
-            file.seek(0)
-            is_tiff = file.read(2) in (b"II", b"MM")
-            yield stack.enter_context(tiff_pages(file)) if is_tiff else picture_pages(file)
-    except (MemoryError, PermissionError):
-        raise
-    except Exception as error:
-        if not name:
-            raise
-        if isinstance(error, InputError):
-            raise InputError(f"{name}: {error}") from None
-        raise InputError(f"{name} is truncated or unreadable. Replace or remove it.") from None
-
-
-def files_in(folder: Path) -> list[Path]:
-    return sorted(_visible_files(folder), key=_natural_order)
-
-
-def _visible_files(folder: Path) -> Iterator[Path]:
-    def fail(error: OSError) -> None:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        folders[:] = [name for name in folders if not name.startswith((".", "__MACOSX"))]
-        paths = (Path(parent, name) for name in names if not name.startswith("."))
-        yield from filter(Path.is_file, paths)
-
-
-def _natural_order(path: Path) -> tuple[list[Any], Path]:
-    parts = re.split(r"(\d+)", path.as_posix())
-    return [int(part) if at % 2 else part for at, part in enumerate(parts)], path
+def _images(page: Page, keeps_channels: bool) -> list[np.ndarray]:
+    values = page.values
+    if keeps_channels:
+        is_grey = page.kind == "palette" and (values == values[..., :1]).all()
+        return [values[..., :1] if is_grey else values]
+    return [*np.moveaxis(values, -1, 0)] if page.kind == "bands" else [values @ _LUMA / 1000]

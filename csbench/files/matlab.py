@@ -2,43 +2,54 @@
 
 import io
 import struct
+import warnings
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import scipy
 
-from csbench.files.options import Options, Stored, Variable
-from csbench.files.variables import load_chosen
+from csbench.files.options import Options, Stored
+from csbench.files.variables import Variable, load_chosen
 
 _COMPRESSED = 15
 NOT_NUMBERS = "text or a MATLAB object"
 
 
 def read_matlab(file: BinaryIO, options: Options) -> Stored:
-    options.check_bytes(_unpacked_size(file), "Unpacked, it takes")
-
-    def load(name: str) -> Any:
-        return scipy.io.loadmat(file, variable_names=[name])[name]
-
+    parts = [file]
+    if b"\0" not in file.read(4):  # Version 4 has neither containers nor compression.
+        options.check_bytes(_unpacked_size(file), "Unpacked, it takes")
+        parts = [part for _, part in scipy.io.matlab.varmats_from_mat(file)]
     variables: list[Variable] = []
-    for name, shape, kind in scipy.io.whosmat(file):
-        if name.startswith("__"):
-            continue
-        if kind in ("char", "object", "function", "opaque", "unknown"):
-            variables.append(Variable(name, shape, partial(load, name), NOT_NUMBERS))
-        elif kind not in ("cell", "struct"):
-            variables.append(Variable(name, shape, partial(lambda at: dense(load(at)), name)))
-        elif options.variable is None or str(options.variable).startswith(name):
-            # What a container holds is known only once it is loaded.
-            options.check_shape(shape)
-            variables.extend(_within(name, load(name)))
-        else:
-            variables.append(Variable(name, shape, partial(load, name)))
+    for part in parts:
+        listed = []
+        with suppress(TypeError):  # SciPy cannot list an object, such as a string or a table.
+            listed = [each for each in scipy.io.whosmat(part) if not each[0].startswith("__")]
+        for name, shape, kind in listed:
+            load = partial(_load, part, name)
+            if kind in ("cell", "struct") and str(options.variable or name).startswith(name):
+                # What a container holds is known only once it is loaded.
+                options.check_shape(shape)
+                variables.extend(_within(name, load()))
+            else:
+                is_other = kind in ("char", "object", "function", "opaque", "unknown")
+                variables.append(Variable(name, shape, load, NOT_NUMBERS if is_other else None))
     return load_chosen(variables, options)
+
+
+def _load(file: BinaryIO, name: str) -> np.ndarray:
+    """In MATLAB's own types: it stores a double's small whole values as bytes."""
+    load = partial(scipy.io.loadmat, file, variable_names=[name])
+    try:
+        with warnings.catch_warnings(action="error", category=np.exceptions.ComplexWarning):
+            return dense(load(mat_dtype=True)[name])
+    except np.exceptions.ComplexWarning:  # That option would lose imaginary parts.
+        return dense(load()[name])
 
 
 def with_stack(name: str, cells: list[list[Variable]]) -> list[Variable]:
@@ -60,7 +71,7 @@ def with_stack(name: str, cells: list[list[Variable]]) -> list[Variable]:
     return [stack, *(replace(part, part=True) for part in parts)]
 
 
-def _within(name: str, value: Any) -> Iterator[Variable]:
+def _within(name: str, value: np.ndarray | None) -> Iterator[Variable]:
     if value is None:  # A struct without fields.
         return
     if value.dtype.names:
@@ -75,20 +86,18 @@ def _within(name: str, value: Any) -> Iterator[Variable]:
         yield Variable(name, value.shape, partial(dense, value), unusable)
 
 
-def dense(value: Any) -> np.ndarray:
-    if scipy.sparse.issparse(value):
-        if hasattr(value, "check_format"):  # An index out of range would write past the array.
-            value.check_format()
-        return value.toarray()
-    return value
+def dense(value: "np.ndarray | scipy.sparse.sparray") -> np.ndarray:
+    if not isinstance(value, scipy.sparse.sparray | scipy.sparse.spmatrix):
+        return value
+    if value.format in ("csr", "csc", "bsr"):
+        value.check_format()  # An index out of range would write past the array.
+    return value.toarray()
 
 
 def _unpacked_size(file: BinaryIO) -> int:
     """The variables' declared bytes. This also finds truncation, which SciPy can overlook."""
-    start = file.read(128)
-    if b"\0" in start[:4]:  # Version 4 has neither containers nor compression.
-        return 0
-    tag = struct.Struct("<II" if start.endswith(b"IM") else ">II")
+    file.seek(126)
+    tag = struct.Struct("<II" if file.read(2) == b"IM" else ">II")
     position, end = 128, file.seek(0, io.SEEK_END)
     total = 0
     while position < end:

@@ -12,8 +12,8 @@ import scipy
 
 from csbench.core.errors import InputError
 from csbench.files.matlab import dense
-from csbench.files.options import Options, Stored, Variable
-from csbench.files.variables import load_chosen
+from csbench.files.options import Options, Stored
+from csbench.files.variables import Variable, load_chosen
 
 # Each of SciPy's sparse formats has one of these beside its format, shape and data.
 _SPARSE_INDICES = {"indptr.npy", "row.npy", "coords.npy", "offsets.npy"}
@@ -23,7 +23,7 @@ def read_npy(file: BinaryIO, options: Options) -> Stored:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     shape, dtype = _header(file)
-    variable = Variable("The array", shape, partial(_load, file, size), _unusable(dtype))
+    variable = Variable("The array", shape, partial(_load, file, size), _unusable(dtype, options))
     return load_chosen([variable], replace(options, variable=variable.name))
 
 
@@ -44,7 +44,9 @@ def read_npz(file: BinaryIO, options: Options) -> Stored:
                 name = member.filename.removesuffix(".npy")
                 part = is_design and name.startswith("info.")
                 variables.append(
-                    Variable(name, shape, partial(load, member), _unusable(dtype), part=part)
+                    Variable(
+                        name, shape, partial(load, member), _unusable(dtype, options), part=part
+                    )
                 )
         if {"format.npy", "shape.npy", "data.npy"} <= names and names & _SPARSE_INDICES:
             for variable in variables:
@@ -77,9 +79,9 @@ def _load(stream: IO[bytes], size: int) -> np.ndarray:
     return np.lib.format.read_array(stream, allow_pickle=False)
 
 
-def _unusable(dtype: np.dtype) -> str | None:
+def _unusable(dtype: np.dtype, options: Options) -> str | None:
     if dtype.hasobject:
         return "pickled objects, which are never opened"
     if dtype.names:
         return "records with named fields"
-    return None if dtype.kind in "biufc" else "text or dates"
+    return None if dtype.kind in "biufc" + "US" * options.targets else "text or dates"

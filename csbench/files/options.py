@@ -1,4 +1,4 @@
-"""What every reader takes and returns."""
+"""What every reader takes and returns, and the words of their messages."""
 
 import importlib
 import logging
@@ -6,12 +6,11 @@ import math
 import os
 import shlex
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
 from pathlib import Path
 from types import ModuleType
-from typing import Any
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from csbench.core import validate
 from csbench.core.errors import InputError
 
 MAX_GIGABYTES = 2
+_CODE_PAGES = [f"cp{number}" for number in (*range(1250, 1259), 874, 932, 936, 949, 950)]
 
 say = logging.getLogger("csbench").info
 
@@ -28,12 +28,15 @@ class Options:
     """How to read a file. `csbench.data.File` explains the options that users set.
 
     `plain` asks for a matrix as stored, in which no row of numbers is a total or an axis.
+    `targets` asks for labels or quantities, which may be text.
+    `channels` keeps an image's colours or bands together.
+    `side_columns` are left out of the signals, and returned in `Stored.columns`.
     `config_key` is where the options stand on the command line, for messages.
     `guesses` collects what was dropped or kept on a guess, to be told once the file is read.
     """
 
     variable: str | None = None
-    label_column: Any = None
+    label_column: int | str | Sequence[int | str] | None = None
     header: bool | int | str = "auto"
     footer: bool | int | str = "auto"
     decimal: str = "auto"
@@ -43,53 +46,58 @@ class Options:
     variable_option: str = "variable"
     sample_axis: int | None = None
     gaps: str = "refuse"
+    targets: bool = False
+    channels: bool = False
+    side_columns: tuple[int | str, ...] = ()
     guesses: list[str] = field(default_factory=list, compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.variable, str | int | None):
             raise InputError(f"{self.variable_option} must be a name, not {self.variable!r}.")
-        for name in ("header", "footer"):
-            value = getattr(self, name)
+        for name, value in (("header", self.header), ("footer", self.footer)):
             is_count = isinstance(value, Integral) and int(value) > 0
             if not (is_count or isinstance(value, bool) or value == "auto"):
                 raise InputError(f"{name} must be auto, true, false or a count, not {value!r}.")
         validate.choice("gaps", self.gaps, ("refuse", "drop_signals", "drop_positions"))
         validate.choice("decimal", self.decimal, ("auto", "point", "comma"))
         validate.number("max_gigabytes", self.max_gigabytes, above=0)
-        for column in self.label_columns:
+        for column in (*self.label_columns, *self.side_columns):
             if isinstance(column, bool) or not isinstance(column, str | Integral):
                 raise InputError(
-                    "label_column must be auto, none, a column's name, its position from 0, "
-                    f"or a list of columns, not {self.label_column!r}."
+                    "label_column and other columns are given by a name or a position from 0, "
+                    f"not {column!r}."
                 )
 
     @property
-    def label_columns(self) -> list[Any]:
+    def label_columns(self) -> list[int | str]:
         """The columns that the user named."""
         given = self.label_column
         if given is None or (isinstance(given, str) and given.lower() in ("auto", "none")):
             return []
-        return list(given) if is_list(given) else [given]
+        return [given] if isinstance(given, str) or not isinstance(given, Sequence) else [*given]
 
     @property
     def by_column(self) -> bool:
         """Whether a table's signals are its columns."""
         return self.sample_axis in (1, -1)
 
-    def advice(self, option: str, choices: str, example: object) -> str:
+    def advice(self, option: str, choices: str, example: object, **more: object) -> str:
         """A sentence that serves both Python and the command line."""
-        argument = shlex.quote(f"{self.config_key}.{option}={example}")
-        spelled = f" ({argument} on the command line)"
+        settings = {option: example, **more}.items()
+        words = shlex.join(f"{self.config_key}.{name}={value}" for name, value in settings)
+        spelled = f" ({words} on the command line)"
         return f"Set {option} to {choices}{spelled if self.config_key else ''}."
 
     def guess(self, text: str) -> None:
         self.guesses.append(text)
 
-    def gap_advice(self) -> str:
+    def gap_advice(self, gaps: np.ndarray) -> str:
+        """`gaps` marks them, a signal a row. Holes that all signals share are positions."""
         if self.plain:
             return "Fill in or remove such values."
-        choices = "drop_signals or drop_positions to leave out those with gaps"
-        return self.advice("gaps", choices, "drop_signals")
+        best = "drop_positions" if len(gaps) > 1 and gaps.all(axis=0).any() else "drop_signals"
+        other = "drop_signals" if best == "drop_positions" else "drop_positions"
+        return self.advice("gaps", f"{best} or {other} to leave out those with gaps", best)
 
     def check_bytes(self, size: int, what: str) -> None:
         if size > self.max_gigabytes * 1e9:
@@ -106,32 +114,24 @@ class Options:
 
 @dataclass(frozen=True, eq=False)
 class Stored:
-    """What a file holds: one array, or a list of grey images whose sizes may differ.
+    """What a file holds: one array, or a list of images whose sizes may differ. Gaps are NaN.
 
     `sample_axis` is set where the format fixes it. A table comes without its labels.
-    Gaps are NaN.
+    `full_scale` is the top of an unsigned type of at most 16 bits, if no scaling was applied.
+    `channel_axis` is the axis of `values`, or of each image, that holds one signal's channels.
+    `coordinates` broadcast against `values`, or an image, and are named as "lat (degrees_north)".
+    `columns` has, for each of `Options.side_columns`, a number or a text for each signal.
     """
 
     values: np.ndarray | list[np.ndarray]
     sample_axis: int | None = None
     is_table: bool = False
     image_names: Sequence[str] = ()
-
-
-@dataclass(frozen=True)
-class Variable:
-    """An array that a file declares, not yet loaded.
-
-    `unusable` says what it holds instead of numbers. A `part` of another variable is read only
-    when asked for by name.
-    """
-
-    name: str
-    shape: tuple[int, ...]
-    load: Callable[[], np.ndarray]
-    unusable: str | None = None
-    sample_axis: int | None = None
-    part: bool = False
+    full_scale: float | None = None
+    channel_axis: int | None = None
+    is_recording: bool = False
+    coordinates: dict[str, np.ndarray] = field(default_factory=dict)
+    columns: dict[int | str, np.ndarray] = field(default_factory=dict)
 
 
 def import_extra(module: str, extra: str, what: str) -> ModuleType:
@@ -146,11 +146,11 @@ def import_extra(module: str, extra: str, what: str) -> ModuleType:
         ) from None
 
 
-def is_list(value: Any) -> bool:
+def is_list(value: object) -> bool:
     return isinstance(value, Sequence) and not isinstance(value, str | bytes)
 
 
-def as_path(name: str, value: Any) -> Path:
+def as_path(name: str, value: object) -> Path:
     # The command line turns a name such as 2024 into a number.
     if isinstance(value, bool) or not isinstance(value, str | int | os.PathLike) or value == "":
         raise InputError(f"{name} must be a file's path, not {value!r}.")
@@ -164,7 +164,7 @@ def shape_text(shape: Iterable[int]) -> str:
     return "×".join(map(str, shape)) or "1"
 
 
-def listing(items: Sequence[Any] | np.ndarray, most: int = 12) -> str:
+def listing(items: Sequence[object] | np.ndarray, most: int = 12) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
 
@@ -178,22 +178,29 @@ def place(kind: str, number: int, name: str) -> str:
     return f"{kind} {number}" + (f" ({quoted(name)})" if name else "")
 
 
+def position_of(column: int | str, names: Sequence[str], options: Options) -> int:
+    """Where a column stands, by its name or its number. One without a name has ""."""
+    if isinstance(column, str) and column:
+        # Text that is not Unicode is read as cp1252: a few names cannot show their code page.
+        saved = (column.encode(page, "backslashreplace") for page in _CODE_PAGES)
+        spellings = [column, *(name.decode("cp1252", "backslashreplace") for name in saved)]
+        folded = {spelling.casefold() for spelling in spellings}
+        if found := [at for at, name in enumerate(names) if name.casefold() in folded]:
+            return names.index(column) if column in names else found[0]
+    if not isinstance(column, str) and -len(names) <= column < len(names):
+        return int(column) % len(names)
+    choices = f"a position from 0 to {len(names) - 1}"
+    if any(names):
+        choices += f" or one of: {listing([name for name in names if name])}"
+    if column in options.label_columns:
+        raise InputError(f"It has no column {column!r}. Set label_column to {choices}.")
+    kind = "row" if options.by_column else "column"
+    raise InputError(f"It has no {kind} {column!r}. Give {choices}.")
+
+
 def column_positions(options: Options, names: Sequence[str]) -> set[int]:
-    """Where the columns stand that `label_column` names. A column without a name has ""."""
-    folded = [name.casefold() for name in names]
-    positions = set()
-    for column in options.label_columns:
-        if isinstance(column, str) and column and column.casefold() in folded:
-            is_exact = column in names
-            positions.add(names.index(column) if is_exact else folded.index(column.casefold()))
-        elif not isinstance(column, str) and -len(names) <= column < len(names):
-            positions.add(int(column) % len(names))
-        else:
-            choices = f"a position from 0 to {len(names) - 1}"
-            if any(names):
-                choices += f" or one of: {listing([name for name in names if name])}"
-            advice = options.advice("label_column", choices, 0)
-            raise InputError(f"It has no column {column!r}. {advice}")
+    """Where the columns stand that `label_column` names."""
+    positions = {position_of(column, names, options) for column in options.label_columns}
     if len(positions) == len(names):
         raise InputError("label_column leaves no column for the signals. Name fewer columns.")
     return positions

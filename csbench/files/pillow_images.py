@@ -1,44 +1,29 @@
-"""One image file as grey pages, on the scale that they were stored in."""
+"""Every image format but TIFF. Pillow stretches or cuts other depths to 8 or 16 bits: undo that."""
 
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.options import import_extra
+from csbench.files.options import Options, import_extra
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "PPM", "WEBP")
-_LUMA = np.array([299.0, 587.0, 114.0])  # ITU-R BT.601, in thousandths so that grey stays exact.
 
 
-class Pages(NamedTuple):
-    """Pages of one size and depth, not yet decoded. `load` gives (page, row, column, channel)."""
+class Page(NamedTuple):
+    """(height, width, channels), without transparency.
 
-    pixels: int
+    `top` is the full scale, or 0. `kind` is "colour", "palette" or "bands", of which grey is one.
+    """
+
+    values: np.ndarray
     depth: str
-    load: Callable[[], np.ndarray]
-
-
-def grey(channels: np.ndarray, notes: set[str]) -> np.ndarray:
-    """The last axis is grey or RGB, either with or without transparency."""
-    if channels.shape[-1] in (2, 4) and channels[..., -1].min() < max(channels[..., -1].max(), 255):
-        notes.add("Ignored transparency.")
-    if channels.shape[-1] < 3:
-        return channels[..., 0].astype(float)
-    if (channels[..., :2] != channels[..., 1:3]).any():
-        notes.add("Turned colour into grey.")
-    return channels[..., :3] @ _LUMA / 1000
-
-
-def upright(pages: np.ndarray, orientation: int) -> np.ndarray:
-    """Apply the orientation that a camera records, numbered 1 to 8 as in TIFF and Exif."""
-    pages = pages.swapaxes(1, 2) if orientation in (5, 6, 7, 8) else pages
-    pages = pages[:, :, ::-1] if orientation in (2, 3, 6, 7) else pages
-    return pages[:, ::-1] if orientation in (3, 4, 7, 8) else pages
+    top: int
+    kind: str
 
 
 @contextmanager
@@ -46,57 +31,53 @@ def pillow_image(file: BinaryIO) -> Iterator[Any]:
     from PIL import Image
 
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-            with Image.open(file, formats=_FORMATS) as image:
-                yield image
+        with (
+            warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning),
+            Image.open(file, formats=_FORMATS) as image,
+        ):
+            yield image
     except Image.DecompressionBombError:
         raise InputError("It has more pixels than Pillow's limit. Crop or shrink it.") from None
 
 
 def pillow_channels(image: Any) -> np.ndarray:
-    is_grey = image.mode[0] in "IF1" or image.mode == "L"
-    return np.atleast_3d(image if is_grey else image.convert("RGBA"))
+    """Turned upright, as a camera recorded."""
+    from PIL import ImageOps
+
+    is_grey = image.mode[0] in "IFL1" and image.mode != "LAB"
+    upright = ImageOps.exif_transpose(image if is_grey else image.convert("RGBA"))
+    return np.atleast_3d(np.asarray(upright))[..., : 1 if is_grey else 3]
 
 
-def picture_pages(file: BinaryIO) -> list[Pages]:
-    """Any format but TIFF. Pillow stretches or cuts other depths to 8 or 16 bits: undo that."""
-    file.seek(0)
-    start = file.read(4096)
+def pillow_pages(file: BinaryIO, options: Options) -> list[Page]:
+    content = file.read()
     with pillow_image(file) as image:
         # A camera's JPEG may carry a preview as a second frame.
         count = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)
-        kind, mode, (width, height) = image.format, image.mode, image.size
-        offset = image.tile[0][2] if kind == "PPM" else 0
-    bits = 1 if mode == "1" else start[24] if kind == "PNG" and mode != "P" else 8
-    has_maximum = kind == "PPM" and mode not in ("1", "F")
-    if has_maximum:  # The last number of the header.
-        bits = int(re.sub(rb"#.*", b"", start[:offset]).split()[-1]).bit_length()
-
-    def load() -> np.ndarray:
-        if has_maximum:
-            file.seek(offset)
-            return _netpbm(file.read(), start[1:2], bits, (height, width))
-        if kind == "PNG" and bits == 16 and mode[0] != "I":
-            file.seek(0)
-            return import_extra("imagecodecs", "images", "16-bit colour").png_decode(file.read())[
-                None
-            ]
-        with pillow_image(file) as image:
+        options.check_shape((count, *image.size))
+        mode = image.mode
+        bits = 1 if mode == "1" else content[24] if image.format == "PNG" and mode != "P" else 8
+        top = 0 if mode == "F" else 2**bits - 1
+        if image.format == "PPM" and mode not in ("1", "F"):
+            values, top = _netpbm(content, image.tile[0][2], image.size)
+            frames = [values]
+        elif bits == 16 and mode[0] != "I":
+            values = import_extra("imagecodecs", "images", "16-bit colour").png_decode(content)
+            frames = [values[..., : 3 if values.shape[-1] > 2 else 1]]
+        else:
             frames = [image.seek(at) or pillow_channels(image) for at in range(count)]
-            orientation = image.getexif().get(274, 1)
-        if len({frame.shape for frame in frames}) > 1:  # A GIF's first frame alone may be grey.
-            frames = [np.broadcast_to(x[..., :3], (height, width, 3)) for x in frames]
-        pages = upright(np.stack(frames), orientation)
-        return pages // (255 // (2**bits - 1)) if bits in (2, 4) else pages
-
-    return [Pages(count * height * width, "floating" if mode == "F" else f"{bits}-bit", load)]
+    frames = [values // (255 // top) for values in frames] if bits in (2, 4) else frames
+    depth = f"{top.bit_length()}-bit" if top else "floating"
+    kind = "palette" if mode in ("L", "P") else "colour"  # A grey GIF's later frames come as RGB.
+    return [Page(x, depth, top, "bands" if x.shape[-1] == 1 else kind) for x in frames]
 
 
-def _netpbm(content: bytes, version: bytes, bits: int, shape: tuple[int, int]) -> np.ndarray:
-    count = shape[0] * shape[1] * (3 if version in b"36" else 1)
-    if version in b"23":
-        samples = np.array(re.sub(rb"#.*", b"", content).split(), int)[:count]
+def _netpbm(content: bytes, offset: int, size: tuple[int, int]) -> tuple[np.ndarray, int]:
+    """The samples, and their maximum, which is the last number of the header."""
+    version, *_, top = re.sub(rb"#.*", b"", content[:offset]).split()
+    shape = (size[1], size[0], 3 if version in (b"P3", b"P6") else 1)
+    if version in (b"P2", b"P3"):
+        samples = np.array(re.sub(rb"#.*", b"", content[offset:]).split(), int)[: np.prod(shape)]
     else:
-        samples = np.frombuffer(content, ">u2" if bits > 8 else "u1", count)
-    return samples.reshape(1, *shape, 3 if version in b"36" else 1)
+        samples = np.frombuffer(content, ">u2" if int(top) > 255 else "u1", np.prod(shape), offset)
+    return samples.reshape(shape), int(top)

@@ -1,4 +1,7 @@
-"""Reading any supported file as float64 or complex128 values, finite unless gaps are allowed."""
+"""Reading a file, a DataFrame or an array as float64 or complex128, finite unless gaps are allowed.
+
+Call the functions that give a `Stored` within `blamed_on`: their messages omit the source.
+"""
 
 import warnings
 from collections.abc import Iterator
@@ -6,37 +9,28 @@ from contextlib import contextmanager
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from csbench.core.errors import InputError
-from csbench.files import formats
-from csbench.files.hdf5 import read_hdf5
-from csbench.files.idx import read_idx
-from csbench.files.images import read_folder, read_image
-from csbench.files.matlab import read_matlab
-from csbench.files.netcdf import read_netcdf
-from csbench.files.npy import read_npy, read_npz
-from csbench.files.options import MAX_GIGABYTES, Options, Stored, as_path, say, shape_text
-from csbench.files.recordings import read_ts, read_wav, read_wfdb, wfdb_header
-from csbench.files.text_tables import read_text
-from csbench.files.xlsx import read_parquet, read_xlsx
+from csbench.files.formats import read_path
+from csbench.files.frames import read_typed
+from csbench.files.options import (
+    MAX_GIGABYTES,
+    Options,
+    Stored,
+    as_path,
+    column_positions,
+    position_of,
+    shape_text,
+)
 
-_READERS = {
-    "npy": read_npy,
-    "npz": read_npz,
-    "mat": read_matlab,
-    "hdf5": read_hdf5,
-    "idx": read_idx,
-    "image": read_image,
-    "netcdf": read_netcdf,
-    "wav": read_wav,
-    "ts": read_ts,
-    "text": read_text,
-    "xlsx": read_xlsx,
-    "parquet": read_parquet,
-}
-_WITH_VARIABLES = ("npz", "mat", "hdf5", "netcdf", "wav", "xlsx")
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FULL_SCALES = {"bool": 1.0, "uint8": 255.0, "uint16": 65535.0}
 
 
 def read_matrix(
@@ -61,53 +55,22 @@ def read_matrix(
         plain=True,
         config_key=config_key,
     )
-    path = as_path("path", path)
-    with blamed_on(path, options):
-        values = read_stored(path, options).values
-        if isinstance(values, list):
-            if len(values) > 1:
-                raise InputError(f"It holds {len(values):,} images, not one matrix.")
-            values = values[0]
-        matrix = values.squeeze() if values.ndim > 2 else values
-        if matrix.ndim > 2:
-            raise InputError(f"It holds a {shape_text(values.shape)} array. Save a 2-D matrix.")
-        return np.ascontiguousarray(np.atleast_2d(matrix))
+    return np.ascontiguousarray(np.atleast_2d(_matrix(as_path("path", path), options)))
+
+
+def read_column(path: str | PathLike[str], variable: str | None = None) -> np.ndarray:
+    """Read targets: a vector of floats or text, or several floats a row.
+
+    `variable` names an array, a sheet, or the column of any other table.
+    """
+    values = _matrix(as_path("path", path), Options(variable, plain=True, targets=True))
+    return np.atleast_1d(values.squeeze())
 
 
 def read_stored(path: Path, options: Options) -> Stored:
-    """Read a file or a folder of images. Call it within `blamed_on`: messages omit the path."""
-    stored = _read(path, options)
-    if isinstance(stored.values, list):
-        for name, image in zip(stored.image_names, stored.values, strict=True):
-            _checked(image, options, f" of {name}")
-        return stored
-    if stored.values.size == 0:
-        raise InputError(f"The array is empty: its shape is {stored.values.shape}.")
-    return replace(stored, values=_checked(stored.values, options))
-
-
-@contextmanager
-def blamed_on(path: Path, options: Options) -> Iterator[None]:
-    """Put the file's name before any message, and warn of the guesses if all goes well."""
+    """Read a file or a folder of images."""
     try:
-        yield
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
-    for guess in options.guesses:
-        warnings.warn(f"{path}: {guess}", stacklevel=4)
-
-
-def _read(path: Path, options: Options) -> Stored:
-    try:
-        if path.is_dir():
-            return read_folder(path, options)
-        if header := wfdb_header(path):
-            return read_wfdb(header, options)
-        with formats.open_unpacked(path, options) as file:
-            kind = formats.detect(file, path.name)
-            if options.variable is not None and kind not in _WITH_VARIABLES:
-                say(f"Ignored {options.variable_option}: {path.name} has no named arrays.")
-            return _READERS[kind](file, options)
+        stored = read_path(path, options)
     except (InputError, ImportError):
         raise
     except PermissionError as error:
@@ -123,26 +86,98 @@ def _read(path: Path, options: Options) -> Stored:
             f"It could not be read ({error}). If it is truncated, download it again; "
             "if other programs open it, save it in another format."
         ) from None
+    return _checked(stored, options)
 
 
-def _checked(array: np.ndarray, options: Options, where: str = "") -> np.ndarray:
+def read_frame(frame: "pd.DataFrame", options: Options) -> Stored:
+    """What the same table gives from a Parquet file."""
+    return _checked(read_typed(frame, options), options)
+
+
+def read_array(array: ArrayLike, options: Options) -> Stored:
+    """What the same array gives from a .npy file. Masked values are gaps."""
+    try:
+        values: np.ndarray = np.ma.asanyarray(array)
+        values = values.astype(complex) if values.dtype == object else values
+    except (TypeError, ValueError):
+        raise InputError("It is not an array of numbers with rows of one length.") from None
+    if values.dtype.kind not in "biufc":
+        raise InputError(f"It holds values of type {values.dtype}. Give an array of numbers.")
+    options.check_shape(values.shape)
+    return _checked(Stored(values), options)
+
+
+@contextmanager
+def blamed_on(source: Path | str, options: Options) -> Iterator[None]:
+    """Put the source's name before any message, and warn of the guesses if all goes well."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
+    for guess in options.guesses:
+        warnings.warn(f"{source}: {guess}", stacklevel=4)
+
+
+def _matrix(path: Path, options: Options) -> np.ndarray:
+    with blamed_on(path, options):
+        values = read_stored(path, options).values
+        if isinstance(values, list):
+            if len(values) > 1:
+                raise InputError(f"It holds {len(values):,} images, not one matrix.")
+            values = values[0]
+        matrix = values.squeeze() if values.ndim > 2 else values
+        if matrix.ndim > 2:
+            raise InputError(f"It holds a {shape_text(values.shape)} array. Save a 2-D matrix.")
+        return matrix
+
+
+def _checked(stored: Stored, options: Options) -> Stored:
+    if options.side_columns and not stored.columns:
+        stored = _with_side_columns(stored, options)
+    values = stored.values
+    first = values[0] if isinstance(values, list) else values
+    if first.size == 0:
+        raise InputError(f"The array is empty: its shape is {first.shape}.")
+    stored = replace(stored, full_scale=stored.full_scale or _FULL_SCALES.get(first.dtype.name))
+    if isinstance(values, list):
+        named = zip(values, stored.image_names, strict=True)
+        return replace(stored, values=[_finite(x, None, options, f" of {at}") for x, at in named])
+    axis = stored.sample_axis if options.sample_axis is None else options.sample_axis
+    return replace(
+        stored, values=_finite(values, None if stored.is_recording else axis or 0, options)
+    )
+
+
+def _with_side_columns(stored: Stored, options: Options) -> Stored:
+    """A 2-D array is taken as a table without names, so it loses `label_column` as well."""
+    values = stored.values
+    if isinstance(values, list) or values.ndim != 2 or stored.is_recording or stored.coordinates:
+        raise InputError("It is no table, so it has no column of targets or groups.")
+    axis = 0 if options.by_column else 1
+    at = {key: position_of(key, [""] * values.shape[axis], options) for key in options.side_columns}
+    plain = replace(options, gaps="refuse", plain=True)
+    columns = {k: _finite(values.take(at[k], axis), None, plain, f" of column {k}") for k in at}
+    left_out = [set[int](), column_positions(options, [""] * values.shape[1])]
+    left_out[axis].update(at.values())
+    kept = (np.delete(range(side), list(x)) for side, x in zip(values.shape, left_out, strict=True))
+    return replace(stored, values=values[np.ix_(*kept)], is_table=True, columns=columns)
+
+
+def _finite(array: np.ndarray, axis: int | None, options: Options, where: str = "") -> np.ndarray:
+    """`axis` counts the signals, if the array is several."""
+    if array.dtype.kind in "US":
+        return array.astype(str)
     is_complex = array.dtype.kind == "c" and array.imag.any()
     array = (
         array.astype(complex, copy=False) if is_complex else array.real.astype(float, copy=False)
     )
-    bad = ~np.isfinite(array)
-    if options.gaps == "refuse" and bad.any():
-        at = _first(bad)
+    array = np.asarray(np.ma.filled(array, np.nan))
+    if options.gaps == "refuse" and (bad := ~np.isfinite(array)).any():
+        at = tuple(map(int, np.unravel_index(bad.argmax(), bad.shape)))
+        by_signal = bad[None] if axis is None or bad.ndim < 2 else bad.swapaxes(axis % bad.ndim, 0)
         raise InputError(
-            f"Entry {list(at)}{where}, counting from 0, is {_spelled(array[at])} "
-            f"({bad.sum():,} in all are not finite). {options.gap_advice()}"
+            f"Entry {list(at)}{where}, counting from 0, is "
+            f"{'NaN or a fill value' if np.isnan(array[at]) else 'infinite'} "
+            f"({bad.sum():,} in all are not finite). {options.gap_advice(by_signal)}"
         )
     return array
-
-
-def _first(mask: np.ndarray) -> tuple[int, ...]:
-    return tuple(map(int, np.unravel_index(mask.argmax(), mask.shape)))
-
-
-def _spelled(value: float) -> str:
-    return "NaN or a fill value" if np.isnan(value) else "infinite"

@@ -3,6 +3,7 @@
 import re
 import struct
 import warnings
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import BinaryIO
@@ -11,9 +12,13 @@ import numpy as np
 import scipy
 
 from csbench.core.errors import InputError
-from csbench.files.options import Options, Stored, Variable, import_extra, say
+from csbench.files.folders import wfdb_parts
+from csbench.files.options import Options, Stored, import_extra, say
+from csbench.files.table_cells import entries, parsed
 from csbench.files.text_tables import decode
-from csbench.files.variables import load_chosen
+from csbench.files.variables import Variable, choose
+
+_wfdb = partial(import_extra, "wfdb", "wfdb", "a WFDB record")
 
 
 def read_wav(file: BinaryIO, options: Options) -> Stored:
@@ -21,10 +26,11 @@ def read_wav(file: BinaryIO, options: Options) -> Stored:
     start = file.read(1 << 16)
     file.seek(0)
     order = ">" if start.startswith(b"RIFX") else "<"
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # About chunks that hold no samples.
-        if start[4:8] != b"\xff" * 4:  # A program that writes to a pipe cannot know the size.
-            warnings.filterwarnings("error", "Reached EOF")
+    # A program that writes to a pipe cannot know the size, and declares about 2 or 4 GiB.
+    (size,) = struct.unpack_from(f"{order}I", start, 4)
+    is_piped = min(abs(size - 2**31), 2**32 - size) < 2**16 and not start.startswith(b"RF64")
+    with warnings.catch_warnings(action="ignore"):  # About chunks that hold no samples.
+        warnings.filterwarnings("ignore" if is_piped else "error", "Reached EOF")
         try:
             samples = scipy.io.wavfile.read(file)[1]
         except ValueError as error:
@@ -35,48 +41,65 @@ def read_wav(file: BinaryIO, options: Options) -> Stored:
     channels, _, _, frame = struct.unpack_from(f"{order}HIIH", start, start.index(b"fmt ") + 10)
     if samples.dtype.kind == "i":  # SciPy widens 24 bits to 32 by a shift.
         samples = samples >> 8 * (samples.itemsize - frame // channels)
-    names = [str(number + 1) for number in range(channels)]
-    return _channels(names, list(samples.reshape(-1, channels).T), options)
+    names = _names([""] * channels)
+    return _channels(dict(zip(names, samples.reshape(-1, channels).T, strict=True)), options)
 
 
-def wfdb_header(path: Path) -> Path | None:
-    """The header of the record that a file belongs to: a signal file has no signature."""
-    header = path.with_suffix(".hea")
-    is_listed = (
-        path.suffix == ".dat" and header.is_file() and path.name in decode(header.read_bytes())
-    )
-    return header if path.suffix.lower() == ".hea" or is_listed else None
+def wfdb_record(path: Path, options: Options) -> str | None:
+    """The record that a file belongs to, as wfdb names it: a signal file has no signature."""
+    record = str(path.absolute().with_suffix(""))
+    is_part = path.suffix in (".dat", ".mat") and path in wfdb_parts(path.with_suffix(".hea"))
+    if path.suffix != ".mat":
+        return record if is_part or path.suffix.lower() == ".hea" else None
+    # A .mat can be read without its header, and must be if it was saved again in another layout.
+    if is_part and options.variable != "val" and "::" not in record:
+        with suppress(InputError, ValueError, IndexError, TypeError):
+            declared = _wfdb().rdheader(record)
+            size = declared.byte_offset[0] + 2 * declared.n_sig * declared.sig_len
+            return record if 0 <= path.stat().st_size - size < 8 else None
+    return None
 
 
-def read_wfdb(header: Path, options: Options) -> Stored:
-    """The digital values, with neither the gain nor the baseline applied."""
-    wfdb = import_extra("wfdb", "wfdb", "a WFDB record")
-    name = str(header.absolute().with_suffix(""))
+def read_wfdb(name: str, options: Options) -> Stored:
+    """The digital values. Segments are put on the scale of the first that has the channel."""
+    wfdb = _wfdb()
     if "::" in name:  # The library would take it for a chain of addresses.
         raise InputError("The wfdb library cannot open a path with '::' in it. Move the record.")
-    declared = wfdb.rdheader(name)
+    declared = wfdb.rdheader(name, rd_segments=True)
     options.check_shape((declared.n_sig, declared.sig_len or 0))
-    record = wfdb.rdrecord(name, physical=False, smooth_frames=False)
-    # The library knows which value marks a gap in each format, and converts that to NaN.
-    pairs = zip(record.e_d_signal, record.dac(expanded=True), strict=True)
-    channels = [np.where(np.isnan(physical), np.nan, digital) for digital, physical in pairs]
-    names = record.sig_name
-    if not all(names) or len(set(names)) < len(names):
-        names = [str(number + 1) for number in range(len(names))]
-    return _channels(names, channels, options)
+    scales: dict[str, tuple[float, int, str]] = {}
+    segments = declared.segments if isinstance(declared, wfdb.MultiRecord) else [declared]
+    for part in (part for part in segments if part and part.sig_len != 0):
+        own = zip(part.adc_gain, part.baseline, part.units, strict=True)
+        for channel, scale in zip(_names(part.sig_name), own, strict=True):
+            if scales.setdefault(channel, scale)[2] != scale[2]:
+                raise InputError(f"Its segments give {channel} in different units. Name a segment.")
+    # Only in physical units does the library mark gaps, join any segments and read every format.
+    record = wfdb.rdrecord(name, smooth_frames=False)
+    channels = {}
+    for channel, physical in zip(_names(record.sig_name), record.e_p_signal, strict=True):
+        if channel in scales:
+            digital = physical * scales[channel][0] + scales[channel][1]
+            is_whole = abs(digital - np.rint(digital)) < 1e-5
+            channels[channel] = np.where(is_whole, np.rint(digital), digital)
+    return _channels(channels, options)
 
 
-def _channels(names: list[str], channels: list[np.ndarray], options: Options) -> Stored:
-    """Each channel is a signal, unless `variable` names one."""
-    if options.variable is None and len(set(map(len, channels))) == 1:
-        if len(channels) > 1:
-            say(f"Took each channel as a signal: {', '.join(names)}.")
-        return Stored(np.stack(channels), sample_axis=0)
-    variables = [
-        Variable(name, values.shape, partial(np.asarray, values))
-        for name, values in zip(names, channels, strict=True)
-    ]
-    return load_chosen(variables, options)
+def _names(given: list[str]) -> list[str]:
+    is_usable = all(given) and len(set(given)) == len(given)
+    return given if is_usable else [str(number + 1) for number in range(len(given))]
+
+
+def _channels(channels: dict[str, np.ndarray], options: Options) -> Stored:
+    """(channel, time), or the one channel that `variable` names."""
+    if options.variable is not None or len(set(map(len, channels.values()))) > 1:
+        variables = [Variable(name, x.shape, x.view) for name, x in channels.items()]
+        name = choose(variables, options).name
+        channels = {name: channels[name]}
+    if len(channels) > 1 and not options.channels:
+        say(f"Took each channel as a signal: {', '.join(channels)}.")
+    values, names = np.stack([*channels.values()]), {"name": np.array([*channels])[:, None]}
+    return Stored(values, sample_axis=0, channel_axis=0, is_recording=True, coordinates=names)
 
 
 def read_ts(file: BinaryIO, options: Options) -> Stored:
@@ -84,11 +107,12 @@ def read_ts(file: BinaryIO, options: Options) -> Stored:
     lines = list(enumerate(map(str.strip, decode(file.read()).splitlines()), start=1))
     header = "\n".join(line for _, line in lines if line.startswith("@"))
     has_label = bool(re.search(r"(?i)@(class|target)label\s+true", header))
-    cases = []
+    cases, labels = [], {}
     for number, line in lines:
         if line and not line.startswith(("@", "#", "%")):
             line = re.sub(r"\([^()]*,([^,()]*)\)", r"\1", line)  # (time, value)
-            channels = line.replace("?", "nan").split(":")[: -1 if has_label else None]
+            channels = line.replace("?", "nan").split(":")
+            labels[f"Line {number}"] = channels.pop() if has_label else ""
             try:
                 cases.append([np.array(channel.split(","), float) for channel in channels])
             except ValueError as error:
@@ -100,4 +124,6 @@ def read_ts(file: BinaryIO, options: Options) -> Stored:
     values = np.full(shape, np.nan)  # A shorter series ends in a gap.
     for case, channel in np.ndindex(shape[:2]):
         values[case, channel, : len(cases[case][channel])] = cases[case][channel]
-    return Stored(values, sample_axis=0)
+    texts = [*labels.values()]
+    columns = {k: entries(texts, *parsed(texts, "point"), [*labels]) for k in options.side_columns}
+    return Stored(values, sample_axis=0, channel_axis=1, columns=columns)

@@ -8,27 +8,45 @@ from collections.abc import Callable
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.options import Options, Stored, column_positions, listing, place, say
-from csbench.files.table_cells import EMPTY, MISSING, NUMBER, SPOILT, TEXT, Row, fault
-from csbench.files.table_guesses import INDEX, LABEL_NAME, Verdict, verdicts
-from csbench.files.table_layout import Layout
+from csbench.files.options import (
+    Options,
+    Stored,
+    column_positions,
+    listing,
+    place,
+    position_of,
+    say,
+)
+from csbench.files.table_cells import EMPTY, MISSING, NUMBER, SPOILT, TEXT, entries, fault
+from csbench.files.table_guesses import (
+    AXIS,
+    AXIS_NAME,
+    INDEX,
+    LABEL_NAME,
+    Verdict,
+    is_monotone,
+    verdicts,
+)
+from csbench.files.table_layout import Cells, Layout
+from csbench.files.targets import targets_in
 
 
-def read_rows(rows: list[Row], decimal: str, options: Options, is_spaced: bool = False) -> Stored:
-    table = _Table(rows, decimal, options)
-    table.check_cells(decimal)
+def read_table(cells: Cells, options: Options, is_spaced: bool = False) -> Stored:
+    if options.targets:
+        return Stored(targets_in(cells, options))
+    table = _Table(cells, options)
+    table.check_cells(cells.decimal)
     # Between spaces, a title may have a word for each column by chance.
     is_unnamed = is_spaced or not any(table.names)
     # The signals are judged first, since an axis among them would spoil every position.
     if options.by_column:
         table.trim_columns()
-    table.trim_rows("header", may_count=is_unnamed and options.header == "auto")
-    table.trim_rows("footer", may_count=False)
+    table.trim_rows("header", options.header, may_count=is_unnamed and options.header == "auto")
+    table.trim_rows("footer", options.footer, may_count=False)
     if not options.by_column:
         table.trim_columns()
-    values = table.values.astype(complex) if table.complex_cells else table.values
-    values.flat[list(table.complex_cells)] = list(table.complex_cells.values())
-    return Stored(values[np.ix_(table.body, table.kept)], is_table=True)
+    values = cells.numbers[np.ix_(table.body, table.kept)]
+    return Stored(values, is_table=True, coordinates=table.axes(), columns=table.side_entries())
 
 
 def _without(columns: np.ndarray, others: list[int]) -> np.ndarray:
@@ -39,15 +57,22 @@ class _Table(Layout):
     """`body` and `kept` number the rows and columns that are still taken for data.
 
     `names` has "" for a column without one. `labels` are the columns of text, and `dropped` the
-    other columns that are left out.
+    other columns that the user or their names leave out. `side` says where `side_columns` stand.
     """
 
-    def __init__(self, rows: list[Row], decimal: str, options: Options) -> None:
-        super().__init__(rows, decimal, options)
-        self.options = options
+    def __init__(self, cells: Cells, options: Options) -> None:
+        super().__init__(cells)
+        self.options, self.row_names = options, cells.row_names
         start, self.names = self._header()
         self.body = self._body(start)
-        self._choose_columns()
+        lines, names = np.arange(self.width), self.names
+        if options.by_column:
+            lines = self.filled[self.lengths[self.filled] == self.width]
+            names = [str(self.row_names[at]) or self.texts[at, 0].strip() for at in lines]
+        self.side = {key: lines[position_of(key, names, options)] for key in options.side_columns}
+        side = [*map(int, self.side.values())]
+        self.body = _without(self.body, side if options.by_column else [])
+        self._choose_columns([] if options.by_column else side)
 
     def _column(self, at: int) -> str:
         return place("column", at + 1, self.names[at])
@@ -79,22 +104,24 @@ class _Table(Layout):
             self.options.guess(f"Skipped an empty row in the values, at line {listing(empty, 4)}.")
         return body
 
-    def _choose_columns(self) -> None:
+    def _choose_columns(self, side: list[int]) -> None:
         kinds, names, options = self.kinds[self.body], self.names, self.options
         is_used = (kinds != EMPTY).any(axis=0) | np.array(names, object).astype(bool)
         is_text = (kinds == TEXT).any(axis=0) & (kinds != NUMBER).all(axis=0)
-        self.labels = np.flatnonzero(is_text).tolist()
+        self.labels = _without(np.flatnonzero(is_text), side).tolist()
         if self.labels:
+            self.row_names = self.texts[:, self.labels[0]]
             say(f"Dropped text as labels: {listing([*map(self._column, self.labels)], 4)}.")
         named = column_positions(options, names)
-        guessed = {0} if any(names) and not names[0] and is_used[0] else set()
+        unnamed = range(next((at for at, name in enumerate(names) if name), 0))
+        guessed = {at for at in unnamed if is_used[at]}
         if options.label_column == "auto":
             guessed |= {at for at, name in enumerate(names) if name and LABEL_NAME.fullmatch(name)}
-        for at in sorted(guessed.difference(named, self.labels)):
-            options.guess(f"Dropped {self._column(at)}: it is named like labels or an index.")
+        for at in sorted(guessed.difference(named, self.labels, side)):
+            options.guess(f"Dropped {self._column(at)}: it is unnamed, or named like labels.")
         self.dropped = sorted((named | guessed).difference(self.labels))
-        self.kept = kept = _without(np.flatnonzero(is_used & ~is_text), self.dropped)
-        if not len(kept):
+        self.kept = kept = _without(np.flatnonzero(is_used & ~is_text), self.dropped + side)
+        if not len(kept) or not len(self.body):
             raise InputError("It has no column of numbers beside its labels.")
         if len(empty := kept[0] + 1 + np.flatnonzero(~is_used[kept[0] : kept[-1]])):
             options.guess(f"Skipped an empty column in the values: {listing(empty, 4)}.")
@@ -115,27 +142,27 @@ class _Table(Layout):
         if kinds[at] == EMPTY and column > self.numeric[-1] and not self.names[column]:
             line = self.lines[body[(kinds[:, at[1]] != EMPTY).argmax()]]
             raise InputError(f"Line {line}, column {column + 1}, is past the end of most rows.")
-        fix = self.options.gap_advice() if is_gap[at] else "Correct it."
+        gaps = is_gap.T if self.options.by_column else is_gap
+        fix = self.options.gap_advice(gaps) if is_gap[at] else "Correct it."
         if at[0] == 0 and not any(self.names):
             fix += " If the line names the columns, set header to true."
         if not self.options.plain:
             fix += f" If the column is not data, add {column} to label_column."
-        problem = fault(self.cells[row, column], decimal)
+        problem = fault(self.texts[row, column], decimal)
         raise InputError(f"Line {self.lines[row]}, {self._column(column)}, {problem} {fix}")
 
-    def trim_rows(self, option: str, may_count: bool) -> None:
+    def trim_rows(self, option: str, given: bool | int | str, may_count: bool) -> None:
         """Judge the rows at the top or the bottom: `option` is header or footer."""
-        given, step = getattr(self.options, option), 1 if option == "header" else -1
         if given is not True and given != "auto":
             return
-        rows = self.body[::step]
+        rows = self.body[:: (step := 1 if option == "header" else -1)]
 
         def value(dropped: list[int]) -> object:
             edge = rows[len(dropped)]
             return (self.lines[edge] - 1 if step == 1 else (self.filled > edge).sum()) or "false"
 
-        names = self.cells[rows, self.labels[0]].tolist() if self.labels else [""] * len(rows)
-        may_count &= self.cells[rows[0], self.kept[-1]].strip().isdigit()  # As 2, and not 2.0.
+        names = self.row_names[rows].tolist()
+        may_count &= self.texts[rows[0], self.kept[-1]].strip().isdigit()  # As 2, and not 2.0.
         lines, is_signal = self.values[np.ix_(rows, self.kept)], not self.options.by_column
         judged = enumerate(verdicts(lines, names, is_signal, may_count, self.options.plain))
         found = [(at, place("line", self.lines[rows[at]], names[at]), each) for at, each in judged]
@@ -179,10 +206,40 @@ class _Table(Layout):
                 self.options.guess(f"Dropped {where}: {reason}. To keep it, set {option}.")
             else:
                 self.options.guess(f"Kept {where}, though {reason}. To drop it, set {option}.")
-        if doubts:
-            drop, keep = value([*dropped, *doubts]), value(dropped)
-            raise InputError(
-                f"This may not be data: {'; '.join([*doubts.values()][:4])}. "
-                + self.options.advice(option, f"{drop} to drop it, or {keep} to keep it", drop)
-            )
-        return dropped
+        if not doubts:
+            return dropped
+        options, drop, keep = self.options, value([*dropped, *doubts]), value(dropped)
+        advice = options.advice(option, f"{drop} to drop it, or {keep} to keep it", drop)
+        is_axis = option == "label_column" and any(x.endswith(AXIS) for x in doubts.values())
+        if is_axis and options.sample_axis is None and not self.labels and len(self.kept) > 2:
+            choice = f"1 and label_column to {drop} if the signals are the columns beside it"
+            turn = options.advice("sample_axis", choice, 1, label_column=drop)
+            advice = f"{turn} Or are they the rows? {advice}"
+        raise InputError(f"This may not be data: {'; '.join([*doubts.values()][:4])}. {advice}")
+
+    def axes(self) -> dict[str, np.ndarray]:
+        """The lines that were left out and that rise or fall along the signals, as a clock does."""
+        others = _without(np.arange(self.width), [*self.kept, *self.labels]).tolist()
+        down = {self.names[at]: self.values[self.body, at] for at in others}
+        across = {}
+        for row in range(self.body[0])[-20:]:
+            corner = self.texts[row, 0].strip()
+            across[corner if AXIS_NAME.fullmatch(corner) else ""] = self.values[row, self.kept]
+        is_down = self.options.by_column or len(self.kept) == 1
+        if self.options.sample_axis is None and not is_down:
+            for name in filter(AXIS_NAME.fullmatch, down):
+                self.options.guess(f"If the signals run along {name!r}, set sample_axis to 1.")
+        return {
+            name or "position": np.expand_dims(line, int(is_down))
+            for name, line in (down if is_down else across).items()
+            if np.isfinite(line).all() and len(line) > 1 and is_monotone(line)
+            if AXIS_NAME.fullmatch(name) or line[0] > 1 or (np.diff(line) != 1).any()
+        }
+
+    def side_entries(self) -> dict[int | str, np.ndarray]:
+        found = {}
+        for key, line in self.side.items():
+            at = (line, self.kept) if self.options.by_column else (self.body, line)
+            places = [f"Line {self.lines[y]}, {self._column(x)}," for y, x in np.broadcast(*at)]
+            found[key] = entries(self.texts[at], self.values[at], self.kinds[at], places)
+        return found

@@ -1,11 +1,14 @@
-"""The cells of a table: which are numbers, under which decimal mark."""
+"""What a table's cell holds: a number, under which decimal mark, a gap or text."""
 
 import contextlib
 import math
 import re
 from array import array
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import repeat
+
+import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.files.options import Options, quoted
@@ -40,7 +43,7 @@ def is_number(cell: str) -> bool:
     return any(pattern.fullmatch(cell) for pattern in (*_NUMBER.values(), _COMPLEX))
 
 
-def parse(cell: str, decimal: str) -> tuple[float, int]:
+def parse(cell: str, decimal: str) -> tuple[complex, int]:
     """A stripped cell's value, or NaN, and its kind."""
     if not cell or _MISSING.fullmatch(cell):
         return math.nan, MISSING if cell else EMPTY
@@ -50,36 +53,61 @@ def parse(cell: str, decimal: str) -> tuple[float, int]:
         digits = re.sub(rf"[^\d{'.' if decimal == 'point' else ','}eEdD+−-]", "", cell)
         value = float(digits.translate(str.maketrans("−,dD", "-.ee")))
         return (value, NUMBER) if math.isfinite(value) else (math.nan, SPOILT)
-    if _COMPLEX.fullmatch(cell):  # The rules for a table's edges judge it by one real number.
-        return (
-            (number.real + number.imag, NUMBER)
-            if (number := as_complex(cell)) is not None
-            else (math.nan, SPOILT)
-        )
+    if _COMPLEX.fullmatch(cell):  # As 1+2i or (1+2j).
+        plain = re.sub(r"[\s*]", "", cell.lower().replace(",", ".")).replace("+-", "-")
+        with contextlib.suppress(ValueError):
+            return complex(re.sub("im?", "j", plain)), NUMBER
+        return math.nan, SPOILT
     return math.nan, SPOILT if _DECORATED.fullmatch(cell) else TEXT
 
 
-def as_complex(cell: str) -> complex | None:
-    """None unless it is spelled with an i or a j, as 1+2i or (1+2j) are."""
-    with contextlib.suppress(ValueError):
-        if _COMPLEX.fullmatch(cell):
-            plain = re.sub(r"[\s*]", "", cell.lower().replace(",", ".")).replace("+-", "-")
-            return complex(re.sub("im?", "j", plain))
-    return None
-
-
-def plain_numbers(cells: list[str], decimal: str) -> array:
-    """The quick way to the cells' values. It gives NaN for whatever needs `parse`."""
+def parsed(cells: list[str], decimal: str) -> tuple[np.ndarray, np.ndarray]:
+    """The values and kinds of many cells. Those that are not plain numbers are stripped."""
     texts = map(str.replace, cells, repeat("_"), repeat("?"))  # To Python, 1_0 is ten.
     for old, new in [(".", "?"), (",", ".")] if decimal == "comma" else []:
         texts = map(str.replace, texts, repeat(old), repeat(new))
-    values = array("d")
-    while len(values) < len(cells):
+    plain = array("d")
+    while len(plain) < len(cells):
         try:
-            values.extend(map(float, texts))  # After an error, it goes on with the next cell.
+            plain.extend(map(float, texts))  # After an error, it goes on with the next cell.
         except ValueError:
-            values.append(math.nan)
-    return values
+            plain.append(math.nan)
+    values, kinds = np.array(plain), np.full(len(cells), NUMBER, np.int8)
+    for at in np.flatnonzero(~np.isfinite(values)).tolist():
+        cells[at] = cells[at].strip()
+        value, kinds[at] = parse(cells[at], decimal)
+        values = values.astype(complex, copy=False) if isinstance(value, complex) else values
+        values[at] = value
+    return values, kinds
+
+
+def as_text(rows: list[list], options: Options) -> tuple[list[list[str]], str]:
+    """Cells that have types, spelled exactly, with the decimal mark of any that are text."""
+    texts = ([cell for cell in row if isinstance(cell, str)] for row in rows)
+    decimal = decimal_mark(enumerate(texts, start=1), ",", options)
+
+    def spelled(cell: object) -> str:
+        if isinstance(cell, float | np.floating | Decimal):
+            return str(cell).replace(".", ",") if decimal == "comma" else str(cell)
+        return str(int(cell) if isinstance(cell, bool) else cell)
+
+    return [[*map(spelled, row)] for row in rows], decimal
+
+
+def entries(
+    texts: Iterable[str], values: np.ndarray, kinds: np.ndarray, places: Sequence[str]
+) -> np.ndarray:
+    """Targets or groups: floats if all are numbers, else text. `places` name them in a message."""
+    words = np.array([" ".join(text.split()) for text in texts], str)
+    is_class = (np.strings.lower(words) == "none") & (TEXT in kinds)
+    if (gaps := np.isin(kinds, (MISSING, EMPTY)) & ~is_class).any():
+        raise InputError(f"{places[gaps.argmax()]} has no target or group. Give each signal one.")
+    if (is_number := kinds == NUMBER).all():
+        return values.real
+    if is_number.mean() > 0.5 and (values.real[is_number] % 1).any():  # These are no classes.
+        at = is_number.argmin()
+        raise InputError(f"{places[at]} has {quoted(str(words[at]))} among numbers. Correct it.")
+    return words
 
 
 def fault(cell: str, decimal: str) -> str:

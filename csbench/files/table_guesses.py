@@ -7,9 +7,8 @@ position in all the signals; whether it is a row or a column does not matter.
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -19,7 +18,9 @@ LABEL_NAME = re.compile(
     r"|class(es)?|targets?|category|digit|subject|index|idx|unnamed: \d+(\.\d+)?"
 )
 _TIME_NAME = re.compile(r"(?i)(t|time|timestamp|seconds|samples?)([ _]?[(\[].*|_m?s|\.\d+)?")
-_STATISTICS: dict[str, Any] = {
+_SPECTRAL_NAME = re.compile(r"(?i)(wave[ _]?(length|number)|frequency|raman[ _]?shift)s?([\W_].*)?")
+AXIS_NAME = re.compile(f"(?i){_TIME_NAME.pattern[4:]}|{_SPECTRAL_NAME.pattern[4:]}")
+_STATISTICS: dict[str, Callable] = {
     "(?:grand|sub)? ?totals?|sum|summe|gesamt": lambda lines: lines.sum(axis=0),
     "mean|average|avg|all": lambda lines: lines.mean(axis=0),
     "std|stdev|sd": lambda lines: lines.std(axis=0),
@@ -31,7 +32,7 @@ _STATISTICS: dict[str, Any] = {
     for quarter, name in enumerate(("min", "25%", "median|50%", "75%", "max"))
 }
 SUMMARY_NAME = re.compile(f"(?i)(?:({')|('.join(_STATISTICS)})):?")
-INDEX = "it is an index or a clock"
+INDEX, AXIS = "it is an index, a clock or an axis", "it rises or falls throughout, like an axis"
 
 # What to do, and why: "drop" on strong evidence, "ask" in doubt, "mention" on weak evidence.
 Verdict = tuple[str, str]
@@ -68,13 +69,13 @@ def verdicts(
         lines, names, may_count = lines[1:], names[1:], False
 
 
-def is_monotone(lines: np.ndarray) -> Any:
+def is_monotone(lines: np.ndarray) -> np.ndarray:
     """Along the last axis. A long line, such as a rounded clock, may stand still at times."""
     up, down = (np.diff(lines) > 0).sum(axis=-1), (np.diff(lines) < 0).sum(axis=-1)
     return (up * down == 0) & (up + down >= min(lines.shape[-1] - 1, 7))
 
 
-def is_even(lines: np.ndarray) -> Any:
+def is_even(lines: np.ndarray) -> np.ndarray:
     straight = np.linspace(lines[..., 0], lines[..., -1], lines.shape[-1], axis=-1)
     return abs(lines - straight).max(axis=-1) < 0.03 * np.ptp(lines, axis=-1)
 
@@ -120,6 +121,8 @@ def _index(line: np.ndarray, rest: np.ndarray, names: list[str], is_signal: bool
 def _by_name(line: np.ndarray, name: str, is_signal: bool) -> Verdict | None:
     if _TIME_NAME.fullmatch(name) and np.ptp(line) and np.mean(np.diff(line) < 0) < 0.25:
         return ("ask", "it is named like a clock") if (np.diff(line) < 0).any() else ("drop", INDEX)
+    if _SPECTRAL_NAME.fullmatch(name) and is_monotone(line):
+        return ("drop", INDEX) if is_signal else ("ask", AXIS)
     if LABEL_NAME.fullmatch(name) and not (is_signal and _real_share(line)):
         return "ask" if is_signal else "drop", "it is named like labels"
     return None
@@ -164,7 +167,7 @@ def _unlike(lines: np.ndarray, names: list[str], is_signal: bool) -> Verdict | N
         is_alone = ordered.sum() == ordered.argmin() <= 3 or (even[0] and even[1:].mean() <= 0.5)
         is_whole = not _real_share(lines[0]) and _real_share(lines[1:]) > 0.5
         if is_large or (is_alone and (is_long or is_whole)):
-            return "ask", "it rises or falls throughout, like an axis"
+            return "ask", AXIS
 
     stems = [re.sub(r"(?<=[^\W\d_])[\W_]*\d.*|[\W\d_]", "", name) for name in names]
     usual, count = Counter(stems).most_common(1)[0]

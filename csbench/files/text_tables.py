@@ -1,30 +1,28 @@
 """Tables as text: from bytes to rows of cells, past the encoding, comments and delimiter."""
 
 import csv
-import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from csbench.core.errors import InputError
 from csbench.files.options import Options, Stored, quoted
-from csbench.files.table import read_rows
+from csbench.files.table import read_table
 from csbench.files.table_cells import SPOILT, Row, decimal_mark, is_number, parse
+from csbench.files.table_layout import cells_of
 
 _DELIMITERS = "\t;|, "  # A space stands for any run of white space.
-# Digits are the same in every code page, and Latin-1 takes the bytes that cp1252 leaves undefined.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# Digits are the same in every code page, and a few names are too little to tell the pages apart.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 # A spreadsheet's #N/A, or a label such as #1, begins a row and not a comment.
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]+[!?]|(#{2,}|\w+)[,;\t])|%|//|```)")
 
 
 def decode(content: bytes) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Columns of numbers look like noise to a detector of prose, so no reading is too noisy.
-    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-    # They come best first, but in a few lines the library mistakes "−" for three letters.
-    return str(max(readings, key=lambda reading: "−" in str(reading)))
+    found = chardet.detect(content, max_bytes=len(content), include_encodings=_ENCODINGS)
+    return content.decode(found["encoding"] or "utf-8", "backslashreplace")
 
 
 def read_text(file: BinaryIO, options: Options) -> Stored:
@@ -56,7 +54,7 @@ def read_text(file: BinaryIO, options: Options) -> Stored:
     signs = '"' if delimiter == "," else marks
     has_choice = any(sign in "".join(lines) for sign in signs)
     decimal = decimal_mark(rows if has_choice else [], marks, options)
-    return read_rows(rows, decimal, options, is_spaced=delimiter == " ")
+    return read_table(cells_of(rows, decimal, options), options, is_spaced=delimiter == " ")
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> "csv._reader":  # type: ignore[name-defined]
@@ -97,11 +95,14 @@ def _delimiter(sample: list[str], options: Options) -> str:
         )
 
     def flaws(delimiter: str) -> tuple[int, ...]:
-        rows = [_split(line, delimiter) for line in sample if re.search(r"\d", line)]
+        rows = [
+            _split(line, delimiter) for line in sample if options.targets or re.search(r"\d", line)
+        ]
         rows = rows[len(rows) // 3 :]  # Past any title.
         others = [cell for cells in rows for cell in cells if not is_number(cell)]
         stuck = sum(_count(re.split(r"[\t;|, ]+", cell)) > 1 for cell in others)
-        split = sum(len(cells) > 1 and _count(cells) > 0 for cells in rows)
+        may_be_text = options.targets and delimiter != " "
+        split = sum(len(cells) > 1 and (may_be_text or _count(cells) > 0) for cells in rows)
         return stuck, -split, sum(parse(cell, "point")[1] > SPOILT for cell in others), len(others)
 
     is_quoted = any('",' in line or ',"' in line for line in sample)

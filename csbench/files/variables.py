@@ -2,22 +2,44 @@
 
 import math
 import re
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.options import Options, Stored, Variable, listing, say, shape_text
+from csbench.files.options import Options, Stored, listing, say, shape_text
+
+
+@dataclass(frozen=True)
+class Variable:
+    """An array that a file declares, not yet loaded.
+
+    `unusable` says what it holds instead of numbers. A `part` of another variable is read only
+    when asked for by name.
+    """
+
+    name: str
+    shape: tuple[int, ...]
+    load: Callable[[], np.ndarray]
+    unusable: str | None = None
+    sample_axis: int | None = None
+    part: bool = False
 
 
 def load_chosen(variables: list[Variable], options: Options) -> Stored:
-    chosen = (
-        _evident(variables, options) if options.variable is None else _named(variables, options)
-    )
+    chosen = choose(variables, options)
+    return Stored(chosen.load(), chosen.sample_axis)
+
+
+def choose(variables: list[Variable], options: Options) -> Variable:
+    chosen = (_evident if options.variable is None else _named)(variables, options)
     if chosen.unusable:
         raise InputError(
             f"{chosen.name} holds {chosen.unusable}. {_choices(_usable(variables), options)}"
         )
     options.check_shape(chosen.shape)
-    return Stored(chosen.load(), chosen.sample_axis)
+    return chosen
 
 
 def _evident(variables: list[Variable], options: Options) -> Variable:
@@ -64,4 +86,5 @@ def _choices(variables: list[Variable], options: Options) -> str:
     if not variables:
         return "Save an array of real numbers."
     names = listing([f"{each.name} ({shape_text(each.shape)})" for each in variables], most=60)
-    return options.advice(options.variable_option, f"one of: {names}", variables[0].name)
+    largest = max(variables, key=lambda each: math.prod(each.shape))
+    return options.advice(options.variable_option, f"one of: {names}", largest.name)
