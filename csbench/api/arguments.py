@@ -1,4 +1,4 @@
-"""Python's keyword arguments as a config. Hydra picks the configs, and the values go in as they are."""
+"""Python's keyword arguments as a config. Hydra picks the files; values go in as they are."""
 
 import dataclasses
 import inspect
@@ -14,7 +14,7 @@ from csbench.api.config import Composer, Request
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.traits import Traits
-from csbench.core.types import TARGET, Config, Dataset, Wholes
+from csbench.core.types import TARGET, Config
 from csbench.plugins import adapter
 from csbench.plugins.objects import Live
 from csbench.plugins.parts import CANDIDATES, OBJECT, as_node, as_value
@@ -28,14 +28,6 @@ _SPELLED = {
     "nu_max": "numax",
     "matrix_file": "file",
 }
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class GivenSignals:
-    signals: Dataset | Wholes
-
-    def load(self) -> Dataset | Wholes:
-        return self.signals
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -116,15 +108,13 @@ def call_text(experiment: str, settings: Config) -> str:
 
 def _source(data: object) -> tuple[Config, str]:
     """The config of a data set that is given as an object, and its name."""
-    if isinstance(data, Dataset | Wholes):
-        return {TARGET: "csbench.Dataset", OBJECT: Live(GivenSignals(data))}, "array"
     if (
         (isinstance(data, Mapping) and TARGET in data)
         or adapter.can(type(data), "load", "wholes")
         or isinstance(data, type)
     ):
         return as_node(data), _name(data)
-    return {TARGET: "csbench.data.given.given", "values": Live(data)}, "array"
+    return {TARGET: "csbench.data.given.Given", "values": Live(data)}, "array"
 
 
 def _labelled(given: object) -> Iterator[tuple[str, object]]:

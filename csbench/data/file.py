@@ -107,16 +107,15 @@ class File:
 
     def load(self) -> Dataset:
         signals = self.signals(whole=False)
-        with blamed_on(self._name(), self._options(for_test=False)):
+        with blamed_on(str(self.path), self._options(for_test=False)):
             return as_flat(signals).as_dataset()
 
     def signals(self, whole: bool) -> Signals:
         """With `whole`, a 2-D array may be one image. Signals of several sizes are always whole."""
         is_cut = bool(self.window or self.patch)
         plane = "image" if self.patch else "either" if whole and not is_cut else "rows"
-        has_test = self.test_path is not None or self.test_variable is not None
-        sides = [self._side(for_test, plane) for for_test in (False, True)[: 1 + has_test]]
-        with blamed_on(self._name(), self._options(for_test=False)):
+        sides = [self._side(for_test, plane) for for_test in (False, True)[: 1 + self._has_test()]]
+        with blamed_on(str(self.path), self._options(for_test=False)):
             if is_cut:
                 found = with_copies_grouped(paired(*(side.as_whole() for side in sides)))
                 found = without_crops(without_tested_groups(found))
@@ -131,8 +130,11 @@ class File:
             if name == "path" or vars(self)[name] is not None:
                 as_path(name, vars(self)[name])
 
-    def _name(self) -> PurePath:
-        return as_path("path", self.path)
+    def _has_test(self) -> bool:
+        return self.test_path is not None or self.test_variable is not None
+
+    def _has_channels(self) -> bool:
+        return self.channels or self.channel_axis is not None
 
     def _options(self, for_test: bool) -> Options:
         has_own_variable = for_test and self.test_variable is not None
@@ -148,7 +150,7 @@ class File:
             variable_option="test_variable" if for_test else "variable",
             sample_axis=self.sample_axis,
             gaps=self.gaps,
-            channels=self.channels or self.channel_axis is not None,
+            channels=self._has_channels(),
             side_columns=tuple(column for column in columns if column != FOLDER),
         )
 

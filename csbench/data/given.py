@@ -12,117 +12,108 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.signals import Signals
 from csbench.core.types import Dataset, Wholes
-from csbench.data import gaps
 from csbench.data.file import File
-from csbench.data.joining import checked_entries, paired
+from csbench.data.joining import checked_entries
 from csbench.files.options import Options, Stored
 from csbench.files.read import blamed_on, read_array, read_frame
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Given(File):
-    """`path` is an array, a DataFrame, or a list or dict of arrays, and is read as a file is."""
+    """`values` is an array, a DataFrame, a list or a dict of arrays, a Dataset, or Wholes."""
 
+    values: object
+    path: str = "the array"
     max_gigabytes: float = 1e9
 
     def _check_paths(self) -> None:
         if self.test_path is not None or self.test_variable is not None:
             raise InputError("For test signals in memory, pass csbench.Dataset or csbench.Wholes.")
 
-    def _name(self) -> PurePath:
-        return PurePath("the data")
+    def _has_test(self) -> bool:
+        return isinstance(self.values, Dataset | Wholes) and self.values.test is not None
+
+    def _side(self, for_test: bool, plane: str) -> Signals:
+        signals, given = super()._side(for_test, plane), self.values
+        if not isinstance(given, Dataset | Wholes):
+            return signals
+        names = ("test_targets", "test_groups") if for_test else ("targets", "groups")
+        targets, groups = (checked_entries(name, vars(given)[name], len(signals)) for name in names)
+        if groups is not None and groups.ndim > 1:
+            raise InputError(f"{names[1]} must have one name or number for each signal.")
+        return replace(signals, targets=targets, groups=signals.groups if groups is None else groups)
 
     def _parts(
         self, for_test: bool, plane: str, options: Options
     ) -> Iterator[tuple[PurePath, Signals]]:
-        given = _stacked(self.path) if plane == "rows" else self.path
-        is_several = isinstance(given, Mapping | list | tuple)
-        if is_several and not given:
+        given = self.values
+        if isinstance(given, Dataset):
+            with blamed_on("the test signals" if for_test else "the signals", options):
+                signals = _from_dataset(given, for_test, options)
+            yield _Name(), signals
+        elif isinstance(given, Wholes):
+            side = given.test if for_test else given.train
+            own = replace(self, channel_axis=given.channel_axis)
+            yield from own._arrays(side, "image" if plane == "image" else "either", options)
+        else:
+            yield from self._arrays(given, plane, options)
+
+    def _arrays(
+        self, given: object, plane: str, options: Options
+    ) -> Iterator[tuple[PurePath, Signals]]:
+        if isinstance(given, list | tuple):
+            shapes = set(map(np.shape, given))
+            is_stack = shapes == {()} or (len(shapes) == 1 and plane == "rows")
+            given = np.ma.stack(given) if is_stack else dict(enumerate(given))
+        if not isinstance(given, Mapping):
+            yield _Name(), self._array(self.path, given, plane, options, may_be_stack=True)
+        elif not given:
             raise InputError("The signals must be an array, or a list or a dict of arrays.")
-        arrays = (
-            given if isinstance(given, Mapping) else dict(enumerate(given)) if is_several else {}
-        )
-        for name, array in (arrays or {"": given}).items():
-            with blamed_on(PurePath(f"signal {name}" if is_several else "the data"), options):
-                stored = _stored(array, options)
-                if not is_several and np.ndim(stored.values) > 1 + (plane != "rows"):
-                    stored = replace(stored, sample_axis=self._counting_axis(stored, plane))
-                own = "either" if is_several and plane == "rows" else plane
-                source = f"#{id(array)}"
-                ((_, signals),) = self._arranged(stored, PurePath(), source, own, options)
-            if is_several and len(signals) > 1 and signals.layout.is_image:
-                raise InputError(
-                    f"The signal {name} has shape {np.shape(array)}, and is no recording or grey "
-                    "image. If it has channels, pass Wholes(..., channel_axis=AXIS)."
-                )
-            options.guesses.clear()
-            yield _Name(str(name)), signals
+        else:
+            plane = "image" if plane == "image" else "either"
+            for name, array in given.items():
+                yield _Name(str(name)), self._array(f"signal {name}", array, plane, options, False)
 
-    def _counting_axis(self, stored: Stored, plane: str) -> int | None:
-        """The first, unless the array is one whole signal with channels."""
-        has_channels = self.channels or self.channel_axis is not None
-        if plane != "rows" and np.ndim(stored.values) == 3 and has_channels:
-            return None
-        if plane != "rows" and np.shape(stored.values)[2:] in ((3,), (4,)):
-            raise InputError(
-                f"An array of shape {np.shape(stored.values)} looks like a colour image. Pass "
-                "Wholes([image], channel_axis=-1), or make it grey."
-            )
-        return 0
-
-
-def given(values: object, **options: object) -> Given:
-    """For a config, whose `path` names only files."""
-    return Given(values, **options)  # type: ignore[arg-type]
+    def _array(
+        self, name: str, array: object, plane: str, options: Options, may_be_stack: bool
+    ) -> Signals:
+        with blamed_on(name, options := replace(options, guesses=[])):
+            stored, has_channels = _stored(array, options), self._has_channels()
+            shape = np.shape(stored.values)
+            if len(shape) > 2 + has_channels and plane != "rows":
+                if not may_be_stack or (shape[-1] in (3, 4) and not has_channels):
+                    raise InputError(
+                        f"Its shape is {shape}, and it is no recording or grey image. For a colour "
+                        "image or other channels, pass Wholes([...], channel_axis=-1)."
+                    )
+                stored = replace(stored, sample_axis=0)
+            elif len(shape) > 1 and plane == "rows":
+                stored = replace(stored, sample_axis=0)
+            elif plane == "either":  # Its shape is the caller's word, and no guess.
+                stored = replace(stored, image_names=[name])
+            ((_, signals),) = self._arranged(stored, _Name(), f"#{id(array)}", plane, options)
+        return signals
 
 
 def signals_of(given: Dataset | Wholes) -> Signals:
-    if isinstance(given, Wholes):
-        sides = [
-            Given(side, channel_axis=given.channel_axis).signals(whole=True)  # type: ignore[arg-type]
-            for side in (given.train, given.test)
-            if side is not None
-        ]
-        if isinstance(given.train, np.ndarray) and given.train is given.test:
-            sides[1] = sides[0]
-    else:
-        sides = _flat_sides(given)
-    entries = ((given.targets, given.groups), (given.test_targets, given.test_groups))
-    for at, (side, prefix) in enumerate(zip(sides, ("", "test_"), strict=False)):
-        targets = checked_entries(f"{prefix}targets", entries[at][0], len(side))
-        groups = checked_entries(f"{prefix}groups", entries[at][1], len(side))
-        if groups is not None and groups.ndim > 1:
-            raise InputError(f"{prefix}groups must have one name or number for each signal.")
-        sides[at] = replace(side, targets=targets, groups=side.groups if groups is None else groups)
-    return paired(*sides) if sides[0].is_whole else gaps.without_holes(paired(*sides))
+    return Given(values=given).signals(whole=isinstance(given, Wholes))
 
 
-def _flat_sides(given: Dataset) -> list[Signals]:
-    shape = given.image_shape
-    options = Options(gaps="drop_positions", max_gigabytes=math.ulp(0) ** -0.5)
-    read = [None if s is None else _stored(s, options) for s in (given.signals, given.test)]
-    values = [stored and np.asarray(stored.values) for stored in read]
-    if values[0].ndim == 3:  # type: ignore[union-attr]
-        shape = shape or values[0].shape[1:]  # type: ignore[union-attr]
-        values = [v if v is None else v.reshape(len(v), -1) for v in values]
-    # The holes that all images share pass the check as zeros.
-    holes = shape is not None and np.isnan(values[0]).all(axis=0)  # type: ignore[arg-type]
-    train, test = (v if v is None or not np.any(holes) else np.where(holes, 0, v) for v in values)
-    data = contracts.checked_dataset(replace(given, signals=train, test=test, image_shape=shape))
-    layout = Layout.of(data.image_shape, data.signals.shape[1])
+def _from_dataset(given: Dataset, for_test: bool, options: Options) -> Signals:
+    stored = _stored(given.test if for_test else given.signals, options)
+    values, shape = np.asarray(stored.values), given.image_shape
+    if values.ndim == 3:
+        values, shape = values.reshape(len(values), -1), shape or values.shape[1:]
+    own = Dataset(values) if for_test else replace(given, test=None)
+    is_fitting = not for_test or math.prod(shape or ()) == values.shape[-1]
+    own = replace(own, signals=np.nan_to_num(values), image_shape=shape if is_fitting else None)
+    checked = contracts.checked_dataset(own)
+    layout = Layout.of(checked.image_shape, values.shape[1])
     grid = layout.shape or ()
-    coordinates = {k: _coordinate(k, v, grid) for k, v in (given.coordinates or {}).items()}
-    sides = [
-        Signals(
-            np.where(holes, np.nan, vectors).reshape(-1, *grid)
-            if np.any(holes)
-            else vectors.reshape(-1, *grid),
-            replace(layout, coordinates=coordinates, full_scale=stored.full_scale),
-        )
-        for vectors, stored in zip((data.signals, data.test), read, strict=True)
-        if vectors is not None and stored
-    ]
-    return [replace(sides[0], regions=data.regions, sources=data.sources), *sides[1:]]
+    coordinates = {k: _coordinate(k, v, grid) for k, v in (checked.coordinates or {}).items()}
+    layout = replace(layout, coordinates=coordinates, full_scale=stored.full_scale)
+    items = values.reshape(len(values), *grid)
+    return Signals(items, layout, regions=checked.regions, sources=checked.sources)
 
 
 def _coordinate(name: str, values: object, grid: tuple[int, ...]) -> np.ndarray:
@@ -136,19 +127,12 @@ def _coordinate(name: str, values: object, grid: tuple[int, ...]) -> np.ndarray:
     return array
 
 
-def _stacked(given: object) -> object:
-    """A list of equally large arrays as one."""
-    if isinstance(given, list | tuple) and len({np.shape(each) for each in given}) == 1:
-        return np.ma.stack(given) if any(map(np.ma.is_masked, given)) else np.asarray(given)
-    return given
-
-
 def _stored(values: object, options: Options) -> Stored:
     import pandas as pd
 
     if isinstance(values, pd.DataFrame):
         return read_frame(values, options)
-    return read_array(validate.array("The signals", values), options)
+    return read_array(validate.array("It", values), options)
 
 
 class _Name(PurePosixPath):
@@ -156,4 +140,4 @@ class _Name(PurePosixPath):
 
     @property
     def stem(self) -> str:
-        return str(self) if self.parts else "signal"
+        return str(self) if self.parts else ""

@@ -21,7 +21,8 @@ def joined(parts: Iterable[tuple[PurePath, Signals]]) -> Signals:
     totals, names = Counter(owners), []
     for path in owners:
         stem = path.stem if stems[path.stem] == 1 else path.as_posix()
-        names.append(f"{stem}_{counts[path]}" if totals[path] > 1 else stem)
+        number = str(counts[path]) if totals[path] > 1 or not stem else ""
+        names.append("_".join(filter(None, (stem, number))))
         counts[path] += 1
     if len(sets) == 1:
         return replace(sets[0], names=np.array(names))

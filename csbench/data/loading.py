@@ -7,10 +7,9 @@ from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.types import Dataset, Wholes
-from csbench.data import gaps, scale, split
+from csbench.data import scale, split
 from csbench.data.file import File
-from csbench.data.given import signals_of
-from csbench.data.joining import as_flat
+from csbench.data.given import Given
 from csbench.plugins import adapter
 from csbench.plugins.adapter import Plugin
 
@@ -18,17 +17,15 @@ log = logging.getLogger("csbench")
 
 
 def load_from(source: Plugin, whole: bool) -> Signals:
-    """`source` is a Dataset, Wholes, or a data set. Without `whole`, they are flat if they can be."""
+    """From a data set. Without `whole`, they are flat if they are of one size."""
     signals = _read(source, whole)
     sides = [signals] if signals.test is None else [signals, signals.test]
     if is_complex(*(item for side in sides for item in side.stacks)):
         train, *test = (side.map(lambda values: values.astype(complex)) for side in sides)
         signals = replace(train, test=test[0] if test else None)
-    if whole or len({shape for side in sides for shape in side.by_shape()}) > 1:
+    if whole or signals.is_whole:
         signals = split.with_copies_grouped(signals.as_whole())
     else:
-        signals = split.with_copies_grouped(signals) if signals.is_whole else signals
-        signals = gaps.without_holes(as_flat(signals)) if signals.is_whole else signals
         signals = split.without_duplicates(signals)
     signals = split.without_tested_groups(signals)
     log.info("%s", _described(signals))
@@ -42,14 +39,13 @@ def load_from(source: Plugin, whole: bool) -> Signals:
 def _read(source: Plugin, whole: bool) -> Signals:
     if isinstance(source, File) and type(source).load is File.load:
         return source.signals(whole)
-    if not isinstance(source, Dataset | Wholes):
-        has_wholes = adapter.can(source, "wholes") and (whole or not adapter.can(source, "load"))
-        source = source.wholes() if has_wholes else source.load()
+    has_wholes = adapter.can(source, "wholes") and (whole or not adapter.can(source, "load"))
+    source = source.wholes() if has_wholes else source.load()
     if not isinstance(source, Dataset | Wholes):
         raise InputError(
             f"load() must return csbench.Dataset(signals), not {type(source).__name__}."
         )
-    return signals_of(source)
+    return Given(values=source).signals(whole)
 
 
 def _described(signals: Signals) -> str:

@@ -8,8 +8,9 @@ from csbench.core.signals import Signals
 
 # A mean of so many standard deviations dwarfs the variation.
 DWARFING = 3
-# Training and test signals whose ranges differ by this factor may be in different units.
-UNLIKE = 12
+# Training and test signals whose ranges differ by these factors may be in different units.
+# Fainter test signals need more, since a dark image is no rarity.
+LOUDER, FAINTER = 12, 32
 # Below this share of the usual spread, a signal is as good as constant.
 FAINT = 0.01
 SAMPLE = 100_000
@@ -77,11 +78,11 @@ def blanks(signals: Signals) -> tuple[np.ndarray, np.ndarray]:
 
 
 def check_one_scale(train: Signals, test: Signals) -> None:
-    if train.layout.full_scale == 255 == test.layout.full_scale:
-        return
     (low, high), (test_low, test_high) = ends(train), ends(test)
-    ranges = high - low, test_high - test_low
-    if 0 < UNLIKE * min(ranges) < max(*ranges, test_low - high, low - test_high):
+    own, other, gap = high - low, test_high - test_low, max(test_low - high, low - test_high)
+    tops = [side.layout.full_scale or np.inf for side in (train, test)]
+    is_unlike = max(other, gap) > LOUDER * own or own > FAINTER * other > 0
+    if max(high, test_high) > 4 * min(tops) or (is_unlike and not tops[0] == tops[1] < np.inf):
         raise InputError(
             f"The training signals run from {low:.4g} to {high:.4g}, and the test signals from "
             f"{test_low:.4g} to {test_high:.4g}. Are they on one scale? Save them in the same "

@@ -6,7 +6,7 @@ import logging
 import math
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
@@ -106,7 +106,7 @@ class Decode(Experiment):
     data: keys.Data = None
     decoders: keys.Decoders
     sigma: Annotated[float, keys.number(minimum=0)]
-    matrix: Annotated[Matrix, _matrix]
+    matrix: Annotated[Any, _matrix]
     measurements: Annotated[tuple[np.ndarray, object], _array]
     codec: Annotated[Codec | None, lambda key, node: None] = None
     shape: keys.Sides = None

@@ -117,6 +117,7 @@ def _spanning(y: np.ndarray, width: float, bits: int) -> Levels:
 
 
 def _lows(values: np.ndarray, step: float, bits: int) -> np.ndarray:
-    """Rows differ by whole steps, so that all of them round to one ladder of levels."""
-    means = values.mean(axis=0)
-    return means[0] + step * (np.rint((means - means[0]) / step) - 2 ** (bits - 1))
+    """Rows' ranges differ by whole eighths, so that rows with like means share theirs."""
+    means, unit = values.mean(axis=0), step * max(2**bits // 8, 1)
+    centre = np.sort(means)[len(means) // 2]
+    return centre + unit * np.rint((means - centre) / unit) - step * 2 ** (bits - 1)
