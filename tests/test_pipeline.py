@@ -59,7 +59,7 @@ INSTRUMENTS = {
     "operator, dense decoder": {"designers": ["hadamard"]},
     "each channel apart": BLOCKS | {"measure_channels": "apart"},
     "photons": BLOCKS | {"noise": "poisson"},
-    "operator, photons": OPERATOR | {"noise": "poisson"},
+    "operator, photons": OPERATOR | {"noise": "poisson", "noise.photons": 1e10},
     "converter": BLOCKS | {"bits": 8},
     "operator, converter": OPERATOR | {"bits": 8, "noise": "own_snr"},
     "operator, noise before": OPERATOR | {"noise": "before_sensing", "energy": 9},

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import hydra
 import hydra.version
@@ -23,6 +23,7 @@ from csbench.core.errors import InputError, suggestion
 from csbench.core.types import Config
 
 _ROOT = "csbench_root"
+_built_in_choices: dict[tuple[str, ...], Any] = {}
 
 
 @dataclass(frozen=True)
@@ -69,12 +70,15 @@ class Composer:
             for group, names in choices.items()
         ]
         with self._explaining(overrides):
-            composed, chosen = self._composed(overrides)
-            config = OmegaConf.create(
-                OmegaConf.to_container(composed), flags={"allow_objects": True}
-            )
-            for key, value in values.items():
-                OmegaConf.update(config, key, _literal(value), merge=False)
+            # Composing takes most of a small run's time, and the built-in files do not change.
+            known = _built_in_choices if self.folders == [BUILT_IN] else {}
+            if (key := tuple(overrides)) not in known:
+                composed, chosen = self._composed(overrides)
+                known[key] = OmegaConf.to_container(composed), chosen
+            plain, chosen = known[key]
+            config = OmegaConf.create(plain, flags={"allow_objects": True})
+            for name, value in values.items():
+                OmegaConf.update(config, name, _literal(value), merge=False)
             return _request(config, chosen, [*choices, *values], {})
 
     def _composed(self, overrides: list[str]) -> tuple[DictConfig, Config]:

@@ -180,7 +180,7 @@ class File:
         for file in files_of(path):
             with blamed_on(file, own := replace(options, guesses=[])):
                 stored = read_stored(file, own)
-                name = PurePath(file.name) if file == path else file.relative_to(path)
+                name = file.relative_to(path if path.is_dir() else path.parent)
                 parts = list(self._arranged(stored, name, str(file.resolve()), plane, own))
                 size += sum(8 * signals.vectors.size for _, signals in parts)
                 options.check_bytes(size, "With the files before it, it takes")
@@ -193,11 +193,10 @@ class File:
         arrangement = Arrangement(plane, options, shape, options.channels, self.channel_axis)
         arrays = [(name, values)] if isinstance(values, np.ndarray) else []
         if isinstance(values, list):
-            own = replace(options, sample_axis=None)
+            stored, own = replace(stored, sample_axis=None), replace(options, sample_axis=None)
             arrangement = replace(arrangement, plane="image", options=own, channel_axis=None)
             names = (PurePath(each.split(" page ")[0]) for each in stored.image_names)
-            in_folder = PurePath(source).name != name.name or not name.suffix
-            arrays = [(at if in_folder else name, v) for at, v in zip(names, values, strict=True)]
+            arrays = [(name if name.parts else at, v) for at, v in zip(names, values, strict=True)]
         for place, array in arrays:
             signals = arrangement.signals(stored, array, source)
             columns = {FOLDER: np.full(len(signals), place.parent.name), **stored.columns}

@@ -41,7 +41,9 @@ class Given(File):
         targets, groups = (checked_entries(name, vars(given)[name], len(signals)) for name in names)
         if groups is not None and groups.ndim > 1:
             raise InputError(f"{names[1]} must have one name or number for each signal.")
-        return replace(signals, targets=targets, groups=signals.groups if groups is None else groups)
+        return replace(
+            signals, targets=targets, groups=signals.groups if groups is None else groups
+        )
 
     def _parts(
         self, for_test: bool, plane: str, options: Options

@@ -110,7 +110,8 @@ class Fitted:
             self.decoder.build(layout.image_shape),
             _usable(self.decoder, readings.matrix),
         )
-        train = self.train if isinstance(matrix, np.ndarray) else None
+        fits_train = isinstance(matrix, np.ndarray) and np.shape(self.train)[1:] == matrix.shape[1:]
+        train = self.train if fits_train else None
         started = time.perf_counter()
         answer = adapter.call(decoder.decode, matrix, *readings[1:], train, prior=self.prior)
         self.seconds += time.perf_counter() - started

@@ -81,6 +81,7 @@ class Task:
             channels, *sides = train.items[0].shape
             small = (channels, *(max(min(side - 1, PIECE_SIDE), 1) for side in sides))
             seed = self.trial.seed_for("pieces")
+            train = train if self.trial.block else train.map(filled)
             train = random_pieces(train, self.trial.block or small, self.trial.pieces, seed)
         train = train.map(_read_only)
         sources = train.sources and {k: _read_only(v) for k, v in train.sources.items()}

@@ -7,7 +7,7 @@ import json
 import os
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 
 import numpy as np
 
@@ -159,7 +159,7 @@ def as_value(value: object) -> object:
         return [as_value(item) for item in value]
     if isinstance(value, Mapping):
         return {str(key): as_value(item) for key, item in value.items()}
-    if adapter.is_ours(value) and adapter.can(value, *_VERBS):
+    if is_dataclass(value) and adapter.is_ours(value) and adapter.can(value, *_VERBS):
         return as_value({TARGET: adapter.target_of(value), **adapter.settings_of(value)})
     return value if isinstance(value, str | int | float | Live | None) else Live(value)
 

@@ -90,7 +90,7 @@ class Record(NamedTuple):
         return {kind: PLACES[kind].format(self.key) for kind in self.files}
 
     def fields(self) -> Config:
-        fields = {name: getattr(self, name) for name in self._fields[1:]}
+        fields = dict(zip(self._fields[1:], self[1:], strict=True))
         return fields | {"check": hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:16]}
 
     def load(self) -> Stored | None:
