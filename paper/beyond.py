@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from csbench.report import statistics, words
+from csbench.report import statistics
+from csbench.report.formatting import rounded, spelled
 from paper.claims import against, mean, outcome
 
 
@@ -57,7 +58,7 @@ def photos(rows: pd.DataFrame) -> str:
 def trade_off(rows: pd.DataFrame) -> str:
     table = rows.pivot_table("ric", "energy", "rows").rename(columns="{} rows".format)
     table["lower bound"] = rows.groupby("energy")["ric_floor"].mean()
-    table = table.rename(index=words.level).map("{:.3f}".format)
+    table = table.rename(index=spelled).map("{:.3f}".format)
     return f"The RIC of `minimax` on all pairs.\n\n{markdown(table)}"
 
 
@@ -66,7 +67,7 @@ def decoders(rows: pd.DataFrame) -> str:
     chosen = rows[rows["snr_db"] == snr_db]
     means = statistics.intervals(chosen, ["decoder", "designer"], "mse")
     table = means.pivot_table("mean", "decoder", "designer", sort=False)
-    cells = table.map(words.number)
+    cells = table.map(rounded)
     cells = cells.mask(table.eq(table.min(axis=1), axis=0), "**" + cells + "**")
     return (
         f"Mean MSE at {snr_db:g} dB, each decoder's lowest in bold. Guessing the training mean "

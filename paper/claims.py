@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from csbench.report import statistics, words
+from csbench.report import statistics
+from csbench.report.formatting import rounded, spelled
 
 REPRODUCED, IN_REGIME, NOT_REPRODUCED = "reproduced", "reproduced in this regime", "not reproduced"
 # Two rows count as one direction when the sine of their angle is below this.
@@ -41,7 +42,7 @@ def verdict(holds: pd.Series) -> str:
 def against(rows: pd.DataFrame, keys: Sequence[str], score: str, rival: str) -> pd.DataFrame:
     """AMUSE's paired difference from a rival at each setting."""
     pair = rows[rows["designer"].isin(["amuse", rival])]
-    return statistics.paired_differences(pair, [*keys, "designer"], score, rival)
+    return statistics.paired_differences(pair, [*keys, "designer"], score, {"designer": rival})
 
 
 def outcome(differences: pd.DataFrame, key: str, unit: str) -> str:
@@ -49,7 +50,7 @@ def outcome(differences: pd.DataFrame, key: str, unit: str) -> str:
     phrases = {statistics.BETTER: "better", statistics.WORSE: "worse"}
     found = differences["verdict"].map(phrases).fillna("undecided")
     places = differences.sort_values(key).groupby(found)[key]
-    listed = places.agg(lambda values: ", ".join(map(words.level, values)))
+    listed = places.agg(lambda values: ", ".join(map(spelled, values)))
     order = (word for word in ("better", "worse", "undecided") if word in listed)
     return "; ".join(f"{word} at {listed[word]} {unit}" for word in order)
 
@@ -57,7 +58,7 @@ def outcome(differences: pd.DataFrame, key: str, unit: str) -> str:
 def mean(rows: pd.DataFrame, score: str, /, **place: object) -> str:
     for key, value in place.items():
         rows = rows[rows[key] == value]
-    return words.number(rows[score].mean())
+    return rounded(rows[score].mean())
 
 
 def _wins(*differences: pd.DataFrame) -> pd.Series:

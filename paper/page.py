@@ -2,11 +2,10 @@
 
 import shlex
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import pandas as pd
 
-from csbench.report import words
+from csbench.report.formatting import spelled
 from paper import beyond
 from paper.claims import judge
 from paper.publish import Publication
@@ -99,8 +98,8 @@ def _settings(publication: Publication) -> pd.DataFrame:
     first, second = (publication.manifests[name]["config"] for name in ("figure1", "figure2"))
     data, decoder = first["data"], second["decoders"]["bpdn"]
 
-    def listed(values: Any) -> str:
-        return ", ".join(map(words.level, values))
+    def listed(values: list[float]) -> str:
+        return ", ".join(map(spelled, values))
 
     chosen = {
         "images": f"a square of side {data['square_size']} in steps of {data['step']}: "

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import subprocess
 import sys
 
@@ -13,8 +14,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report_folders import load, noisy, terminal_summary, write_multirun, write_run
 
+from csbench.cli.main import main
 from csbench.core.errors import InputError
-from csbench.report import comparisons, statistics, words
+from csbench.report import formatting, rankings, statistics
 from csbench.report.transition import half_success
 from csbench.report.view import View
 
@@ -48,7 +50,7 @@ def test_intervals_and_paired_differences_match_scipy(trials, seed):
     assert (found["low"], found["high"]) == pytest.approx(tuple(expected))
     assert found["median"] == pytest.approx(np.median(first))
 
-    paired = statistics.paired_differences(rows, KEYS, "ric", "b").iloc[0]
+    paired = statistics.paired_differences(rows, KEYS, "ric", {"designer": "b"}).iloc[0]
     test = scipy.stats.ttest_rel(first, second)
     assert (paired["low"], paired["high"]) == pytest.approx(tuple(test.confidence_interval()))
     assert (paired["verdict"] != "within spread") == (test.pvalue < 0.05)
@@ -65,7 +67,9 @@ def test_intervals_and_paired_differences_match_scipy(trials, seed):
     ],
 )
 def test_verdicts(scores, verdict, pairs):
-    found = statistics.paired_differences(frame(a=scores, b=[0.1, 0.5, 0.9]), KEYS, "ric", "b")
+    found = statistics.paired_differences(
+        frame(a=scores, b=[0.1, 0.5, 0.9]), KEYS, "ric", {"designer": "b"}
+    )
     assert found[["verdict", "count"]].to_numpy().tolist() == [[verdict, pairs]]
 
 
@@ -83,7 +87,7 @@ def test_fewest_rows(tmp_path):
         trial=[0],
         score=lambda r: reach[r["designer"]][r["rows"]],
     )
-    (table,) = comparisons.target_table(study_of(folder))
+    (table,) = rankings.target_table(study_of(folder))
     assert table.lines() == [["amuse", "20", "40"], ["gaussian", "not reached", "not reached"]]
 
 
@@ -163,6 +167,15 @@ def test_a_wrong_view_is_refused(tmp_path, key):
         terminal_summary([write_run(tmp_path / "run")], View(**{key: "typo"}))
 
 
+def test_a_target_ric_is_refused_where_no_table_can_use_it(tmp_path, capsys):
+    recovery, ric = write_run(tmp_path / "recovery", "recovery"), write_run(tmp_path / "ric")
+    assert main(["report", str(recovery), "target_ric=0.1"]) == 2
+    assert "Only experiment=ric has a use for target_ric" in capsys.readouterr().err
+    assert terminal_summary([recovery], View(target_ric=0.2))  # Released folders store this.
+    assert "RIC ≤ 0.7" in terminal_summary([recovery, ric], View(target_ric=0.7))
+    assert "RIC ≤ 0.2" in terminal_summary([ric], View())
+
+
 def test_the_terminal_summary_is_bounded_and_imports_little(tmp_path):
     labels = ["gaussian", "a long label " * 20, "two\nlines \x1b[31m"]
     folder = write_run(tmp_path / "run", designer=labels, rows=range(1, 200))
@@ -193,9 +206,19 @@ def test_the_terminal_summary_is_bounded_and_imports_little(tmp_path):
     ],
 )
 def test_numbers(arguments, text):
-    assert words.number(*arguments) == text
+    assert formatting.rounded(*arguments) == text
 
 
 def test_one_measurement_repeated_is_no_test_of_a_difference():
-    found = statistics.paired_differences(frame(a=[0.3] * 3, b=[0.5] * 3), KEYS, "ric", "b")
+    found = statistics.paired_differences(
+        frame(a=[0.3] * 3, b=[0.5] * 3), KEYS, "ric", {"designer": "b"}
+    )
     assert list(found["verdict"]) == ["trials identical"]
+
+
+@given(
+    st.integers(1, 40), st.sampled_from(["0.0003", "1e-07", "-12.5", "65535"]), st.integers(4, 30)
+)
+def test_a_label_is_never_cut_inside_a_number(padding, number, length):
+    for label in (f"lam={number}, {'x' * padding}", f"{'x' * padding}, lam={number}, yyy"):
+        assert set(re.findall(r"[-\d.][-\d.e]*", formatting.shortened(label, length))) <= {number}

@@ -60,9 +60,9 @@ def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
     return Job(name, data_name, command, config, request.swept, snapshot, experiment)
 
 
-def _scores(job: Job) -> list[str]:
-    shown = experiments.of_kind(job.config["kind"]).presentation
-    return [*shown.ranked, *shown.other_scores, *job.experiment.facts().get("higher_is_better", ())]
+def _scores(plan: Plan) -> list[str]:
+    offered = plan.job.experiment.presentation.offered_scores(plan.data_facts or {})
+    return [*offered, *plan.job.experiment.facts().get("higher_is_better", ())]
 
 
 def _checked_view(plans: list[Plan]) -> report.View:
@@ -73,6 +73,6 @@ def _checked_view(plans: list[Plan]) -> report.View:
     view.check(
         columns=[*jobs[0].swept, *(name for plan in plans for name in plan.rows[0].labels)],
         methods=[row[name] for row in labels for name in ("designer", "decoder") if name in row],
-        scores=[score for job in jobs for score in _scores(job)],
+        scores=[score for plan in plans for score in _scores(plan)],
     )
     return view

@@ -2,93 +2,91 @@
 
 from __future__ import annotations
 
+import base64
+import itertools
 import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from csbench.report import comparisons, summaries, words
-from csbench.report.comparison_table import comparison_tables
+from csbench import report
+from csbench.report import caveats, formatting, rankings, summaries
+from csbench.report.formatting import counted, joined, one_line
 from csbench.report.loading import Collection
 from csbench.report.study import Study
 from csbench.report.table import TERMINAL_WIDTH, Table
 from csbench.results import report_files
 from csbench.results.folders import Folder
 
-if TYPE_CHECKING:
-    from csbench.report.figures.sheet import Picture
-
-TERMINAL_LINES = 36
-TERMINAL_FINDINGS = 6
+TERMINAL_LINES, TERMINAL_FINDINGS = 36, 6
 
 
-def pictures(study: Study) -> list[Picture]:
-    from csbench.report.figures import lettering, sheet
+class Section:
+    """All that a report holds on one study. `prefix` starts the names of its files."""
 
-    labels = [level for levels in study.levels.values() for level in levels]
-    with sheet.house_style(lettering.families("".join(map(str, labels)))):
-        return list(study.presentation.figures(study))
+    def __init__(self, study: Study, prefix: str) -> None:
+        self.study, self.prefix, shown = study, prefix, study.presentation
+        self.notices = [*shown.warnings(study), summaries.protocol_note(study), _problems(study)]
+        self.ranking, self.findings = shown.rankings(study)
+        self.findings += shown.remarks(study)
+        self.summary = [*shown.summary(study), *summaries.failures(study)]
+        self.details = [
+            *summaries.tuning_table(study),
+            *rankings.difference_table(study),
+            *shown.details(study),
+            *summaries.timings(study),
+        ]
+        self.figures = pictures(study)
+
+    def stem(self, table: Table) -> str:
+        name = self.prefix + table.name
+        return name if name == "summary" else f"tables/{name}"
+
+    def files(self) -> Iterator[tuple[str, bytes | str]]:
+        for table in (*self.ranking, *self.summary, *self.details):
+            yield f"{self.stem(table)}.csv", table.as_csv()
+            yield f"{self.stem(table)}.md", table.as_markdown()
+            yield f"{self.stem(table)}.tex", table.as_latex()
+        for picture in self.figures:
+            yield f"figures/{self.prefix}{picture.name}.pdf", picture.figure.as_bytes("pdf")
+            yield f"figures/{self.prefix}{picture.name}.png", picture.png
+
+
+def pictures(study: Study, limit: int | None = None) -> list[report.Picture]:
+    from csbench.report.figures.canvas import fonts_for, house_style
+
+    with house_style(fonts_for(str(study.levels))):
+        return list(itertools.islice(study.presentation.figures(study), limit))
 
 
 def write_report(collection: Collection, out: Folder) -> None:
     """Everything is made before anything is replaced, so a failure leaves the earlier report."""
-    from csbench.report import page
-
-    files: dict[str, bytes | str] = {}
-    sections: list[page.Section] = []
-    for study in collection.studies:
-        # With several kinds of experiment, the files of all but the first carry their kind.
-        prefix = f"{study.kind}_" if sections else ""
-        shown, (ranking, findings) = study.presentation, study.presentation.rankings(study)
-        notices = [*shown.warnings(study), summaries.protocol_note(study), _problems(study)]
-        section = page.Section(
-            study=study,
-            notices=list(filter(None, notices)),
-            findings=findings,
-            remarks=shown.remarks(study),
-            ranking=[*comparison_tables(study), *ranking],
-            summary=shown.summary(study),
-            details=[
-                *summaries.tuning_table(study),
-                *comparisons.difference_table(study),
-                *shown.details(study),
-            ],
-            failures=summaries.failures(study),
-            timings=summaries.timings(study),
-            figures=pictures(study),
-            prefix=prefix,
-        )
-        for table in section.tables():
-            stem = section.stem(table)
-            files[f"{stem}.csv"] = table.as_csv()
-            files[f"{stem}.md"] = table.as_markdown()
-            files[f"{stem}.tex"] = table.as_latex()
-        for picture in section.figures:
-            files[f"figures/{prefix}{picture.name}.pdf"] = picture.figure.as_bytes("pdf")
-            files[f"figures/{prefix}{picture.name}.png"] = picture.png
-        sections.append(section)
-    files["report.html"] = page.html("page", collection=collection, sections=sections)
+    # With several kinds of experiment, the files of all but the first carry their kind.
+    sections = [Section(s, f"{s.kind}_" if i else "") for i, s in enumerate(collection.studies)]
+    files = dict(file for section in sections for file in section.files())
+    files["report.html"] = _html("page", collection=collection, sections=sections)
     report_files.replace(out, files)
 
 
 def notebook_summary(study: Study) -> str:
-    from csbench.report import page
-
     shown = study.presentation
-    return page.html(
-        "notebook",
-        sentences=filter(
-            None,
-            [*shown.warnings(study), *_findings(study), *shown.remarks(study), _problems(study)],
-        ),
-        table=shown.summary(study)[0],
-        limit=TERMINAL_LINES,
-        figures=pictures(study)[:1],
-    )
+    said = [*shown.warnings(study), *_findings(study), *shown.remarks(study), _problems(study)]
+    table, figures = shown.summary(study)[0], pictures(study, 1)
+    return _html("notebook", sentences=said, table=table, limit=TERMINAL_LINES, figures=figures)
+
+
+def _html(template: str, **values: object) -> str:
+    import jinja2
+
+    loader, strict = jinja2.PackageLoader("csbench.report", ""), jinja2.StrictUndefined
+    environment = jinja2.Environment(loader=loader, autoescape=True, undefined=strict)
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters["base64"] = lambda content: base64.b64encode(content).decode()
+    environment.tests["bold"] = lambda cell: isinstance(cell, formatting.Bold)
+    return environment.get_template(f"{template}.html.jinja").render(values, formatting=formatting)
 
 
 def terminal_summary(collection: Collection) -> str:
-    return "\n\n".join(filter(None, _paragraphs(collection)))
+    return joined(*_paragraphs(collection), by="\n\n")
 
 
 def _paragraphs(collection: Collection) -> Iterator[str]:
@@ -98,25 +96,20 @@ def _paragraphs(collection: Collection) -> Iterator[str]:
         yield from map(_wrapped, study.presentation.warnings(study))
         if (study.rows["status"] == "ok").any():
             main, *others = study.presentation.summary(study)
-            yield f"{_without_counts(main).as_text(TERMINAL_LINES)}\n{_wrapped(main.caption)}"
+            # A terminal is too narrow for the counts of problems; their totals follow the table.
+            kept = [column for column in main.columns if column.heading not in summaries.PROBLEMS]
+            yield f"{replace(main, columns=kept).as_text(TERMINAL_LINES)}\n{_wrapped(main.caption)}"
             others += summaries.tuning_table(study)
             yield from (table.in_brief or table.as_text(TERMINAL_LINES // 2) for table in others)
         yield "\n".join(map(_wrapped, _findings(study)))
         yield "\n".join(map(_wrapped, study.presentation.remarks(study)))
         yield _wrapped(_problems(study))
     if collection.waiting:
-        yield f"Not run yet: {words.counted(len(collection.waiting), 'job')}."
+        yield f"Not run yet: {counted(len(collection.waiting), 'job')}."
 
 
 def _problems(study: Study) -> str:
-    return " ".join(summaries.problems(study))
-
-
-def _without_counts(summary: Table) -> Table:
-    """A terminal is too narrow for them; their totals follow the table."""
-    return replace(
-        summary, columns=[c for c in summary.columns if c.heading not in summaries.PROBLEMS]
-    )
+    return " ".join(caveats.problems(study))
 
 
 def _findings(study: Study) -> list[str]:
@@ -126,4 +119,4 @@ def _findings(study: Study) -> list[str]:
 
 
 def _wrapped(text: str) -> str:
-    return textwrap.fill(words.one_line(text), TERMINAL_WIDTH, break_on_hyphens=False)
+    return textwrap.fill(one_line(text), TERMINAL_WIDTH, break_on_hyphens=False)

@@ -1,108 +1,165 @@
 """Sentences that say how far a study's numbers can be trusted, and what to try next."""
 
 import re
+from collections.abc import Iterator
 
-import pandas as pd
+import numpy as np
 
-from csbench.report import words
-from csbench.report.study import METHODS, Study
-from csbench.report.summaries import design_rows
-
-NAMED = 4
+from csbench.report.formatting import counted, listed, name_of, span, spelled
+from csbench.report.study import Study, off_ratio
+from csbench.report.summaries import FINISHED, design_rows, tallies
 
 
-def losses_to_the_mean(study: Study) -> list[str]:
+def remarks(study: Study) -> list[str]:
+    """Those that any kind of experiment may need."""
+    checks = (_lacking_score, _counts, _baseline, _constrained, _low_ranks, _edges, _picking)
+    return [sentence for check in checks for sentence in check(study)]
+
+
+def losses_to_the_mean(study: Study) -> Iterator[str]:
     """Where measuring is worse than answering with the training mean, no ranking is a result."""
     if not study.has("mse") or not study.has("mse_mean_guess"):
-        return []
+        return
     scores = study.rows.groupby(study.keys, sort=False)[["mse", "mse_mean_guess"]].mean().dropna()
-    scores = scores.reset_index().assign(ratio=lambda f: f["mse"] / f["mse_mean_guess"])
-    scores["pair"] = scores["designer"] + " + " + scores["decoder"]
-    if (losing := scores[scores["ratio"] > 1]).empty:
-        return []
+    scores = scores.reset_index().assign(pair=lambda f: f["designer"] + " + " + f["decoder"])
+    if (losing := scores[scores["mse"] > scores["mse_mean_guess"]]).empty:
+        return
+    settings = scores["pair"].value_counts()
+    named = listed(
+        pair + (f" at {count} of {settings[pair]} settings" if settings[pair] > 1 else "")
+        for pair, count in losing["pair"].value_counts(sort=False).items()
+    )
+    found = f"Some methods lose to guessing the training mean: {named}."
     if len(losing) == len(scores):
-        best = scores.loc[scores["ratio"].idxmin()]
-        found = (
-            f"Every method loses to guessing the training mean. The nearest, {best['pair']}, has "
-            f"an MSE of {words.number(best['mse'])}; guessing, with no measurement at all, gives "
-            f"{words.number(best['mse_mean_guess'])}."
-        )
-    else:
-        settings = scores["pair"].value_counts()
-        counts = losing["pair"].value_counts(sort=False)
-        named = [
-            pair + (f" at {count} of {settings[pair]} settings" if settings[pair] > 1 else "")
-            for pair, count in counts.items()
-        ]
-        found = f"Some methods lose to guessing the training mean: {_listed(named)}."
+        found = "Every method loses to guessing the training mean, which needs no measurement."
     if {"mixture", "lmmse"} & {study.config_names.get(label) for label in losing["decoder"]}:
-        return [f"{found} Try more training signals, more rows or less noise."]
-    return [
-        f"{found} Try decoders that learn from the data, 'decoders=[mixture,lmmse]', or let "
-        "experiment=recommend choose. A sparse decoder needs a basis that suits the signals, and "
-        "often subtract_mean=true."
-    ]
+        yield f"{found} Try more training signals, more rows or less noise."
+    else:
+        yield (
+            f"{found} Try decoders that learn from the data, 'decoders=[mixture,lmmse]', or let "
+            "experiment=recommend choose. A sparse decoder needs a basis that suits the signals, "
+            "and often subtract_mean=true."
+        )
 
 
-def low_ranks(study: Study) -> list[str]:
-    if not study.has("rank"):
-        return []
-    designs = design_rows(study)[0]
-    low = designs[designs["rank"] < designs["rows"]]
-    named = [
-        f"{designer} has rank {_span(part.loc[part['rows'] == part['rows'].max(), 'rank'])} at "
-        f"{part['rows'].max()} rows"
-        for designer, part in low.groupby("designer", sort=False)
-    ]
-    found = f"Some matrices have a lower rank than their row count: {_listed(named)}."
-    return [f"{found} Their other rows see nothing new of a signal."] if named else []
+def blank_signals(study: Study) -> Iterator[str]:
+    if not study.has("blank") or (rows := study.rows[study.rows["blank"] > 0]).empty:
+        return
+    names: list[str] = []
+    for row in rows.drop_duplicates(["_source", "trial"]).to_dict("records"):
+        arrays = study.sources[row["_source"]].arrays(row["details"])
+        names += arrays["name"][np.isnan(arrays["mse"])].tolist() if "name" in arrays else []
+    which = listed(names) or f"{span(rows['blank'])} in a trial"
+    yield f"Some {study.side} signals are constant, or nearly so, and count in no score: {which}."
 
 
-def doubled_rows(study: Study) -> list[str]:
-    if not study.has("complex_matrix") or study.is_complex:
-        return []
-    names = study.rows.loc[study.rows["complex_matrix"].eq(True), "designer"].unique()
-    return [
-        "A complex row measures two numbers of a real signal, so at equal rows "
-        f"{_listed(list(names))} gets up to twice as many as a real matrix does."
-    ]
+def _lacking_score(study: Study) -> Iterator[str]:
+    if study.scores and (score := study.view.score) in {*study.offered_scores} - {*study.scores}:
+        yield f"No row has the score {score}, so {name_of(study.scores[0])} stands in for it."
 
 
-def constrained(study: Study) -> list[str]:
-    nodes = [each for s in study.sources for each in (s.config.get("designers") or {}).items()]
-    named = [
-        f"{node.get('label') or name} ({kept if isinstance(kept, str) else 'as configured'})"
-        for name, node in nodes
-        if isinstance(node, dict) and (kept := node.get("constraint"))
-    ]
-    listed = _listed([words.one_line(each) for each in dict.fromkeys(named)])
-    return [f"Designed under a constraint: {listed}."] if named else []
+def _counts(study: Study) -> Iterator[str]:
+    if len(odd := study.rows[study.rows["_unequal"]]):
+        named = listed(
+            f"{designer} has a true ratio of {span(ratios, 3)}"
+            for designer, ratios in odd.groupby("designer", sort=False)["true_ratio"]
+        )
+        why = " A complex row measures two numbers of a real signal." * study.has("complex_matrix")
+        yield (
+            "Methods that measured unequal counts of numbers get no verdict, rank or bold against "
+            f"each other. Unlike the others at the same setting, {named}.{why}"
+        )
+    others = study.rows.drop(odd.index).dropna(subset="true_ratio")
+    if len(off := off_ratio(others)):
+        named = listed(
+            f"{span(ratios, 3)} where {spelled(asked)} was asked for"
+            for asked, ratios in others.groupby("ratio")["true_ratio"]
+            if asked in set(off["ratio"])
+        )
+        yield (
+            f"With padding and whole rows, the true ratio is {named}. Scores can be compared only "
+            "at equal true ratios."
+        )
 
 
-def picking_on_test_data(study: Study) -> list[str]:
-    swept = [
-        key for key in study.varying(study.outer) if key.startswith(("designers.", "decoders."))
-    ]
+def _baseline(study: Study) -> Iterator[str]:
+    if study.has("zero_level") and (levels := set(study.rows["zero_level"].dropna()) - {0}):
+        yield (
+            f"A baseline of {span(levels)} was taken off the signals before measuring, and put "
+            "back afterwards. zero_level=0 keeps it."
+        )
+
+
+def _constrained(study: Study) -> Iterator[str]:
+    if named := listed(
+        f"{label} ({kept if isinstance(kept, str) else 'as configured'})"
+        for source in study.sources
+        for label, (_, node) in source.methods("designer").items()
+        if (kept := node.get("constraint"))
+    ):
+        yield f"Designed under a constraint: {named}."
+
+
+def _low_ranks(study: Study) -> Iterator[str]:
+    if not study.has("rank") or not study.has("rows"):
+        return
+    low = study.rows[study.rows["rank"] < study.rows["rows"]]
+    largest = low[low["rows"] == low.groupby("designer")["rows"].transform("max")]
+    if named := listed(
+        f"{designer} has rank {span(part['rank'])} at {rows:.0f} rows"
+        for (designer, rows), part in largest.groupby(["designer", "rows"], sort=False)
+    ):
+        yield (
+            f"Some matrices have a lower rank than their row count: {named}. Their other rows see "
+            "nothing new of a signal."
+        )
+
+
+def _edges(study: Study) -> Iterator[str]:
+    if study.has("tuned_edge"):
+        named = listed(
+            f"{row['tuned_edge']} of {' + '.join(row[role] for role in study.roles)}"
+            for row in study.rows.dropna(subset="tuned_edge").to_dict("records")
+        )
+        yield (
+            f"The least or the greatest candidate won for {named}. A better value may lie beyond "
+            "that edge: add candidates there."
+        )
+
+
+def _picking(study: Study) -> Iterator[str]:
+    swept = [k for k in study.varying(study.outer) if k.startswith(("designers.", "decoders."))]
     # From Python, one class with several settings gets labels such as "omp (basis=dct)".
-    labels = [str(label) for role in METHODS for label in study.levels.get(role, [])]
+    labels = [str(label) for role in study.roles for label in study.levels[role]]
     stems = [match[1] for label in labels if (match := re.fullmatch(r"(\w+) \(\w+=.*\)", label))]
+    fault = f"is picking on {study.side} data, and flatters it. To choose on validation signals,"
     if stems and study.scores and not study.has("chosen"):
-        return [
-            f"Picking the best {stems[0]} here is picking on test data, and flatters it. "
-            "To choose on validation signals, give the objects as one list under one label."
-        ]
-    if not swept or not study.scores:
-        return []
-    return [
-        f"Picking the best {swept[0]} from this sweep is picking on test data, and flatters it. To "
-        f"choose on validation signals, write '{swept[0]}={{candidates:[...]}}'."
-    ]
+        yield f"Picking the best {stems[0]} {fault} give the objects as one list under one label."
+    elif swept and study.scores:
+        yield f"Picking the best {swept[0]} {fault} write '{swept[0]}={{candidates:[...]}}'."
 
 
-def _span(values: pd.Series) -> str:
-    return " to ".join(dict.fromkeys(f"{end:.0f}" for end in (values.min(), values.max())))
-
-
-def _listed(items: list[str]) -> str:
-    more = f"; and {len(items) - NAMED} more" if len(items) > NAMED else ""
-    return "; ".join(words.shortened(item, 120) for item in items[:NAMED]) + more
+def problems(study: Study) -> Iterator[str]:
+    """What went wrong, or is not done."""
+    totals, rows = tallies(study.rows, ["_source"]).sum(), study.rows
+    for name, fate in (("failed", "failed"), ("pending", "are not computed yet")):
+        if totals[name]:
+            yield f"{totals[name]:,} of {len(rows):,} rows {fate}."
+    if 0 < totals["trials_ok"] < len(rows):
+        yield "The means leave them out, which may flatter a method."
+        if totals["failed"]:
+            yield "In rankings and verdicts, a failure loses."
+        if study.baseline and study.baseline not in set(rows.query("status == 'ok'")[study.role]):
+            yield f"The baseline, {study.baseline}, has no results: set another."
+    if totals.get("unconverged"):
+        designs = design_rows(study)[0].dropna(subset="designer_status")
+        stopped = designs[~designs["designer_status"].isin(FINISHED)]
+        tally = stopped.groupby(["designer", "designer_status"], sort=False).size()
+        named = listed(f"{name}: {status} × {n}" for (name, status), n in tally.items())
+        yield f"{len(stopped):,} of {len(designs):,} designs stopped before converging ({named})."
+    for name, fate in (
+        ("unsolved", "were not solved; their answers count in the means"),
+        ("fallbacks", "were solved again through cvxpy"),
+    ):
+        if totals.get(name):
+            yield f"{totals[name]:,} of {counted(totals['signals'], 'signal')} {fate}."

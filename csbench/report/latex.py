@@ -4,8 +4,9 @@ import re
 import textwrap
 import unicodedata
 
-from csbench.report import words
+from csbench.report.formatting import Bold, one_line
 
+WRAPPED_FROM = 32  # characters in a column
 _GREEK = (
     "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi "
     "ρrho σsigma τtau υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma "
@@ -40,7 +41,7 @@ _NUMBER = re.compile(r"\(?([-+]?[\d.]+(?: ± [\d.]+)?)\)?(?:e(-?\d+))?")
 
 
 def escape(text: str) -> str:
-    return "".join(map(_character, unicodedata.normalize("NFC", words.one_line(text))))
+    return "".join(map(_character, unicodedata.normalize("NFC", one_line(text))))
 
 
 def _character(character: str) -> str:
@@ -52,9 +53,9 @@ def _character(character: str) -> str:
     return rf"\ifdefined\Umathchar {character}\else[U+{ord(character):04X}]\fi{{}}"
 
 
-def _cell(text: str, alignment: str, bold: str | None) -> str:
-    if text == bold:
-        return rf"{{\bfseries\boldmath {_cell(text, alignment, None)}}}"
+def _cell(text: str, alignment: str) -> str:
+    if isinstance(text, Bold):
+        return rf"{{\bfseries\boldmath {_cell(str(text), alignment)}}}"
     match = _NUMBER.fullmatch(text) if alignment == "r" else None
     if not match:
         return escape(text)
@@ -65,28 +66,17 @@ def _cell(text: str, alignment: str, bold: str | None) -> str:
 
 
 def tabular(
-    layout: str,
-    headings: list[str],
-    lines: list[list[str]],
-    bold: list[str | None],
-    caption: str,
-    omitted: str,
+    headings: list[str], lines: list[list[str]], is_text: list[bool], caption: str, omitted: str
 ) -> str:
     """A bare tabular, for the user's own table environment. The caption is a comment above it."""
-    alignments = re.findall(r"p\{.*?\}|.", layout)
-    body = [" & ".join(map(_cell, line, alignments, bold)) + r" \\" for line in lines]
+    alignments = [
+        "p{9em}" if max(map(len, cells)) > WRAPPED_FROM else "l" if text else "r"
+        for text, *cells in zip(is_text, headings, *lines, strict=True)
+    ]
+    body = [" & ".join(map(_cell, line, alignments)) + r" \\" for line in lines]
     if omitted:
         body.append(rf"\multicolumn{{{len(headings)}}}{{l}}{{{escape(omitted)}}} \\")
-    comment = textwrap.wrap(words.one_line(f"Needs \\usepackage{{booktabs}}. {caption}"), 98)
-    return "\n".join(
-        [
-            *(f"% {line}" for line in comment),
-            rf"\begin{{tabular}}{{{layout}}}",
-            r"\toprule",
-            " & ".join(map(escape, headings)) + r" \\",
-            r"\midrule",
-            *body,
-            r"\bottomrule",
-            "\\end{tabular}\n",
-        ]
-    )
+    comment = textwrap.wrap(one_line(f"Needs \\usepackage{{booktabs}}. {caption}"), 98)
+    top = [rf"\begin{{tabular}}{{{''.join(alignments)}}}", r"\toprule"]
+    top += [" & ".join(map(escape, headings)) + r" \\", r"\midrule"]
+    return "\n".join([*(f"% {c}" for c in comment), *top, *body, "\\bottomrule\n\\end{tabular}\n"])

@@ -4,24 +4,23 @@ import json
 import math
 import os
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from csbench.core.errors import InputError
-from csbench.report import words
+from csbench.report.formatting import MISSING, Level, joined, one_line
 from csbench.report.presentation import Presentation
-from csbench.report.study import ALIASES, METHODS, Source, Study, ordered_levels
+from csbench.report.statistics import differ
+from csbench.report.study import ALIASES, METHODS, Record, Source, Study, ordered_levels
 from csbench.report.view import View
 from csbench.results import table
 from csbench.results.folders import Folder
 from csbench.results.format import read_manifest, settings
 from csbench.results.loading import read_trials
 
-NOT_SWEPT = "–"
 _METHOD_KEYS = ("designers", "decoders")
 _SCORES = ("ric", "ric_test", "mse", "residual")
 
@@ -31,7 +30,7 @@ class Collection:
     """`manifests` are the folders' own, by their names; `waiting` are the jobs with no rows yet."""
 
     studies: list[Study]
-    manifests: dict[str, dict[str, Any]]
+    manifests: dict[str, Record]
     waiting: list[str]
 
 
@@ -42,29 +41,25 @@ def load(
     parts: dict[str, list[tuple[Source, pd.DataFrame]]] = defaultdict(list)
     manifests, waiting = {}, []
     for path, folder in _named(folders).items():
-        name = words.one_line(path)
+        name = one_line(path)
         manifests[name] = facts = read_manifest(folder)
         for source, rows in _jobs(name, folder, facts):
             if rows is None:
-                waiting.append(" ".join(f"{key}={value}" for key, value in source.swept.items()))
+                waiting.append(source.overrides)
             else:
-                parts[source.manifest["kind"]].append((source, rows))
+                parts[source.manifest["kind"]].append((source, _completed(source, rows)))
     studies = [
         _study(kind, presentation_of(kind), found, view, len(manifests) > 1)
         for kind, found in parts.items()
     ]
     if not waiting:  # What the view names may belong to a job that has yet to run.
         view.check(
-            columns=[name for study in studies for name in _accepted_names(study)],
-            methods=[m for study in studies for r in METHODS for m in study.levels.get(r, [])],
+            columns=[name for s in studies for name in (*s.keys, *s.presentation.other_labels)]
+            + [key for study in studies for source in study.sources for key in source.swept],
+            methods=[m for study in studies for role in study.roles for m in study.levels[role]],
             scores=[score for study in studies for score in study.offered_scores],
         )
     return Collection(studies, manifests, waiting)
-
-
-def _accepted_names(study: Study) -> list[str]:
-    swept = [key for source in study.sources for key in source.swept]
-    return [*study.keys, *study.presentation.other_labels, *swept]
 
 
 def _named(folders: Sequence[Folder]) -> dict[str, Folder]:
@@ -76,21 +71,46 @@ def _named(folders: Sequence[Folder]) -> dict[str, Folder]:
     return {path.relative_to(shared).as_posix(): folder for path, folder in by_path.items()}
 
 
-def _jobs(
-    name: str, folder: Folder, facts: dict[str, Any]
-) -> list[tuple[Source, pd.DataFrame | None]]:
+def _jobs(name: str, folder: Folder, facts: Record) -> Iterator[tuple[Source, pd.DataFrame | None]]:
     if facts["kind"] == "report":
         raise InputError(f"{folder} holds no results of its own. Name the folders of the runs.")
     if facts["kind"] != "multirun":
-        return [(Source(name, folder, facts, {}), read_trials(folder))]
+        yield Source(name, folder, facts, {}), read_trials(folder)
+        return
     started = (folder.path / table.NAME).exists()
     tables = dict(iter(read_trials(folder).groupby("job"))) if started else {}
-    jobs = []
     for job in facts["jobs"]:
         rows = tables.get(job["folder"])
         own = {} if rows is None else read_manifest(folder / job["folder"])
-        jobs.append((Source(name, folder, own, job["swept"]), rows))
-    return jobs
+        yield Source(name, folder, own, job["swept"], job["folder"]), rows
+
+
+def _completed(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
+    """With the columns that some kinds of experiment, and released folders, do not store."""
+    if (
+        "true_ratio" not in rows
+        and source.data.get("whole")
+        and source.config["zero_level"] != "auto"
+    ):
+        rows = rows.assign(zero_level=source.config["zero_level"])
+    if "true_ratio" not in rows and source.data and "designer" in rows:
+        length = source.data.get("length")
+        ratio = pd.to_numeric(rows["rows"]) / length if length else rows["ratio"]
+        if "complex_matrix" in rows and not source.data.get("is_complex"):
+            ratio = ratio * (1 + rows["complex_matrix"].eq(True))
+        if length and "originals" in rows:
+            paths = rows["originals"].dropna().unique()
+            ratio = ratio * rows["originals"].map({path: _padding(source, path) for path in paths})
+        rows = rows.assign(true_ratio=ratio.where(rows["status"] == "ok"))
+    return rows.assign(trial=rows.get("trial", 0))
+
+
+def _padding(source: Source, originals: str) -> float:
+    """The values in all the blocks, over those in the signals."""
+    block = np.array(source.layout.shape)
+    shapes = [source.layout.inward(whole).shape for whole in source.arrays(originals).values()]
+    padded = sum(np.prod(np.ceil(shape / block) * block) for shape in shapes)
+    return padded / sum(map(math.prod, shapes)) if shapes else math.nan
 
 
 def _study(
@@ -101,55 +121,50 @@ def _study(
     several_folders: bool,
 ) -> Study:
     sources = [source for source, _ in parts]
-    # Some keys, such as a converter's bits, are in the grid only of the runs that set them.
-    grid = tuple(key for key in presentation.grid if any(key in part for _, part in parts))
-    swept = [
-        key for source in sources for key in source.swept if not _in_grid(key, presentation.grid)
-    ]
+    swept = [key for s in sources for key in s.swept if not _in_grid(key, presentation.grid)]
     outer = [*(["run"] if several_folders else []), *dict.fromkeys(swept)]
-    rows = pd.concat(
-        [part.dropna(axis=1, how="all").assign(_source=i) for i, (_, part) in enumerate(parts)],
-        ignore_index=True,
-    )
+    filled = [part.dropna(axis=1, how="all").assign(_source=i) for i, (_, part) in enumerate(parts)]
+    rows = pd.concat(filled, ignore_index=True)
+    rows["true_ratio"] = rows.get("true_ratio", np.nan)
+    # Some keys, such as a converter's bits, are in the grid only of the runs that set them.
+    grid = [key for key in presentation.grid if key in rows]
     runs = _run_names(sources, presentation)
     for key in outer:
         values = [runs[s.name] if key == "run" else _swept_value(s, key) for s in sources]
         rows[key] = pd.Series(values).to_numpy()[rows["_source"]]
     for key in set(grid) - {*METHODS, "budget"}:
         numbers = pd.to_numeric(rows[key], errors="coerce")  # A swept list or null makes it text.
-        if numbers.isna().any():
-            numbers = (
-                numbers.fillna(math.inf)
-                if key == "bits"
-                else numbers.astype(object).fillna(NOT_SWEPT)
-            )
-        rows[key] = numbers
+        rows[key] = numbers.fillna(math.inf) if key == "bits" else numbers
+    if "ratio" in grid and "rows" in grid:  # The two are one key. Other runs may have only rows.
+        lengths = pd.Series([source.layout.length for source in sources])
+        rows["ratio"] = rows["ratio"].fillna(rows["rows"] / rows["_source"].map(lengths))
+        grid.remove("rows")
+    for key in rows[grid].columns[rows[grid].isna().any()]:
+        rows[key] = rows[key].astype(object).fillna(MISSING)
     if "budget" in grid:
-        rows["budget"] = rows["budget"].map({b: _budget(b) for b in rows["budget"].unique()})
-    if "trial" not in rows:
-        rows["trial"] = 0
-    study = Study(kind, presentation, grid, rows, outer, sources, view)
-    return replace(study, rows=_in_order(_without_repeats(study), study.keys))
+        words = ("free", "rows", "search")
+        rows["budget"] = rows["budget"].map(lambda text: text if text in words else float(text))
+    study = Study(kind, presentation, tuple(grid), rows, outer, sources, view)
+    rows = _in_order(_without_repeats(study), study.keys)
+    beside = rows.groupby([*study.without(*METHODS), "trial"], sort=False)["true_ratio"]
+    usual = beside.transform("quantile", 0.5, interpolation="lower")
+    return replace(study, rows=rows.assign(_unequal=differ(rows["true_ratio"], usual)))
 
 
 def _in_grid(key: str, grid: Sequence[str]) -> bool:
-    return key in grid or ALIASES.get(key) in grid
+    return key in grid or key in map(ALIASES.get, grid)
 
 
-def _budget(text: str) -> float | str:
-    return text if text in ("free", "rows", "search") else float(text)
-
-
-def _swept_value(source: Source, key: str) -> Any:
+def _swept_value(source: Source, key: str) -> Level:
     """Another folder may sweep a key that this one sets once."""
     if key in source.swept:
         return source.swept[key]
     if key == "data":
-        return source.data.get("name") or NOT_SWEPT
-    node: Any = source.config
+        return source.data.get("name") or MISSING
+    node: object = source.config
     for step in key.split("."):
         node = node.get(step) if isinstance(node, dict) else None
-    return node if type(node) in (int, float, str) else NOT_SWEPT
+    return node if isinstance(node, Level | int) and not isinstance(node, bool) else MISSING
 
 
 def _run_names(sources: list[Source], presentation: Presentation) -> dict[str, str]:
@@ -157,11 +172,8 @@ def _run_names(sources: list[Source], presentation: Presentation) -> dict[str, s
     ignored = (*_METHOD_KEYS, "scores", "data", "trials", "floor_trials")
     protocols = defaultdict(set)
     for source in sources:
-        shared = {
-            key: value
-            for key, value in settings(source.config).items()
-            if key not in ignored and not _in_grid(key, presentation.grid)
-        }
+        own = settings(source.config)
+        shared = {k: own[k] for k in own if k not in ignored and not _in_grid(k, presentation.grid)}
         facts = [shared, source.data.get("hash"), presentation.pools or source.name]
         protocols[source.name].add(json.dumps(facts, sort_keys=True))
     return {
@@ -175,15 +187,17 @@ def _without_repeats(study: Study) -> pd.DataFrame:
     rows, place = study.rows.copy(), [*study.keys, "trial"]
     if len(study.sources) == 1:
         return rows
-    origin = rows["_source"].map(dict(enumerate(map(_origin, study.sources))))
+    names = [
+        joined(s.name, *(str(s.swept.get(k, "")) for k in _METHOD_KEYS)) for s in study.sources
+    ]
+    origin = rows["_source"].map(names.__getitem__)
 
     def add_origin(role: str, clashing: pd.Series) -> None:
         alike = [rows[key] for key in ("run", role) if key in study.keys]
         renamed = clashing.groupby(alike).transform("any")
         rows.loc[renamed, role] = rows[role] + " (" + origin + ")"
 
-    roles = [role for role in METHODS if role in study.keys]
-    for role in roles:
+    for role in study.roles:
         nodes = {
             (index, label): json.dumps(node, sort_keys=True)
             for index, source in enumerate(study.sources)
@@ -196,19 +210,11 @@ def _without_repeats(study: Study) -> pd.DataFrame:
     for score in rows.columns.intersection(_SCORES):
         repeats = rows.groupby(place, sort=False)[score]
         same = np.isclose(repeats.transform("min"), repeats.transform("max"), 1e-6, 1e-20, True)
-        add_origin(roles[0 if score.startswith("ric") else -1], pd.Series(~same))
+        add_origin(study.roles[0 if score.startswith("ric") else -1], pd.Series(~same))
     best_first = rows.iloc[np.lexsort([rows.isna().sum(axis=1), rows["status"] != "ok"])]
     return best_first.drop_duplicates(place).sort_index()
 
 
-def _origin(source: Source) -> str:
-    swept = [str(source.swept[key]) for key in _METHOD_KEYS if key in source.swept]
-    return " ".join([source.name, *swept])
-
-
 def _in_order(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    places = [
-        rows[key].map({level: place for place, level in enumerate(ordered_levels(rows[key]))})
-        for key in (*keys, "trial")
-    ]
+    places = [pd.Index(ordered_levels(rows[k])).get_indexer(rows[k]) for k in (*keys, "trial")]
     return rows.iloc[np.lexsort(places[::-1])].reset_index(drop=True)

@@ -1,16 +1,11 @@
-"""How a kind of experiment is shown. Each experiment's module has a subclass."""
+"""How a kind of experiment is shown. The built-in kinds' subclasses are in kinds/."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, ClassVar
+from collections.abc import Iterator, Mapping
+from typing import ClassVar
 
 from csbench import report
-
-if TYPE_CHECKING:
-    from csbench.report.figures.sheet import Picture
-    from csbench.report.study import Source, Study
-    from csbench.report.table import Table
 
 HIGHER_IS_BETTER = {"psnr_db", "exact_rate", "ssim", "output_snr_db"}
 
@@ -31,37 +26,32 @@ class Presentation:
     # Whether runs with the same settings and data count as one in a report.
     pools: ClassVar[bool] = True
 
-    def ranking_scores(self, study: Study) -> tuple[str, ...]:
+    def offered_scores(self, data: Mapping[str, object]) -> list[str]:
+        """What `score` may name, for data with these facts of a manifest."""
+        return [*self.ranked, *self.other_scores]
+
+    def ranking_scores(self, study: report.Study) -> tuple[str, ...]:
         return self.ranked
 
-    def warnings(self, study: Study) -> list[str]:
+    def warnings(self, study: report.Study) -> list[str]:
         """What a reader must know before any ranking."""
         return []
 
-    def remarks(self, study: Study) -> list[str]:
+    def remarks(self, study: report.Study) -> list[str]:
         """What qualifies the numbers."""
-        return [
-            *report.doubled_rows(study),
-            *report.constrained(study),
-            *report.low_ranks(study),
-            *report.picking_on_test_data(study),
-        ]
+        return report.remarks(study)
 
-    def rankings(self, study: Study) -> tuple[list[Table], list[str]]:
-        """Tables, and the sentences that sum them up."""
-        return report.rankings(study)
-
-    def summary(self, study: Study) -> list[Table]:
+    def summary(self, study: report.Study) -> list[report.Table]:
         """The first is the summary; all are also shown on the terminal."""
         return [report.summary(study, study.scores[::-1])]
 
-    def details(self, study: Study) -> list[Table]:
+    def rankings(self, study: report.Study) -> tuple[list[report.Table], list[str]]:
+        """Tables, and the sentences that sum them up."""
+        return report.ranked_methods(study)
+
+    def details(self, study: report.Study) -> list[report.Table]:
         return []
 
-    def figures(self, study: Study) -> Iterator[Picture]:
+    def figures(self, study: report.Study) -> Iterator[report.Picture]:
         for score in study.scores:
             yield from report.score_curves(study, score)
-
-    def protocol(self, source: Source) -> dict[str, str]:
-        """A run's settings in words, by topic."""
-        return {}

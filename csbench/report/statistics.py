@@ -4,7 +4,7 @@ Each function takes rows as `load_results` gives them. `keys` must hold every co
 apart from `trial`, so that only trials are averaged.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,9 @@ CONFIDENCE = 0.95
 ROUNDING = 1e-12
 BETTER, WORSE, UNCLEAR, EQUAL, UNTESTED = "better", "worse", "within spread", "equal", "one trial"
 REPEATED, FAILED, RIVAL_FAILED = "trials identical", "failed", "baseline failed"
+UNEQUAL = "unequal counts"
+# True ratios within this share of each other are equal: rows are whole numbers.
+RATIO_TOLERANCE = 0.005
 
 
 def half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
@@ -35,46 +38,53 @@ def has_failed(rows: pd.DataFrame) -> pd.Series:
     return ~rows.get("status", pd.Series("ok", rows.index)).isin(["ok", "pending"])
 
 
+def differ(ratios: pd.Series, others: pd.Series) -> pd.Series:
+    """False where either is unknown."""
+    return (ratios / others - 1).abs() > RATIO_TOLERANCE
+
+
 def paired_differences(
     rows: pd.DataFrame,
     keys: Sequence[str],
     score: str,
-    baseline: str,
-    role: str = "designer",
+    baseline: Mapping[str, str],
     higher_is_better: bool = False,
 ) -> pd.DataFrame:
     """`intervals` of score − the baseline's score in the same trial, and a `verdict`.
 
-    `role` is the key that holds `baseline`. Of two methods, the one that failed more often loses,
-    whatever its other trials gave.
+    `baseline` is a method's labels by key. Rows with a column `signal` are paired by that. Of two
+    methods, the one that failed more often loses, whatever its other trials gave. Methods that
+    measured unequal counts of numbers are not compared.
     """
-    place = [*(key for key in keys if key != role), "trial"]
-    is_baseline = rows[role] == baseline
-    rows = rows.assign(_failed=has_failed(rows).astype(float))
-    names = {score: "_baseline", "_failed": "_baseline_failed"}
-    reference = rows.loc[is_baseline, [*place, *names]].rename(columns=names)
-    pairs = rows[~is_baseline].merge(reference, on=place, how="left")
-    pairs["_failed"] -= pairs["_baseline_failed"]
-    scale = np.fmax(pairs["_baseline"].abs(), _scale(pairs, score))
-    difference = pairs[score] - pairs["_baseline"]
+    unit = "signal" if "signal" in rows else "trial"
+    place = [*(key for key in keys if key not in baseline), unit]
+    is_baseline = rows[list(baseline)].eq(pd.Series(baseline)).all(axis=1)
+    rows = rows.assign(_failed=has_failed(rows) * 1.0, _ratio=rows.get("true_ratio", np.nan))
+    reference = rows.loc[is_baseline, [*place, score, "_failed", "_ratio"]]
+    pairs = rows[~is_baseline].merge(reference, "left", on=place, suffixes=("", "__rival"))
+    rival = pairs[f"{score}__rival"]
+    difference, scale = pairs[score] - rival, np.fmax(rival.abs(), _scale(pairs, score))
     pairs["_difference"] = difference.mask(difference.abs() < ROUNDING * scale, 0.0)
-    table = intervals(pairs, keys, "_difference")
-    # Methods with nothing random, on a fixed split, make one measurement many times over.
-    distinct = pairs.groupby(list(keys), sort=False)[[score, "_baseline"]].nunique()
-    table["_repeated"] = distinct.max(axis=1).to_numpy() == 1
-    table["_failed"] = pairs.groupby(list(keys), sort=False)["_failed"].sum().to_numpy()
-    table = table[(table["count"] > 0) | (table["_failed"] != 0)].reset_index(drop=True)
+    pairs["_failed"] -= pairs["_failed__rival"]
+    pairs["_unequal"] = differ(pairs["_ratio"], pairs["_ratio__rival"])
+    table, grouped = intervals(pairs, keys, "_difference"), pairs.groupby(list(keys), sort=False)
+    failed, is_unequal = grouped["_failed"].sum().to_numpy(), grouped["_unequal"].any().to_numpy()
     is_lower, is_higher = table["high"] < 0, table["low"] > 0
+    # Methods with nothing random, on a fixed split, make one measurement many times over.
+    is_repeated = grouped[[score, rival.name]].nunique().max(axis=1).to_numpy() == 1
     cases = {
-        FAILED: table["_failed"] > 0,
-        RIVAL_FAILED: table.pop("_failed") < 0,
+        UNEQUAL: is_unequal,
+        FAILED: failed > 0,
+        RIVAL_FAILED: failed < 0,
         UNTESTED: table["count"] < 2,
         EQUAL: (table["low"] == 0) & (table["high"] == 0),
-        REPEATED: table.pop("_repeated"),
+        REPEATED: is_repeated & (unit == "trial"),
         BETTER: is_higher if higher_is_better else is_lower,
         WORSE: is_lower if higher_is_better else is_higher,
     }
-    return table.assign(verdict=np.select(list(cases.values()), list(cases), UNCLEAR))
+    table["verdict"] = np.select(list(cases.values()), list(cases), UNCLEAR)
+    table.loc[is_unequal, ["mean", "median", "low", "high"]] = np.nan
+    return table[(table["count"] > 0) | (failed != 0)].reset_index(drop=True)
 
 
 def _scale(rows: pd.DataFrame, score: str) -> pd.Series | float:
@@ -114,14 +124,3 @@ def ranking(
         .reset_index()
     )
     return table.assign(place=table["mean_rank"].rank(method="min").astype(int))
-
-
-def fewest_rows(rows: pd.DataFrame, keys: Sequence[str], score: str, target: float) -> pd.DataFrame:
-    """For each value of the other keys, the least `rows` whose mean score is at most `target`.
-
-    It is NaN if no row count of the grid reaches the target.
-    """
-    means = intervals(rows, keys, score).dropna(subset="mean")
-    means["rows"] = means["rows"].where(means["mean"] <= target)
-    others = [key for key in keys if key != "rows"]
-    return means.groupby(others, sort=False)["rows"].min().reset_index()

@@ -1,58 +1,65 @@
 """The tables that describe a study's scores. The first is the summary."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import pandas as pd
 
-from csbench.report import statistics, words
-from csbench.report.study import METHODS, Study
+from csbench.report import statistics
+from csbench.report.formatting import PAPER_PROTOCOL, joined, name_of, rounded, span
+from csbench.report.study import METHODS, Study, described, groups, off_ratio
 from csbench.report.table import Column, Table, count, number, text
 
 INTERVALS = "Means over trials, ± half the 95% interval."
 FINISHED = ("ok", "converged")
+CHOSEN = "the chosen pair"
 _QUANTILES = {
-    f"distortion_{level}{suffix}": f"{side}{heading}"
-    for suffix, side in (("", ""), ("_test", "held-out "))
+    f"{kind}_{level}{suffix}": joined(side, kind.removeprefix("distortion"), heading)
+    for kind in ("distortion", "centred")
+    for suffix, side in (("", ""), ("_test", "held-out"))
     for level, heading in (("median", "median"), ("p90", "90%"), ("p99", "99%"))
-} | {
-    f"centred_{level}{suffix}": f"{side}centred {heading}"
-    for suffix, side in (("", ""), ("_test", "held-out "))
-    for level, heading in (("median", "median"), ("p99", "99%"))
+}
+_TIMINGS = {
+    "design_seconds": "design (s)",
+    "prior_seconds": "learn the prior (s)",
+    "fit_seconds": "fit to the matrix (s)",
+    "signal_seconds": "decode a signal (s)",
 }
 PROBLEMS = ("failed", "pending", "unconverged", "unsolved", "fallbacks")
 
 
 def keyed(
-    study: Study,
-    name: str,
-    title: str,
-    caption: str,
-    frame: pd.DataFrame,
-    columns: list[Column],
-    across: bool = False,
+    study: Study, name: str, title: str, caption: str, frame: pd.DataFrame, columns: list[Column]
 ) -> Table:
     """A table led by the keys that vary. Those that do not are named once, in the caption.
 
-    With `across`, the settings are the table's columns, and only the methods lead it.
+    What its scores cannot be read without is added: the true ratio, and the peak.
     """
-    keys = [key for key in study.keys if key in frame or (across and key not in study.varying())]
+    rows, keys = study.rows, [key for key in study.keys if key in frame]
     shown = [key for key in keys if key in (*study.varying(), study.role)]
     fixed = {key: study.levels[key][0] for key in keys if key not in shown and key != "run"}
-    notes = [f"Setting: {words.setting(fixed)}." if fixed else "", caption, protocol_note(study)]
-    shown = [key for key in METHODS if key in shown] if across else shown
-    lead = [text(key, is_text=key in METHODS or _has_text(study, key)) for key in shown]
-    return Table(name, title, " ".join(filter(None, notes)), frame, lead + columns)
+    lead = [text(key, is_text=str in map(type, study.levels[key])) for key in shown]
+    peak = peak_note(study, *frame, *frame.get("score", ()))
+    for column, applies in (("true_ratio", {"rows", "ratio"} & {*keys}), ("peak", peak)):
+        if applies and study.has(column):
+            frame = frame.merge(rows.groupby(keys, sort=False)[column].mean(), "left", on=keys)
+    if "true_ratio" in frame and (len(off_ratio(rows)) or rows["_unequal"].any()):
+        lead.append(count("true_ratio", digits=3))
+    setting = f"Setting: {described(fixed, rows)}." if fixed else ""
+    caption = joined(setting, caption, peak, protocol_note(study))
+    return Table(name, title, caption, frame, lead + columns)
+
+
+def peak_note(study: Study, *scores: str) -> str:
+    if not any(score.startswith(("psnr_db", "ssim")) for score in scores):
+        return ""
+    if study.has("peak"):
+        return f"The peak of the scale is {span(study.rows['peak'].dropna())}."
+    return "The peak of the scale is the range of the training values."
 
 
 def protocol_note(study: Study) -> str:
-    on_training = [source.tests_on_training_signals for source in study.sources]
-    if not any(on_training):
-        return ""
-    return words.PAPER_PROTOCOL if all(on_training) else words.PARTLY_PAPER_PROTOCOL
-
-
-def _has_text(study: Study, key: str) -> bool:
-    return any(isinstance(level, str) for level in study.levels[key])
+    partly = "Runs with holdout=0 follow the paper's protocol: tested on the training signals."
+    return {"test": "", "training": PAPER_PROTOCOL}.get(study.side, partly)
 
 
 def means(rows: pd.DataFrame, keys: Sequence[str], scores: Sequence[str]) -> pd.DataFrame:
@@ -71,7 +78,7 @@ def numbers(frame: pd.DataFrame, headings: Mapping[str, str], bare: bool = False
     """`bare` leaves the intervals to the CSV file, where a table would be too wide with them."""
 
     def mean_alone(name: str) -> Column:
-        return Column(headings[name], lambda line: words.number(line[name], decimals=3))
+        return Column(headings[name], lambda line: rounded(line[name], decimals=3))
 
     present = [name for name in headings if name in frame]
     return [mean_alone(name) if bare else number(name, headings[name]) for name in present]
@@ -110,10 +117,8 @@ def summary(
     scores: Sequence[str],
     *,
     references: Mapping[str, str] = {},
-    only_in_csv: Sequence[str] = (),
     counts: Sequence[str] = (),
     of_matrices: bool = False,
-    paired: bool = True,
     caption: str = "",
 ) -> Table:
     """Means of `scores`, the paired difference from the baseline, and what went wrong.
@@ -121,23 +126,19 @@ def summary(
     `references` are headings by column, for values that need no interval.
     """
     rows, keys = design_rows(study) if of_matrices else (study.rows, study.keys)
-    frame = means(rows, keys, [*scores, *references, *only_in_csv]).join(tallies(rows, keys))
-    columns = numbers(frame, {name: words.name(name) for name in scores})
-    if "ric_floor" in frame and not floor_covers_all_trials(rows):
-        frame = frame.join(_beside_the_floor(rows, keys))
+    if study.has("ric_floor") and not floor_covers_all_trials(rows):
+        rows = rows.assign(ric_in_floor_trials=rows["ric"].where(rows["ric_floor"].notna()))
         references = {**references, "ric_in_floor_trials": "RIC there"}
+        caption = 'Only some trials have a lower bound; "RIC there" is their training RIC.'
+    frame = means(rows, keys, [*scores, *references, "mse_mean_guess"]).join(tallies(rows, keys))
+    columns = numbers(frame, {name: name_of(name) for name in scores})
     columns += numbers(frame, references, bare=True) + [count(c) for c in counts if c in frame]
-    if not caption:
-        caption = INTERVALS if rows["trial"].nunique() > 1 else "One trial, so no intervals."
-    if "ric_in_floor_trials" in frame:
-        caption += ' Only some trials have a lower bound; "RIC there" is their training RIC.'
-    if paired and study.baseline and study.scores and len(found := _main_differences(study)):
-        main, frame = study.scores[0], frame.merge(found, on=keys, how="left")
-        heading = f"minus {study.baseline}"
-        columns += [number("difference", heading, signed=True, score=main), text("verdict")]
-        is_mixed = len(study.scores) > 1 and rows[main].count() < rows[study.scores[1]].count()
-        where = " where there is one" if is_mixed else ""
-        caption += f" The difference is in {words.name(main)}{where}, paired by trial."
+    caption = joined(INTERVALS if rows["trial"].nunique() > 1 else "Means of one trial.", caption)
+    if rival(study) and len(found := differences(study, main := study.scores[0])):
+        frame = frame.merge(found.drop(columns="pairs"), "left", on=keys)
+        columns += [number("difference", f"minus {rival(study)}", True, main), text("verdict")]
+        caption += f" The difference is in {name_of(main)}, paired by {study.unit}"
+        caption += "." if study.unit == "trial" else ", ± half the 95% interval."
     return keyed(study, "summary", "Summary", caption, frame, columns + problem_columns(frame))
 
 
@@ -145,28 +146,27 @@ def floor_covers_all_trials(rows: pd.DataFrame) -> bool:
     """If not, its mean bounds no mean of all the trials."""
     if "ric_floor" not in rows or "ric" not in rows:
         return True
-    return bool(
-        rows.loc[rows["ric"].notna() & (rows["budget"] != "free"), "ric_floor"].notna().all()
-    )
+    return rows["ric_floor"][rows["ric"].notna() & (rows["budget"] != "free")].notna().all()
 
 
-def _beside_the_floor(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    same = rows["ric"].where(rows["ric_floor"].notna())
-    found = statistics.intervals(rows.assign(same=same), keys, "same")
-    return pd.DataFrame({"floor_trials": found["count"], "ric_in_floor_trials": found["mean"]})
+def rival(study: Study) -> str | None:
+    """What the methods are compared with; None if there is nothing to compare."""
+    if not study.baseline or not study.scores:
+        return None
+    return CHOSEN if len(study.chosen) and study.view.baseline is None else study.baseline
 
 
-def _main_differences(study: Study) -> pd.DataFrame:
-    """A row that lacks the main score has the next one in its place."""
-    main = study.rows[study.scores].bfill(axis=1).iloc[:, 0]
-    rows = study.rows.assign(**{study.scores[0]: main})
-    return differences(study, rows, study.scores[0]).drop(columns="pairs")
-
-
-def differences(study: Study, rows: pd.DataFrame, score: str) -> pd.DataFrame:
-    assert study.baseline is not None
-    found = statistics.paired_differences(
-        rows, study.keys, score, study.baseline, study.role, study.higher_is_better(score)
+def differences(study: Study, score: str) -> pd.DataFrame:
+    """From the `rival`. Each job of a multirun has chosen a pair of its own."""
+    cases, settings = [(study.samples, {study.role: str(study.baseline)})], study.without(*METHODS)
+    if rival(study) == CHOSEN:
+        cases = [
+            (study.samples.merge(chosen[settings]), chosen[study.roles].iloc[0].to_dict())
+            for _, chosen in groups(study.chosen, settings)
+        ]
+    found = pd.concat(
+        statistics.paired_differences(rows, study.keys, score, base, study.higher_is_better(score))
+        for rows, base in cases
     )
     names = {"mean": "difference", "low": "difference_low", "high": "difference_high"}
     return found.drop(columns="median").rename(columns=names | {"count": "pairs"})
@@ -196,72 +196,39 @@ def design_table(study: Study) -> list[Table]:
     return [keyed(study, "designs", "Distortion", caption, frame, columns)]
 
 
-def tuning_table(study: Study) -> list[Table]:
-    if not study.has("tuned"):
-        return []
-    won = study.rows.groupby([*study.keys, "tuned"], sort=False).size().reset_index(name="trials")
-    caption = "The candidates that won on validation signals, and in how many trials."
-    columns = [text("tuned", "winner"), count("trials")]
-    return [keyed(study, "tuning", "Tuned settings", caption, won, columns)]
+def tuning_table(study: Study) -> Iterator[Table]:
+    if study.has("tuned"):
+        won = study.rows.groupby([*study.keys, "tuned"], sort=False).size().rename("trials")
+        caption = "The candidates that won on validation signals, and in how many trials."
+        columns = [text("tuned", "winner"), count("trials")]
+        yield keyed(study, "tuning", "Tuned settings", caption, won.reset_index(), columns)
 
 
-def timings(study: Study) -> list[Table]:
+def sensor_table(study: Study) -> Iterator[Table]:
+    rows, keys = design_rows(study)
+    found = [(row, study.sensors(row)) for row in rows.query("trial == 0").to_dict("records")]
+    if frames := [pd.DataFrame({key: row[key] for key in keys} | at) for row, at in found if at]:
+        frame = pd.concat(frames, ignore_index=True)
+        caption = "Where each row of a matrix reads the signal, in trial 0. All count from 0."
+        columns = [count(name, name, digits=6) for name in frame.columns.drop(keys)]
+        yield keyed(study, "sensors", "Sensors", caption, frame, columns)
+
+
+def timings(study: Study) -> Iterator[Table]:
     """Apart from the other tables, which are the same bytes in every run."""
     keys = study.without(*(k for k in study.presentation.sharing_a_matrix if k not in METHODS))
     rows = study.rows
     if study.has("decode_seconds"):
         rows = rows.assign(signal_seconds=rows["decode_seconds"] / rows["signals"])
-    headings = {
-        "design_seconds": "design (s)",
-        "prior_seconds": "learn the prior (s)",
-        "signal_seconds": "decode a signal (s)",
-    }
-    if not (present := [name for name in headings if name in rows]):
-        return []
-    frame = rows.groupby(keys, sort=False)[present].median().reset_index()
-    caption = "Median wall time inside the method, on one thread, over all rows at each setting."
-    return [keyed(study, "timings", "Timings", caption, frame, numbers(frame, headings))]
+    if present := [name for name in _TIMINGS if name in rows]:
+        frame = rows.groupby(keys, sort=False)[present].median().reset_index()
+        caption = "Median wall time inside the method, on one thread, at each setting."
+        yield keyed(study, "timings", "Timings", caption, frame, numbers(frame, _TIMINGS))
 
 
-def problems(study: Study) -> list[str]:
-    """Sentences on what went wrong, or is not done."""
-    totals = tallies(study.rows, ["_source"]).sum()
-    found = []
-    if totals["failed"]:
-        found.append(f"{totals['failed']:,} of {len(study.rows):,} rows failed.")
-    if totals["pending"]:
-        found.append(f"{totals['pending']:,} of {len(study.rows):,} rows are not computed yet.")
-    if found and totals["trials_ok"]:
-        ranked = " In rankings and verdicts, a failure loses." if totals["failed"] else ""
-        found.append(f"The means leave them out, which may flatter a method.{ranked}")
-        if study.baseline and study.baseline not in set(
-            study.rows.query("status == 'ok'")[study.role]
-        ):
-            found.append(f"The baseline, {study.baseline}, has no results: set another.")
-    if totals.get("unconverged"):
-        designs = design_rows(study)[0].dropna(subset="designer_status")
-        stopped = designs[~designs["designer_status"].isin(FINISHED)]
-        tally = stopped.groupby(["designer", "designer_status"], sort=False).size()
-        listed = "; ".join(f"{name}: {status} × {n}" for (name, status), n in tally.items())
-        found.append(
-            f"{len(stopped):,} of {len(designs):,} designs stopped before converging "
-            f"({words.shortened(words.one_line(listed), 300)})."
-        )
-    for name, fate in (
-        ("unsolved", "were not solved; their answers count in the means"),
-        ("fallbacks", "were solved again through cvxpy"),
-    ):
-        if totals.get(name):
-            found.append(f"{totals[name]:,} of {totals['signals']:,} signals {fate}.")
-    return found
-
-
-def failures(study: Study) -> list[Table]:
-    failed = study.rows[statistics.has_failed(study.rows)]
-    if failed.empty:
-        return []
-    keys = [*(role for role in METHODS if role in study.keys), "status", "cause"]
-    failed = failed.reindex(columns=keys).fillna("")
-    frame = failed.groupby(keys, sort=False).size().reset_index(name="failed")
-    columns = [*map(text, keys), count("failed", "rows")]
-    return [Table("failures", "Failures", "The tracebacks are in failures.log.", frame, columns)]
+def failures(study: Study) -> Iterator[Table]:
+    keys = [*study.roles, "status", "cause"]
+    if len(failed := study.rows[statistics.has_failed(study.rows)].reindex(columns=keys)):
+        frame = failed.fillna("").groupby(keys, sort=False).size().reset_index(name="failed")
+        columns = [*map(text, keys), count("failed", "rows")]
+        yield Table("failures", "Failures", "The tracebacks are in failures.log.", frame, columns)

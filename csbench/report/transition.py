@@ -1,7 +1,6 @@
 """Where exact recovery turns from success to failure."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,6 +15,7 @@ from csbench.theory import donoho_tanner
 JACKKNIFE_GROUPS = 10
 # A faint penalty on the slope keeps it finite when success turns to failure in one step.
 SLOPE_PENALTY = 1e-5
+_FIT = ("half_success", "half_success_low", "half_success_high")
 
 
 def half_success(ratios: np.ndarray, successes: np.ndarray, attempts: np.ndarray) -> float:
@@ -23,22 +23,13 @@ def half_success(ratios: np.ndarray, successes: np.ndarray, attempts: np.ndarray
     if len(ratios) < 2 or not 0 < successes.sum() < attempts.sum():
         return math.nan
     design = np.column_stack([np.ones(len(ratios)), ratios - ratios.mean()])
-    penalty, weights = np.diag([1e-12, SLOPE_PENALTY]), np.zeros(2)
+    penalty = np.diag([1e-12, SLOPE_PENALTY])
 
-    def loss(at: np.ndarray) -> float:
-        logits = design @ at
-        return attempts @ np.logaddexp(0, logits) - successes @ logits + at @ penalty @ at / 2
+    def gradient(weights: np.ndarray) -> np.ndarray:
+        expected = attempts * scipy.special.expit(design @ weights)
+        return design.T @ (expected - successes) + penalty @ weights
 
-    for _ in range(100):  # Newton's method; scipy.optimize is too slow to import for a summary.
-        chance = scipy.special.expit(design @ weights)
-        curvature = (design.T * attempts * chance * (1 - chance)) @ design + penalty
-        gradient = design.T @ (attempts * chance - successes) + penalty @ weights
-        step = np.linalg.solve(curvature, gradient)
-        while loss(weights - step) > loss(weights):
-            step /= 2
-        weights = weights - step
-        if np.abs(step).max() < 1e-7:
-            break
+    weights = scipy.optimize.root(gradient, np.zeros(2), method="lm", tol=1e-14).x
     if weights[1] >= 0:
         return math.nan
     crossing = ratios.mean() - weights[0] / weights[1]
@@ -60,8 +51,7 @@ def fitted_transition(study: Study) -> pd.DataFrame:
         used = count / config["length"]
         theory = {"donoho_tanner": donoho_tanner(used, config["nonnegative"], config["complex"])}
         lines.append(place | {"rows": count, "m_over_n": used} | _fit(rows) | theory)
-    fit = ["half_success", "half_success_low", "half_success_high"]
-    table = pd.DataFrame(lines, columns=[*keys, "rows", "m_over_n", *fit, "donoho_tanner"])
+    table = pd.DataFrame(lines, columns=[*keys, "rows", "m_over_n", *_FIT, "donoho_tanner"])
     return table.assign(difference=table["half_success"] - table["donoho_tanner"])
 
 
@@ -80,7 +70,7 @@ def transition_table(study: Study) -> Table:
     return keyed(study, "summary", "Summary", caption, frame, columns + problem_columns(frame))
 
 
-def _fit(rows: pd.DataFrame) -> dict[str, Any]:
+def _fit(rows: pd.DataFrame) -> dict[str, float]:
     """The interval is a jackknife's over trials, as the signals of one trial share a matrix."""
     ratios, level = np.unique(rows["sparsity"] / rows["rows"], return_inverse=True)
     group = np.unique(rows["trial"], return_inverse=True)[1] % JACKKNIFE_GROUPS
@@ -92,8 +82,4 @@ def _fit(rows: pd.DataFrame) -> dict[str, Any]:
     estimate = half_success(ratios, *total)
     others = [half_success(ratios, *(total - tally)) for tally in tallies]
     half = float(half_width(np.sqrt((count - 1) * np.var(others)), count))
-    return {
-        "half_success": estimate,
-        "half_success_low": estimate - half,
-        "half_success_high": estimate + half,
-    }
+    return dict(zip(_FIT, (estimate, estimate - half, estimate + half), strict=True))

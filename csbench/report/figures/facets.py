@@ -3,40 +3,44 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from csbench.report import words
-from csbench.report.study import Study, groups
+from csbench.report.formatting import PAPER_PROTOCOL, joined, listed
+from csbench.report.study import Place, Study, described, groups
 
-MAX_PANELS = 12
-MAX_COLUMNS = 5
-MAX_PAGES = 4
-MAX_METHODS = 24
+MAX_PANELS, MAX_COLUMNS, MAX_PAGES, MAX_METHODS = 12, 5, 4, 24
+_MORE = "Further methods or settings are only in the tables."
 
 
-@dataclass(frozen=True)
-class Panel:
+class Panel(NamedTuple):
     heading: str
     rows: pd.DataFrame
 
 
 @dataclass(frozen=True)
 class Page:
-    """One figure. `suffix` tells its file from the other pages'; `remark` is for its caption."""
+    """One figure. `suffix` tells its file from the other pages'. Its `note` is printed on it."""
 
     suffix: str
     title: str
     panels: list[Panel]
     columns: int
     note: str
-    remark: str
+    caption: str = ""
 
+    @property
+    def rows(self) -> pd.DataFrame:
+        return pd.concat(panel.rows for panel in self.panels)
 
-def joined(*parts: str, by: str = ", ") -> str:
-    return by.join(filter(None, parts))
+    def about(self, caption: str) -> "Page":
+        return replace(self, caption=joined(self.caption, caption))
+
+    def noting(self, note: str) -> "Page":
+        return replace(self, note=joined(self.note, note))
 
 
 def pages(
@@ -45,32 +49,30 @@ def pages(
     keys: Sequence[str],
     max_panels: int = MAX_PANELS,
     max_pages: int = MAX_PAGES,
+    max_methods: int = MAX_METHODS,
 ) -> Iterator[Page]:
     """`keys` are all those that the panels themselves do not show."""
-    varying = [key for key in keys if rows[key].nunique() > 1]
-    across = _panel_keys(study, rows, varying, max_panels)
+    methods = [role for role in study.roles if role not in keys]
+    is_cut = rows.groupby(methods or rows["_source"] * 0, sort=False).ngroup() >= max_methods
+    rows, varying = rows[~is_cut], [key for key in keys if rows[key].nunique() > 1]
+    across = _panel_keys(study, rows, varying, max_panels) if max_panels > 1 else []
     cases = list(itertools.islice(_cases(rows, keys, across, max_panels), max_pages + 1))
-    remark = ""
-    if len(cases) > max_pages:
-        remark = "Further settings are left out of the figures; the tables' CSV files have them."
-    for number, (place, panels) in enumerate(cases[:max_pages], start=1):
-        if "run" in place and "run" not in study.varying():
-            del place["run"]
-        on_training = [_tests_on_training(study, part) for _, part in panels]
+    for number, (place, parts) in enumerate(cases[:max_pages], start=1):
+        shown = pd.concat(part for _, part in parts)
+        on_training = [study.sources_of(part)[0].tests_on_training_signals for _, part in parts]
         marks = ["†" if flag and not all(on_training) else "" for flag in on_training]
-        inner = len({setting[across[-1]] for setting, _ in panels}) if across else 1
-        is_grid = len(across) > 1 and 2 <= inner <= MAX_COLUMNS and len(panels) % inner == 0
-        yield Page(
-            suffix=f"_{number}" if number > 1 else "",
-            title=words.setting(place),
-            panels=[
-                Panel(joined(words.setting(setting), mark, by=" "), part)
-                for (setting, part), mark in zip(panels, marks, strict=True)
-            ],
-            columns=inner if is_grid and len(panels) <= 4 * inner else columns_for(len(panels)),
-            note=joined(max(marks), words.PAPER_PROTOCOL, by=" ") if any(on_training) else "",
-            remark=remark,
+        panels = [Panel(joined(described(*p), m), p[1]) for p, m in zip(parts, marks, strict=True)]
+        inner = shown[across[-1]].nunique() if len(across) > 1 else 0
+        is_grid = 2 <= inner <= MAX_COLUMNS and len(panels) in range(0, 4 * inner + 1, inner)
+        odd = listed(shown[shown["_unequal"]].get("designer", ()))
+        note = joined(
+            joined(max(marks), PAPER_PROTOCOL) if any(on_training) else "",
+            f"Measured another count of numbers than the others: {odd}." if odd else "",
+            _MORE if is_cut.any() or (number == max_pages < len(cases)) else "",
         )
+        title = described({k: v for k, v in place.items() if k != "run" or k in varying}, shown)
+        columns = inner if is_grid else columns_for(len(panels))
+        yield Page(f"_{number}" if number > 1 else "", title, panels, columns, note)
 
 
 def columns_for(panels: int) -> int:
@@ -90,23 +92,10 @@ def _panel_keys(study: Study, rows: pd.DataFrame, varying: list[str], limit: int
 
 def _cases(
     rows: pd.DataFrame, keys: Sequence[str], across: list[str], limit: int
-) -> Iterator[tuple[dict, list[tuple[dict, pd.DataFrame]]]]:
+) -> Iterator[tuple[Place, list[tuple[Place, pd.DataFrame]]]]:
     for place, part in groups(rows, [key for key in keys if key not in across]):
         # Line by line, whichever key the rows were sorted by.
         order = [pd.factorize(part[key])[0] for key in reversed(across)]
         panels = groups(part.iloc[np.lexsort(order)] if across else part, across)
-        while batch := list(itertools.islice(panels, limit)):
-            yield dict(place), batch
-
-
-def _tests_on_training(study: Study, rows: pd.DataFrame) -> bool:
-    return any(source.tests_on_training_signals for source in study.sources_of(rows))
-
-
-def first_methods(rows: pd.DataFrame, role: str) -> tuple[pd.DataFrame, str]:
-    """The rows of as many methods as a figure can show, and a note if there are more."""
-    labels = rows[role].unique()
-    if len(labels) <= MAX_METHODS:
-        return rows, ""
-    note = f"The first {MAX_METHODS} of {len(labels)} {role}s."
-    return rows[rows[role].isin(labels[:MAX_METHODS])], note
+        while len(part) and (batch := list(itertools.islice(panels, limit))):
+            yield place, batch

@@ -7,20 +7,23 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from csbench.report import words
-from csbench.report.figures import curves
-from csbench.report.figures.curves import Curve
-from csbench.report.figures.facets import MAX_PANELS, first_methods, joined, pages
-from csbench.report.figures.sheet import Picture
-from csbench.report.figures.style import REFERENCES, styles
-from csbench.report.study import METHODS, Study
-from csbench.report.summaries import floor_covers_all_trials
+from csbench.report.figures.canvas import Picture
+from csbench.report.figures.curves import Curve, draw
+from csbench.report.figures.facets import MAX_PANELS, Page, Panel, pages
+from csbench.report.figures.style import REFERENCES, in_order, styles
+from csbench.report.formatting import capitalised, joined, name_of, setting
+from csbench.report.study import METHODS, Study, groups
+from csbench.report.summaries import floor_covers_all_trials, peak_note
 
-BANDS = "Means over trials; bands and bars are 95% intervals."
+_SUFFIXES = {"snr_db": "_snr", "rows": "_rows", "photons": "_photons"}
 
 
-def scored(study: Study, rows: pd.DataFrame, score: str) -> pd.DataFrame:
-    return rows[np.isfinite(rows[score])] if study.has(score) else rows[:0]
+def scored(study: Study, score: str, x: str) -> pd.DataFrame:
+    """The rows of the curves along `x` that have a point."""
+    if not study.has(score):
+        return study.rows[:0]
+    others = [study.rows[key] for key in (*study.without(x), "_source")]
+    return study.rows[np.isfinite(study.rows[score]).groupby(others).transform("any")]
 
 
 def x_key(study: Study, *preferred: str, never: str | None = None) -> str:
@@ -32,90 +35,80 @@ def x_key(study: Study, *preferred: str, never: str | None = None) -> str:
     return [*study.varying(free), preferred[0]][0]
 
 
-def _method_curves(study: Study, rows: pd.DataFrame, x: str, score: str) -> list[Curve]:
-    look = styles(study, study.role)
-    return [
-        Curve.of(label, look[label], part, x, score)
-        for label, part in rows.groupby(study.role, sort=False)
-    ]
-
-
-def _references(rows: pd.DataFrame, x: str, labels: Mapping[str, str]) -> list[Curve]:
-    found = []
-    for (score, label), style in zip(labels.items(), REFERENCES, strict=False):
-        if score in rows and len(once := rows.dropna(subset=score).drop_duplicates([x, "trial"])):
-            found.append(Curve.of(label, style, once, x, score))
+def method_curves(
+    study: Study, rows: pd.DataFrame, x: str, score: str, references: Mapping[str, str] = {}
+) -> list[Curve]:
+    """`references` are labels by column, for values that all methods of a trial share."""
+    look, methods = styles(study, study.role), rows.groupby(study.role, sort=False)
+    found = [Curve.of(label, look[label], part, x, score) for label, part in methods]
+    for (column, label), style in zip(references.items(), REFERENCES, strict=False):
+        if column in rows and len(once := rows.dropna(subset=column).drop_duplicates([x, "trial"])):
+            found.append(Curve.of(label, style, once, x, column))
     return found
 
 
-def _facet_keys(study: Study, x: str) -> list[str]:
+def _pages(study: Study, score: str, x: str, max_panels: int = MAX_PANELS) -> Iterator[Page]:
     apart = study.key_named(study.view.panels) == study.role
-    return study.without(x, None if apart else study.role)
+    keys = study.without(x, None if apart else study.role)
+    return pages(study, scored(study, score, x), keys, max_panels)
 
 
 def ric_curves(study: Study) -> Iterator[Picture]:
-    rows, cut = first_methods(scored(study, study.rows, "ric"), "designer")
-    if rows.empty:
-        return
-    x, sides = x_key(study, "rows", "budget"), 1 + study.has("ric_test")
-    for page in pages(study, rows, _facet_keys(study, x), MAX_PANELS if sides == 1 else 4):
-        panels = []
-        for panel in page.panels:
-            labels = {"ric_floor": "lower bound"} if floor_covers_all_trials(panel.rows) else {}
-            floor = _references(panel.rows, x, labels)
-            training = _method_curves(study, panel.rows, x, "ric") + floor
-            panels.append((joined(panel.heading, "training" if sides == 2 else ""), training))
-            if sides == 2 and panel.rows["ric_test"].notna().any():
-                held_out = _method_curves(study, panel.rows, x, "ric_test")
-                panels.append((joined(panel.heading, "held out"), held_out))
-        page = replace(page, note=joined(page.note, cut, by=" "))
-        columns = None if len(panels) == len(page.panels) else 3 if len(panels) == 3 else 2
-        sheet = curves.draw(study, page, panels, x, "RIC", log=False, columns=columns)
-        caption = f"The RIC, max |gain − 1| over the secants; lower is better. {BANDS}"
-        if study.has("ric_floor"):
-            caption += " On the training secants, no matrix of that energy beats the lower bound."
-            if not floor_covers_all_trials(rows):
-                caption += " It is drawn only where floor_trials covers all the trials."
-        yield sheet.finished(f"ric{page.suffix}", joined(caption, page.remark, by=" "))
+    x, has_test = x_key(study, "rows", "budget"), study.has("ric_test")
+    caption = "The RIC, max |gain − 1| over the secants; lower is better."
+    if study.has("ric_floor"):
+        caption += " On the training secants, no matrix of that energy beats the lower bound."
+        if not floor_covers_all_trials(study.rows):
+            caption += " It is drawn only where floor_trials covers all the trials."
+    for page in _pages(study, "ric", x, 4 if has_test else MAX_PANELS):
+        panels, curves = [], []
+        for heading, rows in page.panels:
+            floor = {"ric_floor": "lower bound"} if floor_covers_all_trials(rows) else {}
+            panels.append(Panel(joined(heading, "training" * has_test, by=", "), rows))
+            curves.append(method_curves(study, rows, x, "ric", floor))
+            if has_test and rows["ric_test"].notna().any():
+                panels.append(Panel(joined(heading, "held out", by=", "), rows))
+                curves.append(method_curves(study, rows, x, "ric_test"))
+        if len(panels) > len(page.panels):
+            page = replace(page, panels=panels, columns=3 if len(panels) == 3 else 2)
+        yield draw(page.about(caption), curves, "ric", x, "RIC")
 
 
 def score_curves(
     study: Study,
     score: str,
-    *,
     along: Sequence[str] = (),
-    log: bool = False,
-    about: str = "",
     references: Mapping[str, str] = {},
     remark: str = "",
 ) -> Iterator[Picture]:
-    """Each method's score against the first key of `along` that varies, and against the rows.
-
-    `references` are labels by column, for values that all methods of a trial share.
-    """
-    rows, cut = first_methods(scored(study, study.rows, score), study.role)
-    if rows.empty:
-        return
-    axes = [x_key(study, *(along or study.without(*METHODS)[::-1] or [study.role]))]
+    """Each method's score against the first key of `along` that varies, and against the rows."""
+    keys = [x_key(study, *(along or study.without(*METHODS)[::-1] or [study.role]))]
     if study.view.x is None and study.view.panels != "rows":
-        axes += [key for key in study.varying(["rows"]) if key not in axes]
-    about = about or words.capitalised(words.name(score))
-    caption = joined(f"{about}{', on a log scale' if log else ''}.", BANDS, remark, by=" ")
-    for x in axes:
-        name = re.sub(r"\W", "_", score) + {
-            "snr_db": "_snr",
-            "rows": "_rows",
-            "photons": "_photons",
-        }.get(x, "")
-        for page in pages(study, rows, _facet_keys(study, x)):
-            panels = [
-                (
-                    panel.heading,
-                    _method_curves(study, panel.rows, x, score)
-                    + _references(panel.rows, x, references),
-                )
-                for panel in page.panels
+        keys += [key for key in study.varying(["rows"]) if key not in keys]
+    caption = joined(f"{capitalised(name_of(score))}.", peak_note(study, score), remark)
+    for x in keys:
+        name = re.sub(r"\W", "_", score) + _SUFFIXES.get(x, "")
+        for page in _pages(study, score, x):
+            curves = [method_curves(study, rows, x, score, references) for _, rows in page.panels]
+            yield draw(page.about(caption), curves, name, x, score)
+
+
+def bit_curves(study: Study, score: str) -> Iterator[Picture]:
+    """The score against the bits that are sent, for trading rows against the converter's depth."""
+    if "bits" not in study.keys:
+        return
+    x, look = study.key_named("rows") or "rows", in_order(study.levels["bits"])
+    rows = scored(study, score, x).query("bits < inf").eval("sent = true_ratio * bits")
+    caption = (
+        f"{capitalised(name_of(score))} against the bits sent, with a curve for each depth of the "
+        "converter. At a given total, the best curve is the depth to use."
+    )
+    for page in pages(study, rows, study.without(x, "bits")):
+        curves = [
+            [
+                Curve.of(setting(depth), look[depth["bits"]], part, x, score, at="sent")
+                for depth, part in groups(panel.rows, ["bits"])
             ]
-            page = replace(page, note=joined(page.note, cut, by=" "))
-            sheet = curves.draw(study, page, panels, x, words.name(score), log)
-            yield sheet.finished(name + page.suffix, joined(caption, page.remark, by=" "))
+            for panel in page.panels
+        ]
+        yield draw(page.about(caption), curves, f"{score}_bits", "sent", score)

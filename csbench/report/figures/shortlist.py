@@ -1,40 +1,43 @@
-"""Every pair of a designer and a decoder at one setting, the best at the top."""
+"""Every pair of a designer and a decoder at one setting, in the order of the choice."""
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from csbench.report import words
-from csbench.report.figures.facets import joined, pages
-from csbench.report.figures.sheet import Picture, Sheet
+from csbench.report.figures.canvas import Canvas, Picture, mark_numbers, wrapped
+from csbench.report.figures.curves import LOG_SCORES
+from csbench.report.figures.facets import pages
+from csbench.report.figures.style import REFERENCE, Style
+from csbench.report.formatting import name_of
 from csbench.report.study import METHODS, Study
 
 MAX_PAIRS = 24
+_CAPTION = "Each pair's score, in the order of the choice on validation signals."
 
 
-def shortlist(study: Study, validation: str) -> Iterator[Picture]:
+def shortlist(study: Study) -> Iterator[Picture]:
     """Sorted by the score on validation signals, since that is what may choose."""
-    if not study.has(validation) or not study.has("mse"):
+    if not study.scores:
         return
-    rows = study.rows.dropna(subset=[validation, "mse"])
-    for page in pages(study, rows, study.without(*METHODS), max_panels=1):
-        own = page.panels[0].rows
-        means = own.groupby(["designer", "decoder"])[[validation, "mse"]].mean()
-        rising = not study.higher_is_better(validation.removesuffix("_validation"))
-        errors = means.sort_values(validation, ascending=rising)["mse"][:MAX_PAIRS]
-        title, height = joined(page.title, page.panels[0].heading), 0.16 * len(errors) + 0.1
-        sheet = Sheet([""], 1, title=title, note=page.note, panel_height=height, left=1.65)
-        axes, places = sheet.axes[0], np.arange(len(errors))
-        axes.plot(errors, places, "o", color="black", markersize=4)
-        axes.axvline(own["mse_mean_guess"].mean(), color="black", linestyle=":", linewidth=1)
-        names = [" + ".join(words.shortened(words.level(n), 14) for n in p) for p in errors.index]
-        axes.set(yticks=places, yticklabels=names, ylim=(len(errors) - 0.5, -0.5))
-        axes.set(xscale="log" if errors.min() > 0 else "linear", xlabel="Test MSE")
-        axes.xaxis.set_major_formatter("{x:g}")
-        axes.tick_params(axis="x", which="minor", labelbottom=False)
+    score, rows = study.scores[0], study.rows.dropna(subset=study.scores[0])
+    for page in pages(study, rows, study.without(*METHODS), max_panels=1, max_methods=len(rows)):
+        means = page.rows.groupby(study.roles, sort=False).mean(numeric_only=True)
+        for column in means.dropna(axis=1, how="all").filter(regex="_validation$"):
+            is_higher = study.higher_is_better(column.removesuffix("_validation"))
+            means = means.sort_values(column, ascending=not is_higher, kind="stable")
+        means, canvas = means[:MAX_PAIRS], Canvas(page.about(_CAPTION))
+        axes, places = canvas.axes[0], range(len(means))
+        for column, side in ((f"{score}_validation", "validation"), (score, study.side)):
+            if column in means:
+                look = Style("black", "o", "none", hollow=column != score).line()
+                axes.plot(means[column], places, **look)
+                canvas.legend[f"{side} signals"] = look
+        if score == "mse" and "mse_mean_guess" in means:
+            canvas.legend["mean guess"] = REFERENCE.line()
+            axes.axvline(means["mse_mean_guess"].mean(), **REFERENCE.line())
+        names = [wrapped(" + ".join(pair), 1.9, 1) for pair in means.index]
+        is_log = score in LOG_SCORES and means[score].min() > 0
+        axes.set(yticks=places, yticklabels=names, ylim=(len(means) - 0.5, -0.5))
+        axes.set(xscale="log" if is_log else "linear", xlabel=name_of(score))
+        mark_numbers(axes.xaxis, 4)
         axes.grid(axis="y")
-        caption = (
-            "Each pair's error on the test signals, in the order of its score on the validation "
-            "signals. The dotted line is the error of answering with the training mean."
-        )
-        yield sheet.finished(f"shortlist{page.suffix}", joined(caption, page.remark, by=" "))
+        canvas.height = 0.16 * len(means) + 0.1
+        yield canvas.finished("shortlist")

@@ -4,7 +4,12 @@ import itertools
 import zlib
 from typing import Any, NamedTuple
 
+from csbench.report.formatting import Level
 from csbench.report.study import Study
+
+# Keywords of a matplotlib line, and a pattern of dashes.
+Look = dict[str, Any]
+Dashes = str | tuple[float, tuple[float, ...]]
 
 SOLID, DASHED, DOTTED = "-", (0, (4, 1.6)), (0, (1, 1.3))
 DASH_DOT, LONG, DASH_DOT_DOT = (0, (5, 1.4, 1, 1.4)), (0, (8, 2)), (0, (4, 1.2, 1, 1.2, 1, 1.2))
@@ -12,25 +17,24 @@ DASH_DOT, LONG, DASH_DOT_DOT = (0, (5, 1.4, 1, 1.4)), (0, (8, 2)), (0, (4, 1.2, 
 
 class Style(NamedTuple):
     colour: str
-    marker: Any
-    dashes: Any
+    marker: str
+    dashes: Dashes
     hollow: bool = False
 
-    def line(self) -> dict[str, Any]:
-        return {"color": self.colour, "linestyle": self.dashes, "linewidth": 1.1} | self.point()
-
-    def point(self) -> dict[str, Any]:
+    def line(self, **changes: object) -> Look:
         return {
+            "color": self.colour,
+            "linestyle": self.dashes,
+            "linewidth": 1.1,
             "marker": self.marker,
             "markersize": 5.5 if self.marker == "*" else 3.8,
             "markeredgewidth": 0.7,
-            "markeredgecolor": self.colour,
             "markerfacecolor": "white" if self.hollow else self.colour,
-        }
+        } | changes
 
 
 REFERENCE = Style("#000000", "", DOTTED)
-REFERENCES = (REFERENCE, Style("#777777", "", LONG), Style("#777777", "", DASH_DOT))
+REFERENCES = (REFERENCE, Style("#777777", "", LONG))
 # The colours are from Okabe and Ito's and Paul Tol's palettes for colour-blind readers.
 BUILT_IN = {
     "designer": {
@@ -64,47 +68,34 @@ BUILT_IN = {
 }
 _SPARE_COLOURS = ("#117733", "#CC3311", "#7B3294", "#8C510A", "#EE3377", "#004488", "#0099BB")
 _SPARE_MARKERS = ("p", "<", ">", "P", "X", "d", "h", "s", "^", "v", "*", "o", "D")
-_SPARE_DASHES = (SOLID, DASHED, DASH_DOT, LONG, DASH_DOT_DOT)
+_SPARE_DASHES: tuple[Dashes, ...] = (SOLID, DASHED, DASH_DOT, LONG, DASH_DOT_DOT)
 
 
 def styles(study: Study, role: str) -> dict[str, Style]:
-    """A built-in method keeps its style under any label. Other labels choose theirs by a hash."""
+    """A built-in method keeps its style under any label. Other labels choose theirs by a hash,
+    and move on to the next colour or marker only if fewer methods have that one."""
     known, chosen = BUILT_IN[role], dict[str, Style]()
-    labels = sorted(study.levels[role], key=lambda label: (label not in known, label))
-    for label in labels:
-        style = known.get(study.config_names.get(label, label))
-        if style and style not in chosen.values():
-            chosen[label] = style
-    others = [label for label in labels if label not in chosen]
-    hollow = {style.marker for style in chosen.values() if style.hollow}
-    colours, markers = (
-        _spread(others, _SPARE_COLOURS, set()),
-        _spread(others, _SPARE_MARKERS, hollow),
-    )
-    for label in others:
-        dashes = _from_hash(label, _SPARE_DASHES)
-        fitting = [Style(colours[label], markers[label], option, True) for option in dashes]
-        chosen[label] = next((s for s in fitting if s not in chosen.values()), fitting[0])
+    built_in = {
+        label: known.get(study.config_names.get(label, label)) for label in study.levels[role]
+    }
+    for label in sorted(built_in, key=lambda name: (not built_in[name], name not in known, name)):
+        if (style := built_in[label]) is None or style in chosen.values():
+            start, others = zlib.crc32(label.encode()), chosen.values()
+            colour = _rarest(_SPARE_COLOURS, start, [other.colour for other in others])
+            marker = _rarest(
+                _SPARE_MARKERS, start, [other.marker for other in others if other.hollow]
+            )
+            style = Style(colour, marker, _SPARE_DASHES[start % len(_SPARE_DASHES)], hollow=True)
+        chosen[label] = style
     return chosen
 
 
-def in_order(levels: list[Any]) -> dict[Any, Style]:
+def _rarest(options: tuple[str, ...], start: int, used: list[str]) -> str:
+    start %= len(options)
+    return min(options[start:] + options[:start], key=used.count)
+
+
+def in_order(levels: list[Level]) -> dict[Level, Style]:
     """Styles for the values of a key that is no method."""
     looks = zip(*map(itertools.cycle, (_SPARE_COLOURS, "os^vDP", _SPARE_DASHES)), strict=False)
     return {level: Style(*look) for level, look in zip(levels, looks, strict=False)}
-
-
-def _from_hash(label: str, options: tuple[Any, ...]) -> tuple[Any, ...]:
-    start = zlib.crc32(label.encode()) % len(options)
-    return options[start:] + options[:start]
-
-
-def _spread(labels: list[str], options: tuple[str, ...], used: set[str]) -> dict[str, str]:
-    """Each label's own option, or the next free one; options repeat only when all are in use."""
-    picked = {}
-    for label in labels:
-        if used.issuperset(options):
-            used = set()
-        picked[label] = next(option for option in _from_hash(label, options) if option not in used)
-        used = used | {picked[label]}
-    return picked

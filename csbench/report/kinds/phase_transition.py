@@ -23,21 +23,3 @@ class PhaseTransitionReport(Presentation):
 
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
         return report.transition_map(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        config = source.config
-        signs = (
-            "non-negative"
-            if config["nonnegative"]
-            else "complex"
-            if config["complex"]
-            else "signed"
-        )
-        return {
-            "Signals": f"Sparse, {signs}, of length {config['length']}; "
-            f"{config['test_signals']} for each matrix and sparsity, measured without noise.",
-            "Energy": f"Every matrix is scaled to an energy of exactly {config['energy']}.",
-            "Success": "A recovery is exact if its error is at most 0.001 of the signal's norm.",
-            "Trials": f"{config['trials']} from seed {config['seed']}, each with new matrices "
-            "and signals.",
-        }

@@ -5,9 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from csbench import report
-from csbench.report.kinds.protocol import (
-    design_protocol,
-)
 from csbench.report.presentation import Presentation
 
 _BOUNDS = {
@@ -42,7 +39,3 @@ class TheoryReport(Presentation):
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
         yield from report.ric_bounds(study)
         yield from report.perturbations(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        scaling = "Every matrix keeps the scale that its designer gave it for the budget"
-        return design_protocol(source, scaling)

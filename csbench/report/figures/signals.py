@@ -1,0 +1,155 @@
+"""Which signals a report shows: recoveries, the matrices' rows, and where sensors lie."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from csbench.report.figures.canvas import Canvas, Picture
+from csbench.report.figures.facets import Page, columns_for, pages
+from csbench.report.figures.gallery import Tile, draw_grid, gallery, map_axes
+from csbench.report.figures.style import styles
+from csbench.report.study import Record, Study
+
+MAX_METHODS, MAX_SMALL, MAX_LARGE, MAX_NUMBERED, TRACE_VALUES = 15, 8, 3, 50, 1500
+_AFTER_THE_MATRIX = ["decoder", "snr_db", "photons", "bits"]
+_PICKED = ("budget", "ratio", "rows", "snr_db", "photons", "bits")
+
+
+def _pages(study: Study, column: str, ignored: list[str], pick: bool = True) -> Iterator[Page]:
+    """Of the first trial. `pick` keeps one setting for each run and swept value: the first energy,
+    and the most rows and SNR."""
+    if not study.has(column):
+        return
+    rows = study.rows.dropna(subset=column).query("trial == 0")
+    jobs = [rows[name] for name in (*study.outer, "trial")]
+    for key in [key for key in _PICKED if pick and key in study.keys]:
+        values = rows[key].groupby(jobs, sort=False)
+        rows = rows[rows[key] == values.transform("first" if key == "budget" else "max")]
+    keys = study.without(*ignored)
+    apart = [key for key in keys if key not in (study.role, *study.varying(study.roles))]
+    yield from pages(study, rows.drop_duplicates(keys), apart, 1, max_methods=MAX_METHODS)
+
+
+def _small(
+    study: Study, page: Page, name: str, lines: list[Tile], scale: np.ndarray
+) -> Iterator[Picture]:
+    """Each of the `lines` holds some flat signals, which are drawn in a line."""
+    layout = study.sources_of(page.rows)[0].layout_of(scale.shape[1])
+    count = min(MAX_SMALL, *(len(line.signal) for line in lines))
+    is_strip = layout.is_image and layout.mask is None and not map_axes(layout)
+    columns, tiles = 1 if is_strip else min(count, 3 if layout.is_image else 4), []
+    for line in lines:
+        signals = layout.on_grid(line.signal[:count])
+        if is_strip:  # One image of them all is drawn much sooner than a panel for each.
+            gap = np.full((*signals.shape[1:3], signals.shape[3] // 16 + 1), np.nan)
+            signals = np.dstack([piece for signal in signals for piece in (gap, signal)][1:])[None]
+        tiles += [line._replace(signal=signals[0])]
+        tiles += [Tile(signal, colour=line.colour) for signal in signals[1:columns]]
+    return gallery(page, name, layout, tiles, columns, list(layout.on_grid(scale)))
+
+
+def _large(study: Study, page: Page, name: str, groups: list[list[Tile]]) -> Iterator[Picture]:
+    """Each group holds one whole signal's tiles, the first of which sets the scale."""
+    layout, (first, *others) = study.sources_of(page.rows)[0].layout, groups[0]
+    if layout.is_image:
+        fits = len(others) < 5
+        tiles = [tile for group in (groups if fits else groups[:1]) for tile in group]
+        columns = len(others) + 1 if fits else columns_for(len(tiles))
+        return gallery(page, name, layout, tiles, columns, [group[0].signal for group in groups])
+    samples = np.arange(first.signal.shape[2])
+    samples = samples[abs(samples - len(samples) // 2) <= TRACE_VALUES // 2]
+    layout = replace(layout, coordinates={"sample": samples, **layout.coordinates})
+    page, original = (
+        replace(page, title=f"{first.heading}, {page.title}"),
+        first.signal[..., samples],
+    )
+    tiles = [tile._replace(signal=tile.signal[..., samples], original=original) for tile in others]
+    return gallery(page, name, layout, tiles, 1, [original])
+
+
+def _method(study: Study, row: Record) -> tuple[str, str]:
+    """Its label and its colour."""
+    label = " + ".join(row[role] for role in study.roles if role in (study.role, *study.varying()))
+    return label, styles(study, study.role)[row[study.role]].colour
+
+
+def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]:
+    """Or, in a run that has no originals, the first of the whole images that it decoded."""
+    for page in _pages(study, "details", []):
+        rows, lines = page.rows.to_dict("records"), []
+        for row in rows:
+            if (found := study.array(row, "details", "recovered")) is not None:
+                lines.append(Tile(found[:MAX_SMALL], "", *_method(study, row)))
+        page = page.about("The first signals, on one scale: the originals', if they are known.")
+        if (originals := study.array(rows[0], "details", "originals")) is not None:
+            yield from _small(
+                study, page, name, [Tile(originals, "", "original"), *lines], originals
+            )
+        elif lines and lines[0].signal.ndim == 2:
+            yield from _small(study, page, name, lines, np.vstack([line.signal for line in lines]))
+        elif lines:
+            wholes = [study.sources_of(page.rows)[0].layout.inward(t.signal[0]) for t in lines]
+            tiles = [
+                Tile(w, t.label, original=wholes[0]) for w, t in zip(wholes, lines, strict=True)
+            ]
+            yield from _large(study, page, name, [tiles])
+
+
+def whole_recoveries(study: Study) -> Iterator[Picture]:
+    caption = (
+        f"The first {study.side} signals and their recoveries, each with its score. An image "
+        "has its most detailed part enlarged, and a long recording shows its middle."
+    )
+    for page in _pages(study, "originals", [], pick=False):
+        source, groups = study.sources_of(page.rows)[0], dict[str, list[Tile]]()
+        score, unit = ("psnr_db", "\xa0dB") if source.layout.is_image else ("prd", "%\xa0PRD")
+        for row in page.rows.to_dict("records"):
+            own, (label, colour) = source.arrays(row.get("details")), _method(study, row)
+            scores = pd.Series(own.get(score), own.get("name"), float).dropna()[:MAX_LARGE]
+            for name, value in scores.items():
+                pair = [study.array(row, column, name) for column in ("originals", "recovered")]
+                if len(found := [source.layout.inward(a) for a in pair if a is not None]) == 2:
+                    group = groups.setdefault(name, [Tile(found[0], name, original=found[0])])
+                    group.append(
+                        Tile(found[1], f"{label}, {value:.2f}{unit}", "", colour, found[0])
+                    )
+        if groups:
+            yield from _large(study, page.about(caption), "wholes", list(groups.values()))
+
+
+def matrix_rows(study: Study) -> Iterator[Picture]:
+    caption = "The first rows of each matrix in one trial, each from minus to plus its own peak."
+    for page in _pages(study, "matrix", _AFTER_THE_MATRIX):
+        lines, look = [], styles(study, "designer")
+        for row in page.rows.to_dict("records"):
+            if (matrix := study.array(row, "matrix")) is not None:
+                peaks = np.abs(matrix[:MAX_SMALL]).max(axis=1, keepdims=True)
+                scaled = matrix[:MAX_SMALL] / np.where(peaks > 0, peaks, 1)
+                lines.append(Tile(scaled, "", row["designer"], look[row["designer"]].colour))
+        if lines:
+            scale = np.outer([-1, 0, 1], np.ones(lines[0].signal.shape[1]))
+            yield from _small(study, page.about(caption), "rows", lines, scale)
+
+
+def sensor_maps(study: Study) -> Iterator[Picture]:
+    caption = "The place that each row reads, in one trial. tables/sensors has the positions."
+    for page in _pages(study, "matrix", _AFTER_THE_MATRIX):
+        layout, rows = study.sources_of(page.rows)[0].layout, page.rows.to_dict("records")
+        found = {row["designer"]: at for row in rows if "y" in (at := study.sensors(row))}
+        if not found or not layout.is_image:
+            continue
+        canvas = Canvas(page.about(caption), list(found), 2)
+        ground = np.fmax.reduce(layout.on_grid(np.full((1, layout.length), 0.25))[0])
+        for axes, at in zip(canvas.axes, found.values(), strict=True):
+            draw_grid(canvas, axes, layout, ground, "Blues")
+            x, y = (at[name] for name in map_axes(layout) or ("x", "y"))
+            # Channels that are read at one place share the first one's number.
+            numbers = np.unique([x, y], axis=1, return_index=True)[1]
+            is_roomy = len(numbers) <= MAX_NUMBERED
+            axes.scatter(x, y, 70 if is_roomy else 5, "#882255", lw=0, clip_on=False, zorder=3)
+            for n in numbers if is_roomy else ():
+                axes.text(x[n], y[n], str(n), ha="center", va="center_baseline", size=5.5, c="w")
+            axes.spines[:].set_visible(True)
+        yield canvas.finished("sensors")
