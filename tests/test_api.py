@@ -218,8 +218,8 @@ def holding_a_lock():
         ({"designers": [LinearMmse()]}, r"no method design\(\)"),
         ({"designers": [holding_a_lock()]}, "lock"),
         ({"decoders": [LinearMmse()]}, "no key 'decoders'"),
-        ({"data": SIGNALS[0]}, "2-D"),
-        ({"data": [[1, 2], [3]]}, "equally long"),
+        ({"data": SIGNALS[0]}, "one signal.*Set window"),
+        ({"data": [[1, 2], [3]]}, "is 1, but 0 is 2"),
         ({"data": "absent.npy"}, "no file"),
         ({"config_dir": "absent"}, "no folder"),
     ],
@@ -321,14 +321,13 @@ def test_built_in_objects_as_candidates_give_a_codec_and_a_readable_winner():
 
 
 def test_tables_of_mixed_types_and_lists_of_images_are_data():
-    frame = pd.DataFrame(WALKS).rename(columns={0: "load"}).convert_dtypes()
+    frame = pd.DataFrame(WALKS).convert_dtypes()
     errors = {
         csbench.run("recovery", **SIMPLE | {"data": data}).trials["mse"][0].round(9)
         for data in (WALKS, frame, list(WALKS.reshape(-1, 4, 4)))
     }
     assert len(errors) == 1
-    with pytest.raises(csbench.InputError, match="given by a name or a path"):
-        csbench.run("recovery", **SIMPLE, **{"+data.window": 8})
+    assert csbench.run("recovery", **SIMPLE, **{"data.window": 8}).matrix(0).shape == (4, 8)
 
 
 def test_a_ranking_score_joins_the_other_scores_and_decode_returns_its_signals():

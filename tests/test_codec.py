@@ -106,13 +106,20 @@ def test_export_lists_a_runs_rows_and_writes_one(capsys):
     assert main(["export", "o", "phi.mat", "designer=gaussian"]) == 0
     assert np.array_equal(scipy.io.loadmat("phi.mat")["Phi"], np.load(f"o/{rows['matrix'][2]}"))
 
-    Path("x.npz").rename("moved.npz")
-    np.savez("other.npz", a=TRAIN + 1, b=TEST)
-    export = ["export", "o", "codec.npz", "designer=pca", "snr_db=30"]
-    assert main(export) == main([*export, "data.path=other.npz"]) == 2
-    assert capsys.readouterr().err.count("Add data.path=FILE") == 2
-    assert main([*export, "data.path=moved.npz"]) == 0
+    Path("x.npz").unlink()
+    assert main(["export", "o", "codec.npz", "designer=pca", "snr_db=30"]) == 0
     assert error_of(Codec.load("codec.npz")) == pytest.approx(rows["mse"][1])
+
+
+def test_an_older_folder_learns_again_from_the_same_data_and_no_other(capsys):
+    folder = shutil.copytree(Path(__file__).parent / "released/format2/photons", "old")
+    np.save("other.npy", TRAIN)
+    np.save("digits.npy", csbench.data.Digits().load().signals.reshape(-1, 8, 8))
+    export = ["export", folder, "codec.npz", "row=0"]
+    assert main([*export, "data.path=other.npy"]) == 2
+    assert "Add data.path=FILE" in capsys.readouterr().err
+    assert main([*export, "data.path=digits.npy"]) == 0
+    assert Codec.load("codec.npz").sigma == csbench.load_results(folder)["sigma"][0]
 
 
 def test_a_released_row_is_a_codec_too():
@@ -143,7 +150,7 @@ def test_what_is_no_codec_is_refused_by_name():
 
     Codec(TRAIN[:6], LinearMmse(), 0.1, TRAIN).save("whole.npz")
     arrays = dict(np.load("whole.npz"))
-    edits = {"Upgrade": {"codec_format": 2}, "needs the decoder": {"decoder": "os.system"}}
+    edits = {"Upgrade": {"codec_format": 3}, "needs the decoder": {"decoder": "os.system"}}
     for words, edit in edits.items():
         header = json.loads(str(arrays["header"]))
         np.savez(

@@ -11,6 +11,7 @@ import csbench
 from csbench import Dataset, noise
 from csbench.core.seeds import derive_seed
 from csbench.core.split import split_indices
+from csbench.data.given import signals_of
 from csbench.data.split import split, without_duplicates
 
 SPY = """
@@ -110,12 +111,13 @@ def test_the_papers_protocol_holds_nothing_out(tmp_path):
 
 
 def test_no_signal_is_on_both_sides_of_a_split(signals):
-    repeated = Dataset(np.vstack([signals, signals[:30]]))
-    train, test = split(without_duplicates(repeated), 0.3, seed=0)
-    train = train.signals
+    def sides(data):
+        return [side.vectors for side in split(without_duplicates(signals_of(data)), 0.3, seed=0)]
+
+    train, test = sides(Dataset(np.vstack([signals, signals[:30]])))
     assert len(np.unique(np.vstack([train, test]), axis=0)) == len(train) + len(test) == 40
-    train, test = split(without_duplicates(Dataset(signals[:25], test=signals[20:])), 0.3, seed=0)
-    assert np.array_equal(train.signals, signals[:25])
+    train, test = sides(Dataset(signals[:25], test=signals[20:]))
+    assert np.array_equal(train, signals[:25])
     assert np.array_equal(test, signals[25:])
 
 

@@ -258,7 +258,7 @@ def test_faults_in_a_folder_name_the_image(tmp_path):
     with pytest.raises(InputError, match=r"one image.*Set patch"):
         load_signals(tmp_path / "a.png")
     Image.fromarray(IMAGES[1, :3]).save(tmp_path / "b.png")
-    with pytest.raises(InputError, match=r"b.png is 3×5, but a.png is 5×5.*Set patch"):
+    with pytest.raises(InputError, match=r"b is 3×5, but a is 5×5.*Set patch"):
         load_signals(tmp_path)
     assert File(tmp_path, patch=2).load().regions[:, 0, 0].tolist() == [0, 0, 0, 0, 1, 1]
     with pytest.raises(InputError, match="max_gigabytes"):

@@ -17,11 +17,13 @@ LAYERS = [
     "experiments",
     "report runner",
     "cells results",
-    "designers decoders data noise theory checks",
+    "pipeline checks",
+    "designers decoders data noise theory",
     "solvers",
     "fitting priors",
     "constraints",
     "secants operators files",
+    "plugins",
     "core",
 ]
 DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}
@@ -64,6 +66,7 @@ def test_nothing_reaches_into_private_members(path):
 
     attributes = [node for node in nodes(path) if isinstance(node, ast.Attribute)]
     own = {node.attr for node in attributes if getattr(node.value, "id", None) in ("self", "cls")}
+    own |= {n.attr for n in attributes if getattr(n.value, "func", None) and "super" in ast.dump(n)}
     documented = {"_replace", "_fields", "_asdict", "_exit", "_reader"}
     assert {node.attr for node in attributes if is_private(node.attr)} <= own | documented
     assert not [name for parts in imports(path) for name in parts if is_private(name)]

@@ -71,7 +71,7 @@ def test_a_stored_type_gives_the_peak_only_where_it_shows_one(kind, top, peak):
     assert "peak" in str(results)
 
 
-@pytest.mark.parametrize("change", [lambda x: 255 * x, lambda x: x / 16, lambda x: x + 1024])
+@pytest.mark.parametrize("change", [lambda x: 255 * x, lambda x: x / 255, lambda x: x + 1024])
 def test_test_signals_on_another_scale_are_asked_about(change):
     test = [change(image) for image in IMAGES[3:]]
     with pytest.raises(InputError, match=r"one scale.*set peak"):
@@ -130,8 +130,8 @@ RECORDINGS = {"block": 64, "ratio": 0.25, "designers": ["pca"], "decoders": ["lm
 )
 def test_no_copy_of_a_test_signal_is_trained_on(copy):
     alone = csbench.run("reconstruct", data=Wholes([OTHER], [copy]), **RECORDINGS)
+    data = Wholes({"source": NOISE, "other": OTHER}, [copy])
     with pytest.warns(UserWarning, match="Not trained on, as test signals: source"):
-        data = Wholes({"source": NOISE, "other": OTHER}, [copy])
         results = csbench.run("reconstruct", data=data, **RECORDINGS)
     np.testing.assert_array_equal(results.matrix(0), alone.matrix(0))
     # In a random split they stay together.

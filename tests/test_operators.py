@@ -15,10 +15,11 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 
 from csbench import Dataset, InputError, Secants, designers, operators
 from csbench.core.contracts import checked_dataset
+from csbench.data.given import signals_of
 from csbench.data.split import split, without_duplicates
 from csbench.operators import BlockDiagonal, Circulant, PerChannel, Subsampled, base, spectrum
 from csbench.priors.bases import basis_matrix
-from csbench.results.format import data_facts
+from csbench.results.format import data_hash
 
 shapes = st.tuples(st.integers(1, 40)) | st.tuples(st.integers(1, 9), st.integers(1, 9))
 cubes = st.tuples(st.integers(1, 3), st.integers(1, 5), st.integers(1, 6))
@@ -311,8 +312,8 @@ def test_bad_input_is_named(call, arguments, message):
 
 def test_whole_sources_travel_with_a_data_set_and_count_in_its_hash():
     signals, sources = np.eye(8)[[0, *range(8)]], {"a": np.arange(9), "b": np.eye(3)}
-    data = without_duplicates(checked_dataset(Dataset(signals, sources=sources)))
+    data = without_duplicates(signals_of(Dataset(signals, sources=sources)))
     np.testing.assert_equal(split(data, 0.25, 0)[0].sources, sources)
-    assert data_facts(None, data)["hash"] != data_facts(None, Dataset(data.signals))["hash"]
+    assert data_hash(data) != data_hash(signals_of(Dataset(data.vectors)))
     with pytest.raises(InputError, match="source b must be finite"):
         checked_dataset(Dataset(signals, sources={"b": np.array([np.nan])}))

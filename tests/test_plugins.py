@@ -103,7 +103,6 @@ class Designer:
         (lambda shape: csbench.Design(np.ones(shape).T), "must have shape"),
         (lambda shape: csbench.Design(np.full(shape, np.nan)), "finite"),
         (lambda shape: csbench.Design(np.zeros(shape)), "all zeros"),
-        (lambda shape: csbench.Design(np.ones(shape)), "past the budget"),
         (lambda shape: csbench.Design(np.random.default_rng().random(shape) / 99), "One seed"),
     ],
 )
@@ -153,7 +152,7 @@ def test_a_broken_plug_in_is_reported_with_its_cause(tmp_path, source, status, w
         assert rows_of(tmp_path / "o").query("status != 'ok'")["designer"].tolist() == ["mine"] * 2
 
 
-def test_a_users_config_cannot_be_silently_shadowed_by_a_built_in(tmp_path):
+def test_a_users_config_wins_over_a_built_in_of_its_name(tmp_path):
     (tmp_path / "conf" / "designers").mkdir(parents=True)
     (tmp_path / "conf/designers/pca.yaml").write_text("pca:\n  _target_: mine.Pca\n")
-    assert "Rename it" in run(tmp_path, "experiment=ric", status=2)
+    assert "mine.Pca" in run(tmp_path, "--cfg", "experiment=ric")

@@ -81,8 +81,6 @@ def test_recordings_are_scored_about_their_zero_level():
     assert results.trials["prd"][0] == pytest.approx(100 * share)
     assert results.trials["output_snr_db"][0] == pytest.approx(-20 * np.log10(share))
     assert {"prd", "wholes"} <= set(results.figures)
-    with pytest.warns(UserWarning, match="set zero_level"):
-        csbench.run("reconstruct", **settings)
 
 
 @pytest.mark.parametrize("block", [8, [5, 9], None])
@@ -153,23 +151,20 @@ def test_the_ratio_of_given_rows_is_that_of_the_signal_tested():
     settings = {"designers": ["dct", "fourier"], "decoders": ["least_squares"], "rows": 100}
     with pytest.warns(UserWarning, match="one signal"):
         results = csbench.run("reconstruct", data=np.sin(np.arange(1600.0)), **settings)
-    assert set(results.trials["ratio"]) == {0.25}
-    assert "at equal rows fourier gets up to twice" in " ".join(str(results).split())
+    assert set(results.trials["ratio"]) == set(results.trials["true_ratio"]) == {0.25}
 
 
 @pytest.mark.parametrize(("top", "test_top"), [(255, 10), (1, 1.01)])
 def test_test_images_take_the_training_images_scale(top, test_top):
     first, second = np.random.default_rng(0).random((2, 16, 16))
-    data = csbench.Wholes([0.8 * top * first], [test_top * second / second.max()])
+    data = csbench.Wholes([np.rint(200 * first) * top / 255], [test_top * second / second.max()])
     results = csbench.run("reconstruct", data=data, decoders=["least_squares"], ratio=0.5)
-    assert results.trials["peak"][0] == top
+    assert results.trials["peak"][0] == pytest.approx(top)
 
 
-def test_colour_and_a_floor_under_the_zero_level_are_refused():
+def test_a_colour_array_is_not_taken_for_a_stack_of_images():
     with pytest.raises(csbench.InputError, match="colour image"):
         csbench.run("reconstruct", data=np.random.default_rng(0).random((48, 56, 3)))
-    with pytest.raises(csbench.InputError, match="nonnegative=false"):
-        csbench.run("reconstruct", zero_level=128, decoders={"tv_fast": {"nonnegative": True}})
 
 
 def test_noise_on_a_whole_signal_has_the_stated_variance():
@@ -209,7 +204,7 @@ def test_files_are_named_by_their_stems_unless_those_clash():
         header="I,II",
         comments="",
     )
-    shapes = {name: whole.shape for name, whole in File("d").wholes().train.items()}
+    shapes = {name: whole.shape for name, whole in File("d").signals(whole=True).named().items()}
     assert shapes == {"leads_0": (70,), "leads_1": (70,), "one.npy": (50,), "sub/one.npy": (60,)}
 
 

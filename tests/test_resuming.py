@@ -102,7 +102,7 @@ def test_a_larger_grid_computes_only_what_is_new_and_changes_no_old_row(project)
     before = rows_of(project / "o")
     assert len(lines(project / "calls.log")) == 2  # One design a trial, for both noise levels.
     grown = ["rows=[6,5]", "trials=3", "designers=[pca,gaussian]", "decoders=[least_squares,lmmse]"]
-    assert "12 stored" in run(project, *SWEEP, *grown, "out=o")
+    assert "14 stored" in run(project, *SWEEP, *grown, "out=o")
     assert len(lines(project / "calls.log")) == 6
     run(project, *SWEEP, *grown, "out=fresh")
     assert_same_rows(project / "o", project / "fresh")
@@ -131,7 +131,8 @@ def test_edits_recompute_what_they_affect(project):
         edit()
         output = run(project, *arguments)
         changed = before["mse"] != rows_of(project / "o")["mse"]
-        assert f"{2 * changed.sum()} to compute" in output
+        priors = 2 * changed.all()  # The decoder learns again only from new signals.
+        assert f"{2 * changed.sum() + priors} to compute" in output
         return set(before.loc[changed, "designer"])
 
     def save(name, shape):

@@ -73,9 +73,9 @@ def test_no_test_signal_has_a_say_and_no_rehearsal_learns_from_its_validation_si
 
 def test_validation_windows_share_no_sample_with_training_or_test_ones():
     np.save("ramp.npy", np.arange(900.0))
-    data, trial = File("ramp.npy", window=30, stride=3).load(), Trial(0, 0, 0.25, None)
-    train, validation = replace(trial, validation=0.25).split(data)
-    parts = [set(side.ravel()) for side in (train.signals, validation, trial.split(data).held_out)]
+    data, trial = File("ramp.npy", window=30, stride=3).signals(False), Trial(0, 0, 0.25, None)
+    sides = (*replace(trial, validation=0.25).sides(data), trial.sides(data)[1])
+    parts = [set(side.vectors.ravel()) for side in sides]
     assert sum(map(len, parts)) == len(set.union(*parts)) > 850
 
 

@@ -17,6 +17,7 @@ from running import COMMAND, SMALL, rows_of, run
 import csbench
 from csbench import InputError
 from csbench.cli.main import main
+from csbench.data.given import signals_of
 from csbench.pipeline.task import Trial
 
 SIGNALS = np.random.default_rng(0).standard_normal((40, 16)).cumsum(axis=1)
@@ -115,8 +116,7 @@ def test_a_decoder_that_diverges_once_loses_to_one_that_never_does():
             signals[0] += 1e160 * np.array_equal(train, first_train)
             return csbench.Recovery(signals, ("ok",) * len(y))
 
-    first_train = Trial(0, 0, 0.25, None).split(csbench.Dataset(SIGNALS))
-    first_train = first_train.train.signals
+    first_train = Trial(0, 0, 0.25, None).sides(signals_of(csbench.Dataset(SIGNALS)))[0].vectors
     settings = {"designers": ["gaussian"], "decoders": [Diverging(), "least_squares"]}
     with pytest.warns(UserWarning, match="1e\\+160"):
         results = csbench.run("recovery", data=SIGNALS, rows=4, snr_db=20, trials=3, **settings)

@@ -30,8 +30,10 @@ from csbench.plugins.parts import Part
 EXAMPLES = 8
 # In a cell's details, the start of the names under which `Fitted.state` is kept.
 STATE = "state/"
+# A shorter call had no start-up worth the name, and a longer one is not worth repeating.
+START_UP_SECONDS = (0.1, 5.0)
 
-_warmed_up: set[str] = set()
+_used: set[str] = set()
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,9 +153,7 @@ class RecoveryCell(Cell):
         scores.check_scale("The signals", signals, "Multiply the data by a constant.")
         seed_global_generators(seed)
         readings = instrument.measure(signals, seed)
-        warm_up(fitted, readings)
-        seed_global_generators(task.trial.seed_for("decode"))
-        recovery = fitted.recover(readings, shape)
+        recovery = timed_recovery(fitted, readings, shape, task.trial.seed_for("decode"))
         recovered = recovery.signals.reshape(originals.shape)
 
         own = scores.errors(originals, recovered, level, peak)
@@ -179,13 +179,20 @@ class RecoveryCell(Cell):
         return Outcome(sums, own, {"recovered": np.where(np.isnan(originals), np.nan, recovered)})
 
 
-def warm_up(fitted: Fitted, readings: Measurement) -> None:
-    """A decoder imports and compiles on first use, which would be charged to one designer."""
+def timed_recovery(fitted: Fitted, readings: Measurement, shape: Shape, seed: int) -> Recovery:
+    """A decoder may import and compile on first use, which must not be charged to one designer.
+
+    So its first call in a process is made again, if it took long enough for that to matter.
+    """
     plain = {k: v for k, v in fitted.decoder.settings.items() if isinstance(v, str | int | float)}
-    key = f"{fitted.decoder.target} {plain}"
-    if key not in _warmed_up and isinstance(readings.matrix, np.ndarray):  # An operator takes long.
-        replace(fitted).recover(readings._replace(y=readings.y[:1]))
-        _warmed_up.add(key)
+    key, before = f"{fitted.decoder.target} {plain}", fitted.seconds
+    seed_global_generators(seed)
+    recovery, is_first = fitted.recover(readings, shape), key not in _used
+    _used.add(key)
+    if is_first and START_UP_SECONDS[0] < fitted.seconds - before < START_UP_SECONDS[1]:
+        fitted.seconds = before
+        return timed_recovery(fitted, readings, shape, seed)
+    return recovery
 
 
 def _totals(batches: list[Config]) -> Config:

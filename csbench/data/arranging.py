@@ -18,7 +18,7 @@ LEAST_IMAGE_SIDE = 16
 
 @dataclass(frozen=True)
 class Arrangement:
-    """`plane` says what a 2-D array is: signals in "rows", one "image", or "either" by its sides."""
+    """`plane` is what a 2-D array holds: signals in "rows", one "image", or "either" of these."""
 
     plane: str
     options: Options
@@ -32,6 +32,7 @@ class Arrangement:
         sides = [1 if at == channel_axis else side for at, side in enumerate(values.shape)]
         axis, are_channels = self._sample_axis(stored, sides, channel_axis)
         own = [side for at, side in enumerate(sides) if side > 1 and at != axis]
+        own = sides[:2] if isinstance(stored.values, list) else own  # Even one pixel high.
         if self.image_shape and own not in ([*self.image_shape], [math.prod(self.image_shape)]):
             raise InputError(
                 f"Its signals have {shape_text(own)} values, which does not fit image_shape "

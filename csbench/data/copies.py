@@ -79,10 +79,10 @@ def _agree(larger: np.ndarray, smaller: np.ndarray, down: int, across: int) -> b
     first = larger[max(down, 0) :, max(across, 0) :]
     second = smaller[max(-down, 0) :, max(-across, 0) :]
     height, width = np.minimum(first.shape, second.shape)
-    first, second = first[:height, :width].ravel(), second[:height, :width].ravel()
+    first, second = first[:height, :width], second[:height, :width]
     if not (_is_rounded(first, second) or _is_rounded(second, first) or _is_scaled(first, second)):
         return False
-    return len(first) == smaller.size or len(np.unique(first)) >= LEAST_DISTINCT
+    return first.size == smaller.size or len(np.unique(first)) >= LEAST_DISTINCT
 
 
 def _is_rounded(copy: np.ndarray, source: np.ndarray) -> bool:
@@ -97,4 +97,5 @@ def _is_scaled(first: np.ndarray, second: np.ndarray) -> bool:
     if not np.ptp(first) or not np.ptp(second):
         return False
     first, second = ((values - values.min()) / np.ptp(values) for values in (first, second))
-    return bool(np.abs(first - second).max() < 1e-5)
+    is_ramp = np.abs(np.diff(first, 2)).max(initial=0) < 1e-9  # Any two ramps would pass.
+    return bool(np.abs(first - second).max() < 1e-5 and not is_ramp)

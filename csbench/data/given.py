@@ -56,11 +56,11 @@ class Given(File):
         elif isinstance(given, Wholes):
             side = given.test if for_test else given.train
             own = replace(self, channel_axis=given.channel_axis)
-            yield from own._arrays(side, "image" if plane == "image" else "either", options)
+            yield from own.arrays(side, "image" if plane == "image" else "either", options)
         else:
-            yield from self._arrays(given, plane, options)
+            yield from self.arrays(given, plane, options)
 
-    def _arrays(
+    def arrays(
         self, given: object, plane: str, options: Options
     ) -> Iterator[tuple[PurePath, Signals]]:
         if isinstance(given, list | tuple):

@@ -80,7 +80,7 @@ def as_flat(signals: Signals) -> Signals:
         sizes = [shape_text(signals.layout.outward(signals.items[k]).shape) for k in (at, to)]
         raise InputError(
             f"{names[at]} is {sizes[0]}, but {names[to]} is {sizes[1]}. Resize them, or cut them "
-            "into pieces: set patch for images (data.patch=8 on the command line), or window."
+            "into pieces. Set patch for images (data.patch=8 on the command line), or window."
         )
     test = signals.test and as_flat(signals.test)
     return paired(replace(signals, items=np.array(signals.items), test=None), test)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from csbench.core.errors import InputError
-from csbench.files.table_guesses import classes
 from csbench.files.options import Options, Stored, column_positions, shape_text
+from csbench.files.table_guesses import classes
 
 
 def without_labels(stored: Stored, options: Options) -> np.ndarray | list[np.ndarray]:

@@ -13,7 +13,7 @@ import numpy as np
 from csbench import operators
 from csbench.cells.cell import Cell, Inputs, Outcome, Row
 from csbench.cells.prior import PriorCell, as_seen_by, prior_for, prior_in
-from csbench.cells.recovery import warm_up
+from csbench.cells.recovery import timed_recovery
 from csbench.core import saving, validate
 from csbench.core.complex import check_real_signals, is_complex
 from csbench.core.errors import InputError
@@ -65,9 +65,8 @@ class DecodeCell(Cell):
             task = data and as_seen_by(self.decoder, self.trial).task(data)
             fitted = Fitted.to(fitted, self.decoder, task, prior_in(inputs))
         instrument, shape = fitted.instrument, self.shape or fitted.instrument.block
-        warm_up(fitted, readings := Measurement(instrument.matrix, self.y.copy(), self.sigma))
-        seed_global_generators(self.trial.seed_for("decode"))
-        recovery = fitted.recover(readings, shape)
+        readings = Measurement(instrument.matrix, self.y, self.sigma)
+        recovery = timed_recovery(fitted, readings, shape, self.trial.seed_for("decode"))
         signals, (values, arrays) = recovery.signals.reshape(-1, *shape), scores.solves(recovery)
         expected = product(instrument.matrix, instrument.blocks(signals))
         misfits = expected + instrument.offsets(instrument.matrix) - self.y
@@ -116,7 +115,7 @@ class Decode(Experiment):
 
     @classmethod
     def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
-        """A codec stands for the matrix, and for the defaults of the noise level and the decoders."""
+        """A codec stands for the matrix, and for the default noise level and decoder."""
         node = config.get("codec")
         if (source := node.get("path") if isinstance(node, dict) else node) is None:
             return super().from_config(config, name)

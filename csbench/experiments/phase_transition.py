@@ -12,7 +12,7 @@ import numpy as np
 
 from csbench.cells.cell import Cell, Inputs, Outcome, Row
 from csbench.cells.prior import PriorCell, prior_for, prior_in
-from csbench.cells.recovery import warm_up
+from csbench.cells.recovery import timed_recovery
 from csbench.core import validate
 from csbench.core.layout import Layout
 from csbench.core.linalg import with_energy
@@ -106,11 +106,10 @@ class SuccessCell(Cell):
         instrument = Instrument(
             matrix, Noise(0.0), task.train.layout, np.zeros(1), not trial.complex
         )
-        seed_global_generators(trial.seed_for("decode"))
+        seed_global_generators(trial.seed_for("fit"))
         fitted = Fitted.to(instrument, self.decoder, task, prior_in(inputs))
-        warm_up(fitted, readings := instrument.measure(signals, 0))
-        seed_global_generators(trial.seed_for("decode"))
-        recovery = fitted.recover(readings)
+        readings, seed = instrument.measure(signals, 0), trial.seed_for("decode")
+        recovery = timed_recovery(fitted, readings, instrument.block, seed)
         recovered, peak = recovery.signals.reshape(signals.shape), largest_range(task.train)
         each, (values, arrays) = (
             scores.errors(signals, recovered, np.zeros(1), peak),

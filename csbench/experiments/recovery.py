@@ -140,8 +140,8 @@ class Recovery(TunableExperiment):
             lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
             if lowest < (self.zero_level or 0):
                 raise InputError(
-                    f"This noise counts light, so the signals must be non-negative, but they fall to "
-                    f"{lowest - (self.zero_level or 0):.4g}. Set zero_level to what darkness reads."
+                    "This noise counts light, so the signals must be non-negative, but they fall "
+                    f"to {lowest - (self.zero_level or 0):.4g}. Set zero_level to what darkness reads."
                 )
         if data.is_whole and group_count(data) == 1 and data.test is None and self.holdout:
             warnings.warn(
@@ -178,7 +178,7 @@ class Recovery(TunableExperiment):
             designs = list(self.variants(design))
             for label, condition in itertools.product(self.decoders, conditions):
                 cells = functools.partial(
-                    sized._cells, is_at_once, budget, ratio if self.ratios() else None, condition
+                    sized.cells, is_at_once, budget, ratio if self.ratios() else None, condition
                 )
                 candidates = [
                     Candidate(
@@ -191,7 +191,7 @@ class Recovery(TunableExperiment):
                 ]
                 yield labels | {"decoder": label} | condition.labels, candidates
 
-    def _cells(
+    def cells(
         self,
         is_at_once: bool,
         budget: str,
@@ -240,7 +240,8 @@ class Recovery(TunableExperiment):
         return sizes
 
     def _check_at_once(self) -> None:
-        why = f"signals of several sizes, with holes, of over {MOST_DENSE_VALUES:,} values, or too few to learn from"
+        why = f"signals of several sizes or of over {MOST_DENSE_VALUES:,} values, nor learn from "
+        why += "a few or from ones with holes"
         advice = "Set block, as in block=32 for images or block=512 for recordings"
         if names := unable(self.designers, lambda traits: traits.operators):
             raise InputError(

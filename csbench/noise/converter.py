@@ -93,31 +93,29 @@ def _real(y: np.ndarray) -> np.ndarray:
 
 def _levels_for(known: Measurement, bits: int) -> tuple[Levels, float]:
     """The levels, and their root mean square error on measurements that did not set them."""
-    used = known.without_zero_rows().y
-    halves = np.array_split(used, 2)
+    is_used = np.ones(known.y.shape[1], bool)
+    if isinstance(known.matrix, np.ndarray):  # A zero row's noise must not set the range.
+        is_used = known.matrix.any(axis=1)
+    values, is_used = _real(known.y), is_used.repeat(1 + is_complex(known.y))
+    halves = np.array_split(values, 2)
 
     def error(width: float) -> float:
         crossed = zip(halves, halves[::-1], strict=True)
-        return sum(energy_of(_spanning(other, width, bits).rounded(y) - y) for y, other in crossed)
+        misses = (_spanning(other, is_used, width, bits).rounded(y) - y for y, other in crossed)
+        return sum(energy_of(miss[:, is_used]) for miss in misses)
 
-    headroom = 2 ** (max(bits - TIGHT_BITS, 0) / BITS_PER_DOUBLING)
-    width = max(min(WIDTHS, key=error), headroom if headroom > 1 else 0)
-    levels = _spanning(used, width, bits)
-    if used.shape != known.y.shape:
-        levels = replace(levels, low=_lows(_real(known.y), levels.step, bits))
-    return levels, float(np.sqrt(error(width) / used.size))
-
-
-def _spanning(y: np.ndarray, width: float, bits: int) -> Levels:
-    """Over `width` times the largest distance of a value from its row's mean, either way."""
-    values = _real(y)
-    reach = np.abs(values - values.mean(axis=0)).max() or 1e-12 * np.abs(values).max() or 1.0
-    step = float(2 * width * reach / 2**bits)
-    return Levels(bits, step, _lows(values, step, bits))
+    headroom = 2 ** ((bits - TIGHT_BITS) / BITS_PER_DOUBLING) if bits > TIGHT_BITS else 0
+    width = max(min(WIDTHS, key=error), headroom)
+    typical = np.sqrt(error(width) / len(values) / is_used.sum())
+    return _spanning(values, is_used, width, bits), float(typical)
 
 
-def _lows(values: np.ndarray, step: float, bits: int) -> np.ndarray:
-    """Rows' ranges differ by whole eighths, so that rows with like means share theirs."""
-    means, unit = values.mean(axis=0), step * max(2**bits // 8, 1)
-    centre = np.sort(means)[len(means) // 2]
-    return centre + unit * np.rint((means - centre) / unit) - step * 2 ** (bits - 1)
+def _spanning(values: np.ndarray, is_used: np.ndarray, width: float, bits: int) -> Levels:
+    """Over the range of the values about their rows' centres, stretched by `width`."""
+    means = values.mean(axis=0)
+    # Centres differ by whole eighths of that range, so that rows with like means share theirs.
+    unit = np.ptp((values - means)[:, is_used]) / 8 or 1e-12 * np.abs(means).max() or 1.0
+    centres = unit * np.rint((means - np.sort(means)[len(means) // 2]) / unit)
+    about = (values - centres)[:, is_used]
+    low = about.mean() + width * (about.min() - about.mean())
+    return Levels(bits, float(width * (np.ptp(about) or unit) / 2**bits), centres + low)

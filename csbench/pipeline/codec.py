@@ -33,7 +33,7 @@ from csbench.priors import bases
 
 
 class Codec:
-    """A matrix or an operator, a decoder with all that it learned from `train`, and the noise level.
+    """A matrix or an operator, a decoder with what it learned from `train`, and the noise level.
 
     `sigma` is the standard deviation of the noise on a measurement. `train` is an array of signals
     or a `Dataset`; the codec keeps what the decoder's `learn` takes from it. `real_signals`
@@ -61,10 +61,12 @@ class Codec:
             # A file may change, or be gone.
             decoder = dataclasses.replace(decoder, basis=bases.own_atoms(basis, own.shape[1]))
         part, prior = Part.of(decoder), train if isinstance(train, Mapping) else None
-        if not (adapter.is_ours(decoder) or part.learner or part.traits.fits):
+        if not (codec_file.plain_settings(part) is not None or part.learner or part.traits.fits):
             raise codec_file.NotStorableError(part)  # It may need the training signals themselves.
         if train is not None and prior is None:
-            signals = signals_of(train if isinstance(train, Dataset) else Dataset(train))
+            signals = signals_of(
+                train if isinstance(train, Dataset) else Dataset(train, layout.image_shape)
+            )
             trial = Trial(0, 0, 0, None, zero_level=0.0 if part.traits.nonnegative else None)
             task = Task(trial, signals, None)
             if not is_operator or signals.layout.length == own.shape[1]:

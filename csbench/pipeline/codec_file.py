@@ -21,14 +21,14 @@ class NotStorableError(InputError):
     def __init__(self, decoder: Part | None) -> None:
         what = "an operator of your own."
         if decoder:
-            what = f"{decoder.target}. Give that a method learn(train), whose arrays decode gets as prior=."
+            what = f"{decoder.target}. Give it learn(train), whose arrays decode gets as prior=."
         super().__init__(f"A codec holds no code and no training signals, so it cannot hold {what}")
 
 
 def content(fitted: Sequence[Fitted]) -> bytes:
     first = fitted[0]
     decoder, instrument = first.decoder, first.instrument
-    settings = _settings(decoder)
+    settings = plain_settings(decoder)
     info: Config = {
         "codec_format": FORMAT_VERSION,
         "decoder": decoder.target.rpartition(".")[2],
@@ -98,7 +98,7 @@ def _from_format_1(matrix: np.ndarray, info: Config) -> Config:
     return info | added | {"instruments": 1, "own_decoder": False}
 
 
-def _settings(decoder: Part) -> Config | None:
+def plain_settings(decoder: Part) -> Config | None:
     """Those of a built-in decoder, if they are all numbers, text and arrays."""
     if not adapter.is_public(decoder.target, "decoders") or len(list(decoder.family())) > 1:
         return None

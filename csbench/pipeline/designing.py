@@ -119,7 +119,7 @@ def operator_for(task: Task, designer: Part, shape: Shape, rows: int, way: str) 
 
 
 def _way(way: str, designer: Part, channels: int) -> str:
-    """Fixed patterns are made for one channel's grid, so by default they show each channel alike."""
+    """Fixed patterns are made for one channel's grid, so by default all channels get them alike."""
     if channels == 1 or way != "auto":
         return "together" if channels == 1 else way
     return "alike" if designer.traits.operators else "together"

@@ -26,8 +26,8 @@ Arrays = Mapping[str, np.ndarray]
 class Fitted:
     """`prior` is what the decoder learned, from `train` if that is still at hand.
 
-    With `is_fit`, the prior came from `fit`. With a `ceiling`, answers are clipped to lie between 0 and that. `seconds` adds up the time
-    inside the decoder.
+    With `is_fit`, the prior came from `fit`. With a `ceiling`, answers are clipped to lie between
+    0 and that. `seconds` adds up the time inside the decoder.
     """
 
     decoder: Part

@@ -15,9 +15,11 @@ from csbench.noise.measurement import Matrix, Measurement, Noise, product
 
 @dataclass(frozen=True, eq=False)
 class Instrument:
-    """`matrix` measures a block of `layout` at a time. A flat signal is one block, and so is a whole
-    one that is measured at once. Others are padded to whole blocks with their `zero_level`, which
-    has an entry for each channel. `noise` meets the signals less that level.
+    """`matrix` measures one block of `layout` at a time.
+
+    A flat signal is one block, and so is a whole one that is measured at once. Others are padded to
+    whole blocks with their `zero_level`, which has an entry for each channel. `noise` meets the
+    signals less that level.
     """
 
     matrix: Matrix

@@ -66,7 +66,7 @@ def _holds_cells(folder: Folder) -> bool:
 
 
 def read_layout(folder: Folder, manifest: Config) -> Layout:
-    """Of what the run's matrices measure. Before format 3 the manifest said all there was to say."""
+    """Of what the run's matrices measure. Before format 3 the manifest said it all."""
     if (arrays := load_array(folder, LAYOUT)) is not None:
         return Layout.from_arrays(dict(arrays))
     data = manifest["data"]

@@ -82,7 +82,6 @@ names:
   csbench.theory.theorem_1: (optimum, secants, rows, largest_gain)
 commands:
   experiment=ric:
-    folder: outputs/ric-1ecbca49
     config:
       seed: 0
       out: null
@@ -111,7 +110,6 @@ commands:
       energy_rule: at_most
       floor_trials: 10
   experiment=recovery:
-    folder: outputs/recovery-234e1a52
     config:
       seed: 0
       out: null
@@ -144,7 +142,6 @@ commands:
       snr_db: [0, 10, 20, 30, 40]
       test_signals: 50
   experiment=theory:
-    folder: outputs/theory-5cbf176c
     config:
       seed: 0
       out: null
@@ -171,7 +168,6 @@ commands:
       kind: theory
       epsilon: [0.02, 0.05, 0.1, 0.2, 0.4]
   experiment=phase_transition:
-    folder: outputs/phase_transition-924bd7b2
     config:
       seed: 0
       out: null
@@ -197,7 +193,6 @@ commands:
       test_signals: 10
       trials: 4
   experiment=figure1:
-    folder: outputs/figure1-c80ef5df
     config:
       seed: 0
       out: null
@@ -226,7 +221,6 @@ commands:
       energy_rule: exact
       floor_trials: 10
   experiment=figure2:
-    folder: outputs/figure2-257e0972
     config:
       seed: 0
       out: null
@@ -258,7 +252,6 @@ commands:
       snr_db: [0, 10, 20, 30, 40]
       test_signals: 10
   experiment=decode matrix.path=phi.npy measurements.path=y.npy:
-    folder: outputs/decode-2f940e61
     config:
       seed: 0
       out: null
@@ -329,7 +322,6 @@ commands:
       snr_db: [0, 10, 20, 30, 40]
       test_signals: 50
   data=file data.path=phi.npy holdout=0 designers=[pca] designers.pca.label=P:
-    folder: outputs/ric-af7a7173
     config:
       seed: 0
       out: null
@@ -356,7 +348,6 @@ commands:
       energy_rule: at_most
       floor_trials: 10
   -m experiment=recovery data=sparse,subpixel_squares noise=own_snr,before_sensing snr_db=inf trials=1:
-    folder: outputs/recovery-044a500e
     config:
       seed: 0
       out: null
@@ -389,7 +380,6 @@ commands:
       snr_db: .inf
       test_signals: 50
   data=digits designers=[] +designers.own={_target_:csbench.designers.Minimax,effort:2}:
-    folder: outputs/ric-c25e3fab
     config:
       seed: 0
       out: null

@@ -14,7 +14,7 @@ Ending = Config | str
 
 
 class Variant(NamedTuple):
-    """A method with one combination of its candidates: in words, and those at an end of their list."""
+    """A method with one combination of its candidates, in words; and which end their lists."""
 
     part: Part
     text: str
