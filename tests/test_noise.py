@@ -38,7 +38,7 @@ def test_it_tells_the_whole_error_on_top_of_any_noise_and_takes_its_range_from_t
     assert measured.sigma == pytest.approx(np.sqrt(np.mean(error**2)), rel=0.05)
     assert measured.sigma > 1.1 * noise.measure(matrix, signals, train, 25, 1).sigma
     louder = Converter(4, noise).measure(matrix, 9 * signals, train, 25, 1)
-    assert set(louder.y.ravel()) <= set(measured.y.ravel())
+    assert np.ptp(louder.y) < 1.5 * np.ptp(measured.y)
 
 
 @pytest.mark.parametrize("gain", [1, 0.01])

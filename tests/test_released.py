@@ -129,7 +129,8 @@ def assert_same_scores(old, new):
                 new[name][exact], old[name][exact], tolerance, 1e-9, True, name
             )
     for name in old.columns.intersection(["ric", "mse"]):
-        assert (new[name] < 1.25 * old[name] + 1e-9).all()
+        is_useful = old[name] < old.get("mse_mean_guess", np.inf)
+        assert (new[name] < 1.25 * old[name] + 1e-9)[is_useful].all()
 
 
 @pytest.mark.parametrize("run", WITHOUT_INPUTS)

@@ -61,7 +61,9 @@ def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
 
 
 def _scores(plan: Plan) -> list[str]:
-    offered = plan.job.experiment.presentation.offered_scores(plan.data_facts or {})
+    offered = experiments.of_kind(plan.job.config["kind"]).presentation.offered_scores(
+        plan.data_facts or {}
+    )
     return [*offered, *plan.job.experiment.facts().get("higher_is_better", ())]
 
 

@@ -206,8 +206,8 @@ class OperatorCell(DesignCell):
     def _made(self, task: Task, shape: Shape) -> Operator:
         rows = self.rows if self.ratio is None else rows_for(self.ratio, shape)
         operator = operator_for(task, self.designer, shape, rows, self.channels)
-        is_given = isinstance(self.energy, float)
-        return operator.scaled(math.sqrt(self.energy / rows)) if is_given else operator
+        energy = self.energy if isinstance(self.energy, float) else rows
+        return operator.scaled(math.sqrt(energy / rows))
 
 
 def rows_for(ratio: float, shape: Shape) -> int:

@@ -29,7 +29,7 @@ class PriorCell(Cell):
 
 def prior_for(method: Part, trial: Trial) -> PriorCell | None:
     """Methods with equal learners get cells with one key, and so one prior."""
-    return method.learner and PriorCell(as_seen_by(method, trial), method.learner)
+    return PriorCell(as_seen_by(method, trial), method.learner) if method.learner else None
 
 
 def as_seen_by(method: Part, trial: Trial) -> Trial:

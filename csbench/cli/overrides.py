@@ -83,7 +83,7 @@ def _spelled_out(call: re.Match[str]) -> str:
     """A range as the choice of its values, in exact arithmetic. Hydra's own adds up rounding."""
     sweep = _parse(f"key={call[0]}").value()
     assert isinstance(sweep, RangeSweep)
-    ends: tuple[float, ...] = (sweep.start, sweep.stop, sweep.step)
+    ends = (sweep.start or 0, sweep.stop or 0, sweep.step)
     if not all(map(math.isfinite, ends)) or sweep.step == 0:
         raise InputError(f"{call[0]} never ends. Give it finite ends, and a step that is not 0.")
     start, stop, step = (Fraction(str(end)) for end in ends)

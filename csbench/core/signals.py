@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -29,7 +29,7 @@ class Signals:
     groups: np.ndarray | None = None
     targets: np.ndarray | None = None
     regions: np.ndarray | None = None
-    sources: Mapping[str, np.ndarray] | None = None
+    sources: dict[str, np.ndarray] | None = None
     test: Signals | None = None
 
     def __len__(self) -> int:
@@ -101,7 +101,7 @@ class Signals:
             self.layout.image_shape,
             None if test is None else test.vectors,
             self.regions,
-            self.sources and dict(self.sources),
+            self.sources,
             targets=self.targets,
             test_targets=None if test is None else test.targets,
             groups=self.groups,

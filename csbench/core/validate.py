@@ -79,8 +79,11 @@ def flag(name: str, value: object) -> bool:
 
 def dense(value: object) -> Any:
     """A SciPy sparse matrix as an array; anything else as it is."""
-    is_sparse = not isinstance(value, np.ndarray) and isinstance(value, _Sparse)
-    return value.toarray() if is_sparse else value
+    return (
+        value
+        if isinstance(value, np.ndarray) or not isinstance(value, _Sparse)
+        else value.toarray()
+    )
 
 
 def is_operator(value: object) -> bool:

@@ -117,7 +117,7 @@ def _coordinates(
     stored: Stored, shape: tuple[int, ...], arranged: Callable[[np.ndarray], np.ndarray]
 ) -> dict[str, np.ndarray]:
     """Those that vary within a signal, each along no more axes than it needs."""
-    found = {}
+    found: dict[str, np.ndarray] = {}
     for name, values in stored.coordinates.items():
         if all(side in (1, whole) for side, whole in zip(values.shape, shape, strict=False)):
             own = arranged(np.broadcast_to(values, shape))[0]

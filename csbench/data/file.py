@@ -201,7 +201,7 @@ class File:
             signals = arrangement.signals(stored, array, source)
             columns = {FOLDER: np.full(len(signals), place.parent.name), **stored.columns}
             targets, groups = (
-                _entries(columns, keys, len(signals))
+                checked_entries("The column", _entries(columns, keys), len(signals))
                 for keys in (self.target_column, self.group_column)
             )
             groups = signals.groups if groups is None else groups
@@ -278,11 +278,11 @@ def _listed(columns: Column | list[Column] | None) -> list[Column]:
 
 
 def _entries(
-    columns: dict[Column, np.ndarray], keys: Column | list[Column] | None, count: int
+    columns: dict[Column, np.ndarray], keys: Column | list[Column] | None
 ) -> np.ndarray | None:
     if missing := [key for key in _listed(keys) if key not in columns]:
         raise InputError(f"It is no table, so it has no column {missing[0]!r}. Use target_path.")
-    found = [checked_entries(f"Column {key!r}", columns[key], count) for key in _listed(keys)]
+    found = [columns[key] for key in _listed(keys)]
     return np.column_stack(found) if len(found) > 1 else found[0] if found else None
 
 

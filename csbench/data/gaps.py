@@ -22,7 +22,7 @@ def common_holes(signals: Signals) -> np.ndarray | bool:
     """Where all of several images lack a value, as under a land mask."""
     if not signals.layout.is_image or len(signals) < 2 or len(signals.by_shape()) > 1:
         return False
-    holes = np.isnan(signals.items).all(axis=0)
+    holes = np.asarray(np.isnan(signals.items).all(axis=0))
     return False if holes.all() else holes
 
 

@@ -123,7 +123,7 @@ def _coordinate(name: str, values: object, grid: tuple[int, ...]) -> np.ndarray:
     array = array.reshape(grid) if array.size == math.prod(grid) else array
     if array.ndim > 3 or any(a not in (1, b) for a, b in zip(array.shape, grid, strict=True)):
         raise InputError(
-            f"The coordinate {name} has shape {np.shape(values)}, which does not broadcast "
+            f"The coordinate {name} has shape {array.shape}, which does not broadcast "
             f"against a signal's (channels, height, width), {grid}."
         )
     return array

@@ -7,7 +7,7 @@ from csbench.core.linalg import norms
 from csbench.core.signals import Signals
 
 # A mean of so many standard deviations dwarfs the variation.
-DWARFING = 3
+DWARFING = 4
 # Training and test signals whose ranges differ by these factors may be in different units.
 # Fainter test signals need more, since a dark image is no rarity.
 LOUDER, FAINTER = 12, 32

@@ -13,13 +13,11 @@ import numpy as np
 from csbench import operators
 from csbench.cells.cell import Cell, Inputs, Outcome, Row
 from csbench.cells.prior import PriorCell, as_seen_by, prior_for, prior_in
-from csbench.cells.recovery import timed_recovery
 from csbench.core import saving, validate
 from csbench.core.complex import check_real_signals, is_complex
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape
 from csbench.core.linalg import norms
-from csbench.core.seeds import seed_global_generators
 from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.joining import as_flat
@@ -60,14 +58,16 @@ class DecodeCell(Cell):
     prior: PriorCell | None
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
-        seed_global_generators(self.trial.seed_for("fit"))
         if not isinstance(fitted := self.setup.copy(), Fitted):
-            task = data and as_seen_by(self.decoder, self.trial).task(data)
+            task = as_seen_by(self.decoder, self.trial).task(data) if data else None
             fitted = Fitted.to(fitted, self.decoder, task, prior_in(inputs))
         instrument, shape = fitted.instrument, self.shape or fitted.instrument.block
         readings = Measurement(instrument.matrix, self.y, self.sigma)
-        recovery = timed_recovery(fitted, readings, shape, self.trial.seed_for("decode"))
-        signals, (values, arrays) = recovery.signals.reshape(-1, *shape), scores.solves(recovery)
+        recovery = fitted.timed(readings, shape, self.trial.seed_for("decode"))
+        signals, (values, arrays) = (
+            recovery.signals.reshape(-1, *shape),
+            scores.solves(recovery.status, recovery.expected_mse),
+        )
         expected = product(instrument.matrix, instrument.blocks(signals))
         misfits = expected + instrument.offsets(instrument.matrix) - self.y
         arrays["residual"] = norms(misfits.reshape(len(signals), -1))
@@ -140,7 +140,7 @@ class Decode(Experiment):
         is_whole = self.shape and not (
             self.codec and self.codec.fitted[0].instrument.layout.mask is not None
         )
-        return self.data and (self.data, bool(is_whole))
+        return (self.data, bool(is_whole)) if self.data else None
 
     def layout(self, data: Signals) -> Layout:
         if self.codec:
@@ -209,7 +209,9 @@ class Decode(Experiment):
                 )
         problem = (y, self.sigma, shape, trial)
         cells = {
-            label: DecodeCell(Live(instrument), part, *problem, data and prior_for(part, trial))
+            label: DecodeCell(
+                Live(instrument), part, *problem, prior_for(part, trial) if data else None
+            )
             for label, part in self.decoders.items()
         }
         if fitted := self.codec and self.codec.fitted[0]:

@@ -12,18 +12,19 @@ import numpy as np
 
 from csbench.cells.cell import Cell, Inputs, Outcome, Row
 from csbench.cells.prior import PriorCell, prior_for, prior_in
-from csbench.cells.recovery import timed_recovery
 from csbench.core import validate
 from csbench.core.layout import Layout
 from csbench.core.linalg import with_energy
-from csbench.core.seeds import derive_seed, seed_global_generators
+from csbench.core.seeds import derive_seed
 from csbench.core.signals import Signals
+from csbench.core.types import Config
 from csbench.data.scale import largest_range
 from csbench.data.sparse import Sparse
 from csbench.experiments.common import keys
 from csbench.experiments.common.experiment import Experiment, require_complex_support, trial_numbers
 from csbench.noise.measurement import Noise
 from csbench.pipeline import scores
+from csbench.pipeline.batch import Batch
 from csbench.pipeline.designing import matrix_for
 from csbench.pipeline.distortion import coherence_scores
 from csbench.pipeline.fitted import Fitted
@@ -103,21 +104,14 @@ class SuccessCell(Cell):
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         trial, matrix = self.design.trial, inputs["design"].arrays["matrix"]
         task, signals = trial.task(data), trial.signals("test", self.sparsity, self.count)
-        instrument = Instrument(
-            matrix, Noise(0.0), task.train.layout, np.zeros(1), not trial.complex
-        )
-        seed_global_generators(trial.seed_for("fit"))
+        layout, is_real = task.train.layout, not trial.complex
+        instrument = Instrument(matrix, Noise(0.0), layout, task.zero_level, is_real)
         fitted = Fitted.to(instrument, self.decoder, task, prior_in(inputs))
-        readings, seed = instrument.measure(signals, 0), trial.seed_for("decode")
-        recovery = timed_recovery(fitted, readings, instrument.block, seed)
-        recovered, peak = recovery.signals.reshape(signals.shape), largest_range(task.train)
-        each, (values, arrays) = (
-            scores.errors(signals, recovered, np.zeros(1), peak),
-            scores.solves(recovery),
-        )
-        return Outcome(
-            scores.means(each) | values | {"decode_seconds": fitted.seconds}, each | arrays
-        )
+        batch = Batch.of(task, fitted, signals)
+        each = batch.scores(task, largest_range(task.train), {})
+        values, arrays = scores.solves(each.pop("status"), each.pop("expected_mse", None))
+        values["decode_seconds"] = fitted.seconds
+        return Outcome(scores.means(each) | values, each | arrays)
 
 
 Shares = Annotated[list[float], keys.axis(keys.number(above=0, maximum=1))]
@@ -148,7 +142,7 @@ class PhaseTransition(Experiment):
         trials, table = trial_numbers(self.trials, *outer, *inner), []
         for number, fraction, designer in itertools.product(trials, *outer):
             rows = max(1, round(fraction * self.length))
-            kind = {"nonnegative": self.nonnegative, "complex": self.complex}
+            kind: Config = {"nonnegative": self.nonnegative, "complex": self.complex}
             trial = SparseTrial(
                 self.seed, number, 0, TRAINING_SECANTS, length=self.length, rows=rows, **kind
             )

@@ -140,8 +140,8 @@ class Recovery(TunableExperiment):
             lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
             if lowest < (self.zero_level or 0):
                 raise InputError(
-                    "This noise counts light, so the signals must be non-negative, but they fall "
-                    f"to {lowest - (self.zero_level or 0):.4g}. Set zero_level to what darkness reads."
+                    f"This noise counts light, but the signals fall to {lowest:.4g}. They must be "
+                    "non-negative: set zero_level to what darkness reads."
                 )
         if data.is_whole and group_count(data) == 1 and data.test is None and self.holdout:
             warnings.warn(
@@ -201,17 +201,12 @@ class Recovery(TunableExperiment):
         decoder: Part,
     ) -> tuple[Cell, ...]:
         if is_at_once and design.designer.traits.operators:
-            own = {"energy": None if budget == "rows" else design.energy, "prior": None}
+            own: Config = {"energy": None if budget == "rows" else design.energy, "prior": None}
             design = OperatorCell(**vars(design) | own, ratio=ratio)
         else:
             design = self.nested(condition.told_to(design), budget)
-        prior, noise = (
-            prior_for(decoder, design.trial),
-            (condition.model, condition.snr_db, condition.bits),
-        )
-        recovery = RecoveryCell(
-            design, decoder, *noise, self.test_signals, self.scores, prior, self.peak
-        )
+        prior, scored = prior_for(decoder, design.trial), (self.test_signals, self.scores)
+        recovery = RecoveryCell(design, decoder, condition.sensing, *scored, prior, self.peak)
         return *filter(None, [prior]), design, recovery
 
     def _block(self, data: Signals) -> Shape | None:

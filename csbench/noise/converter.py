@@ -95,7 +95,7 @@ def _levels_for(known: Measurement, bits: int) -> tuple[Levels, float]:
     """The levels, and their root mean square error on measurements that did not set them."""
     is_used = np.ones(known.y.shape[1], bool)
     if isinstance(known.matrix, np.ndarray):  # A zero row's noise must not set the range.
-        is_used = known.matrix.any(axis=1)
+        is_used = np.asarray(known.matrix.any(axis=1))
     values, is_used = _real(known.y), is_used.repeat(1 + is_complex(known.y))
     halves = np.array_split(values, 2)
 

@@ -7,6 +7,7 @@ import functools
 from collections.abc import Mapping, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -65,7 +66,9 @@ class Codec:
             raise codec_file.NotStorableError(part)  # It may need the training signals themselves.
         if train is not None and prior is None:
             signals = signals_of(
-                train if isinstance(train, Dataset) else Dataset(train, layout.image_shape)
+                train
+                if isinstance(train, Dataset)
+                else Dataset(cast(np.ndarray, train), layout.image_shape)
             )
             trial = Trial(0, 0, 0, None, zero_level=0.0 if part.traits.nonnegative else None)
             task = Task(trial, signals, None)

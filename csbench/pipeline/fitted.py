@@ -11,7 +11,8 @@ import numpy as np
 from csbench import operators
 from csbench.core import contracts
 from csbench.core.layout import Layout, Shape, under
-from csbench.core.types import Recovery
+from csbench.core.seeds import seed_global_generators
+from csbench.core.types import Config, Recovery
 from csbench.noise.converter import Converted, Levels
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
 from csbench.pipeline.instrument import Instrument
@@ -20,6 +21,10 @@ from csbench.plugins import adapter
 from csbench.plugins.parts import Part
 
 Arrays = Mapping[str, np.ndarray]
+
+# A shorter call had no start-up worth the name, and a longer one is not worth repeating.
+START_UP_SECONDS = (0.1, 5.0)
+_used: set[str] = set()
 
 
 @dataclass(eq=False)
@@ -37,23 +42,42 @@ class Fitted:
     is_fit: bool = False
     ceiling: float | None = None
     seconds: float = field(default=0.0, init=False)
+    fit_seconds: float = field(default=0.0, init=False)
 
     @classmethod
     def to(
         cls, instrument: Instrument, decoder: Part, task: Task | None, prior: Arrays | None = None
     ) -> Fitted:
         """`prior`, if given, is what `learn` returned for this task."""
-        train = task and task.dataset.signals
         if prior is None and task and decoder.learner:
             prior = learned(decoder.learner, task)
+        fitted = cls(decoder, instrument, prior, task.dataset.signals if task else None)
         if decoder.traits.fits:
             empty = np.zeros((0, instrument.matrix.shape[0]), instrument.matrix.dtype)
             nominal = Measurement(instrument.matrix, empty, instrument.noise.sigma)
             matrix, _, sigma = instrument.for_a_decoder(nominal)
-            fit = decoder.build(instrument.layout.image_shape).fit
-            prior = adapter.call(fit, _usable(decoder, matrix), sigma, train, prior=prior)
-            prior = contracts.checked_arrays("fit()", prior)
-        return cls(decoder, instrument, prior, train, decoder.traits.fits)
+            fit, matrix = decoder.build(instrument.layout.image_shape).fit, _usable(decoder, matrix)
+            seed_global_generators(task.trial.seed_for("fit") if task else 0)
+            started = time.perf_counter()
+            answer = adapter.call(fit, matrix, sigma, fitted.train, prior=prior)
+            fitted.fit_seconds = time.perf_counter() - started
+            fitted.prior, fitted.is_fit = contracts.checked_arrays("fit()", answer), True
+        return fitted
+
+    def timed(self, readings: Measurement, shape: Shape, seed: int) -> Recovery:
+        """As `recover`. A first call imports and compiles, which no one designer should pay for.
+
+        So a decoder's first call in a process is made again, if it took long enough to matter.
+        """
+        plain = {k: v for k, v in self.decoder.settings.items() if isinstance(v, str | int | float)}
+        key, before = f"{self.decoder.target} {plain}", self.seconds
+        seed_global_generators(seed)
+        recovery, is_first = self.recover(readings, shape), key not in _used
+        _used.add(key)
+        if is_first and START_UP_SECONDS[0] < self.seconds - before < START_UP_SECONDS[1]:
+            self.seconds = before
+            return self.timed(readings, shape, seed)
+        return recovery
 
     def recover(self, readings: Measurement, shape: Shape | None = None) -> Recovery:
         """Signals of `shape`, flattened, from a row of y for each of their blocks in turn."""
@@ -76,7 +100,7 @@ class Fitted:
     def state(self) -> dict[str, np.ndarray]:
         """All but the matrix and what `learn` returned, which many cells share."""
         instrument, noise = self.instrument, self.instrument.noise
-        own = {"block": instrument.layout.shape, "zero_level": instrument.zero_level}
+        own: Config = {"block": instrument.layout.shape, "zero_level": instrument.zero_level}
         own |= {"sigma": noise.sigma, "ceiling": self.ceiling or 0.0}
         if isinstance(noise, Converted):
             own |= {f"converter.{name}": value for name, value in vars(noise.levels).items()}
@@ -106,12 +130,12 @@ class Fitted:
         return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling)
 
     def _decoded(self, readings: Measurement, layout: Layout) -> Recovery:
-        decoder, matrix = (
-            self.decoder.build(layout.image_shape),
-            _usable(self.decoder, readings.matrix),
-        )
-        fits_train = isinstance(matrix, np.ndarray) and np.shape(self.train)[1:] == matrix.shape[1:]
-        train = self.train if fits_train else None
+        decoder = self.decoder.build(layout.image_shape)
+        matrix, train = _usable(self.decoder, readings.matrix), self.train
+        if train is not None and not (
+            isinstance(matrix, np.ndarray) and matrix.shape[1] == train.shape[1]
+        ):
+            train = None  # Pieces of signals say nothing to a decoder of whole ones.
         started = time.perf_counter()
         answer = adapter.call(decoder.decode, matrix, *readings[1:], train, prior=self.prior)
         self.seconds += time.perf_counter() - started

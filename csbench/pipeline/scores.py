@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from csbench.core import contracts
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.linalg import norms
 from csbench.core.signals import Signals
-from csbench.core.types import Config, Recovery
+from csbench.core.types import Config
 from csbench.data.pieces import filled
 from csbench.data.scale import blanks
 from csbench.plugins import adapter
@@ -63,6 +64,12 @@ def errors(originals: np.ndarray, recovered: np.ndarray, level: np.ndarray, peak
     }
 
 
+def squared_errors(originals: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """Each signal's mean."""
+    squares = np.abs(originals - guess) ** 2
+    return (np.nanmean if np.isnan(squares).any() else np.mean)(squares, axis=(1, 2, 3))
+
+
 def similarity(original: np.ndarray, recovered: np.ndarray, peak: float) -> float:
     """The SSIM of one image's magnitudes, or NaN if it is too small for that."""
     from skimage.metrics import structural_similarity
@@ -70,9 +77,11 @@ def similarity(original: np.ndarray, recovered: np.ndarray, peak: float) -> floa
     if min(original.shape[1:]) < SSIM_WINDOW:
         return np.nan
     pair = [np.abs(image) if np.iscomplexobj(image) else image for image in (original, recovered)]
-    local = structural_similarity(
-        filled(pair[0]) / peak, pair[1] / peak, data_range=1, channel_axis=0, full=True
-    )[1]
+    first, second = filled(pair[0]) / peak, pair[1] / peak
+    # Far from zero only the differences count, and a variance would drown in rounding.
+    far = first.mean() - np.clip(first.mean(), -1e3, 1e3)
+    options = {"data_range": 1, "channel_axis": 0, "full": True}
+    local = structural_similarity(first - far, second - far, **options)[1]
     edge = SSIM_WINDOW // 2
     inner = np.where(np.isnan(original), np.nan, local)[:, edge:-edge, edge:-edge]
     return np.nan if np.isnan(inner).all() else float(np.nanmean(inner))
@@ -90,13 +99,15 @@ def own_scores(
     return found
 
 
-def without_degenerate(scores: Scores, tested: Signals) -> tuple[Scores, int]:
-    """So that no one signal decides a mean; and how many are blank.
+def without_degenerate(scores: Scores, tested: Signals, own: list[str]) -> tuple[Scores, int]:
+    """So that no one signal decides a mean; and how many are blank. `own` are the user's.
 
     A constant signal has no score, and a nearly constant one only its MSE. A whole signal that came
     back exactly, where most did not, counts in decibels as the best of the others.
     """
     is_constant, is_faint = blanks(tested)
+    for name in (name for name in own if not np.isfinite(scores[name][~is_faint]).all()):
+        raise InputError(f"The score {name} must be finite for every signal that is not blank.")
     scores = {
         name: np.where(is_constant if name in _ABSOLUTE else is_faint, np.nan, values)
         for name, values in scores.items()
@@ -113,14 +124,12 @@ def means(scores: Scores) -> Config:
     return {name: float(values.mean()) if len(values) else None for name, values in known.items()}
 
 
-def solves(recovery: Recovery) -> tuple[Config, Scores]:
+def solves(statuses: ArrayLike, expected_mse: np.ndarray | None) -> tuple[Config, Scores]:
     """How the decoder says that it went: values for the table, and arrays."""
-    values: Config = {
-        "signals": len(recovery.status),
-        "fallbacks": recovery.status.count("fallback"),
-        "unsolved": sum(status not in ("ok", "fallback") for status in recovery.status),
-    }
-    arrays = {"status": np.array(recovery.status)}
-    if recovery.expected_mse is not None and np.isfinite(mean := recovery.expected_mse.mean()):
-        values["expected_mse"], arrays["expected_mse"] = float(mean), recovery.expected_mse
+    arrays = {"status": (status := np.asarray(statuses))}
+    fallbacks, solved = (np.count_nonzero(status == word) for word in ("fallback", "ok"))
+    values: Config = {"signals": len(status), "fallbacks": fallbacks}
+    values["unsolved"] = len(status) - solved - fallbacks
+    if expected_mse is not None and np.isfinite(mean := expected_mse.mean()):
+        values["expected_mse"], arrays["expected_mse"] = float(mean), expected_mse
     return values, arrays

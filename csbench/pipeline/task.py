@@ -79,7 +79,8 @@ class Task:
             train = replace(train.map(lambda values: values - level), sources=sources)
         if train.is_whole:
             channels, *sides = train.items[0].shape
-            small = (channels, *(max(min(side - 1, PIECE_SIDE), 1) for side in sides))
+            height, width = (max(min(side - 1, PIECE_SIDE), 1) for side in sides)
+            small = channels, height, width
             seed = self.trial.seed_for("pieces")
             train = train if self.trial.block else train.map(filled)
             train = random_pieces(train, self.trial.block or small, self.trial.pieces, seed)

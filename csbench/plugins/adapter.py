@@ -15,6 +15,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.traits import Traits
+from csbench.core.types import Config
 
 # Anything that a user may plug in. Its methods are known only by their names.
 Plugin = Any
@@ -73,7 +74,7 @@ def traits_of(part: Plugin) -> Traits:
         found["learner"] = None
     elif can(learner := attribute(part, "learner"), "learn"):
         found["learner"] = learner
-    elif can(part, "learn"):
+    elif can(part, "learn") and not names_ours(str(attribute(part.learn, "__module__"))):
         found["learner"] = part
     return replace(traits, **found)
 
@@ -104,7 +105,7 @@ def with_image_shape(part: Plugin, image_shape: ImageShape) -> Plugin:
     return part
 
 
-def settings_of(part: Plugin) -> dict[str, object]:
+def settings_of(part: Plugin) -> Config:
     return dict(attribute(part, "__dict__") or {})
 
 

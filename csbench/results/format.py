@@ -104,7 +104,7 @@ def data_hash(data: Signals) -> str:
     sides, layout = [data] if data.test is None else [data, data.test], data.layout
     values = [list(side.named().items()) if side.is_whole else side.vectors for side in sides]
     fields = {"signals": values[0], "test": values[1] if len(sides) > 1 else None}
-    added = {"sources": data.sources, "mask": layout.mask}
+    added: Config = {"sources": data.sources, "mask": layout.mask}
     added |= {f"groups {at}": side.groups for at, side in enumerate(sides)}
     added |= {f"targets {at}": side.targets for at, side in enumerate(sides)}
     if data.is_whole:

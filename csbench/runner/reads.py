@@ -19,6 +19,7 @@ from typing import Any
 
 from csbench.cells.cell import Cell
 from csbench.core.types import Config
+from csbench.pipeline.sensing import Sensing
 from csbench.plugins.objects import file_of, installed_homes
 from csbench.plugins.parts import Part
 from csbench.runner.identity import PACKAGE
@@ -109,6 +110,8 @@ def _parts(fields: Config) -> Iterator[Part]:
             yield from value.family()
         elif isinstance(value, dict):
             yield from _parts(value)
+        elif isinstance(value, Sensing):
+            yield from _parts(vars(value))
 
 
 def _named_paths(settings: Config) -> Iterator[str]:

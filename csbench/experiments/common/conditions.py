@@ -12,6 +12,7 @@ from csbench.core.errors import InputError
 from csbench.core.types import TARGET, Config
 from csbench.experiments.common import keys
 from csbench.noise.converter import MAX_BITS
+from csbench.pipeline.sensing import Sensing
 from csbench.plugins.parts import Part
 
 _POISSON = "csbench.noise.Poisson"
@@ -20,12 +21,10 @@ _COMMON = Part("csbench.noise.CommonVariance", {})
 
 @dataclass(frozen=True, eq=False)
 class Condition:
-    """`model` measures. A designer that asks is told the level of `told` at `told_snr_db`."""
+    """A designer that asks is told the level of `told` at `told_snr_db`."""
 
     labels: Config
-    model: Part
-    snr_db: float
-    bits: float
+    sensing: Sensing
     told: Part
     told_snr_db: float
 
@@ -52,7 +51,7 @@ def conditions(
         labels = {"photons": noise.settings["photons"]} if is_light else {"snr_db": snr_db}
         labels |= {"bits": bits} if has_converter else {}
         told = (noise, snr_db) if design_snr_db is None else (_COMMON, design_snr_db)
-        found.append(Condition(labels, noise, snr_db, bits, *told))
+        found.append(Condition(labels, Sensing(noise, snr_db, bits), *told))
     return found
 
 

@@ -11,7 +11,7 @@ from csbench.plugins import adapter
 from csbench.plugins.parts import Part, describe
 
 # From a key and its value, as YAML holds it, to the value checked and converted.
-Reader = Callable[[str, Any], object]
+Reader = Callable[[str, Any], Any]
 
 MAX_CANDIDATES = 1000
 _NOT_TUNABLE = (
@@ -37,7 +37,7 @@ def optional(read: Reader) -> Reader:
 
 
 def number(**limits: float) -> Reader:
-    return partial(validate.number, **limits)
+    return lambda key, value: validate.number(key, value, **limits)
 
 
 def unless_auto(**limits: float) -> Reader:
