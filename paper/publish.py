@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from csbench import experiments, load_results, report
-from csbench.report.table import frame_as_csv
 from csbench.results import table
 from csbench.results.folders import Folder
 from csbench.results.format import MANIFEST, read_manifest
@@ -72,7 +71,7 @@ class Publication:
     def _add_table(self, name: str, path: str, frame: pd.DataFrame) -> None:
         rounded = frame.map(lambda v: float(f"{v:.{DIGITS}g}") if isinstance(v, float) else v)
         self.tables[name] = rounded
-        self.files[path] = frame_as_csv(rounded)
+        self.files[path] = report.Table(name, "", "", rounded, []).as_csv()
 
 
 def _nesting(folder: Path, rows: pd.DataFrame) -> pd.DataFrame:

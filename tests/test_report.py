@@ -26,10 +26,12 @@ from report_folders import (
     write_signals,
 )
 
+import csbench
 from csbench import report
 from csbench.core.layout import Layout
 from csbench.report.figures.style import BUILT_IN, styles
 from csbench.report.kinds.recovery import RecoveryReport
+from csbench.report.kinds.ric import RicReport
 from csbench.report.view import View
 from csbench.results import report_files
 from csbench.results.folders import Folder
@@ -240,6 +242,17 @@ def test_every_score_is_drawn_as_it_is_on_every_figure(tmp_path, score):
     assert len(figure.legends[0].texts) == len(figure.axes[0].lines)
 
 
+def test_every_score_of_a_matrix_is_drawn_as_it_is(tmp_path):
+    settings = {"designers": ["pca", "gaussian"], "rows": [2, 4], "trials": 1, "floor_trials": 0}
+    signals = np.random.default_rng(0).random((20, 8))
+    rows = csbench.run("ric", data=signals, **settings, report=False, out=tmp_path / "o").trials
+    for score in RicReport.other_scores:
+        (picture,) = report.pictures(load([tmp_path / "o"], View(score=score)).studies[0], limit=1)
+        expected = rows.pivot_table(score, "designer", "rows", sort=False)
+        assert picture.name == f"{score}_rows"
+        np.testing.assert_allclose(on_axes(picture.figure.axes[0], "y"), expected)
+
+
 def test_negative_decibels_are_drawn_against_the_noise_and_the_rows(tmp_path):
     places = [{"rows": rows, "snr_db": snr} for rows in (3, 6) for snr in (10.0, 20.0)]
     methods = [ONE[0] | place | {"gain": 0.6 + n / 10} for n, place in enumerate(places)]
@@ -347,6 +360,7 @@ def test_any_swept_key_can_be_the_x_axis_or_the_panels(tmp_path):
     assert "data.path = 007" in texts(drawn(folder, panels="data.path")["ric"])
 
 
+@pytest.mark.filterwarnings("ignore:Glyph")  # No font for Chinese need be installed.
 def test_awkward_labels_and_many_methods_leave_figures_clean(tmp_path):
     labels = [*LABELS, *list(BUILT_IN["designer"])[:8]]
     folder = write_run(tmp_path / "run", designer=labels, rows=[10], trial=[0])

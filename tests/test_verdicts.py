@@ -294,6 +294,9 @@ def test_a_sweep_of_blocks_shows_what_each_really_measured(no_figures):
     assert "| true ratio |" in tables["summary"]
     assert "the true ratio is 0.25 to 0.64 where 0.25 was asked for" in tables["page"]
     assert set(pd.read_csv("o/tables/ranking.csv")["block"]) == {2, 8}
+    for path in Path("o").rglob("trials.csv"):  # Releases stored no true ratio.
+        pd.read_csv(path, dtype=str).drop(columns="true_ratio").to_csv(path, index=False)
+    assert tables_of(Path("o"))["comparison"] == tables["comparison"]
 
 
 def shortlist(folder, **options):

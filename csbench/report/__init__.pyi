@@ -18,8 +18,7 @@ from .figures.scores import ric_curves as ric_curves
 from .figures.scores import score_curves as score_curves
 from .figures.shortlist import shortlist as shortlist
 from .figures.signals import flat_recoveries as flat_recoveries
-from .figures.signals import matrix_rows as matrix_rows
-from .figures.signals import sensor_maps as sensor_maps
+from .figures.signals import matrix_figures as matrix_figures
 from .figures.signals import whole_recoveries as whole_recoveries
 from .loading import Collection as Collection
 from .loading import load as load

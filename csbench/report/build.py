@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from csbench import report
-from csbench.report import caveats, formatting, rankings, summaries
+from csbench.report import formatting, rankings, summaries
+from csbench.report.caveats import problems
 from csbench.report.formatting import counted, joined, one_line
 from csbench.report.loading import Collection
 from csbench.report.study import Study
@@ -25,7 +26,7 @@ class Section:
 
     def __init__(self, study: Study, prefix: str) -> None:
         self.study, self.prefix, shown = study, prefix, study.presentation
-        self.notices = [*shown.warnings(study), summaries.protocol_note(study), _problems(study)]
+        self.notices = [*shown.warnings(study), summaries.protocol_note(study), problems(study)]
         self.ranking, self.findings = shown.rankings(study)
         self.findings += shown.remarks(study)
         self.summary = [*shown.summary(study), *summaries.failures(study)]
@@ -69,7 +70,7 @@ def write_report(collection: Collection, out: Folder) -> None:
 
 def notebook_summary(study: Study) -> str:
     shown = study.presentation
-    said = [*shown.warnings(study), *_findings(study), *shown.remarks(study), _problems(study)]
+    said = [*shown.warnings(study), *_findings(study), *shown.remarks(study), problems(study)]
     table, figures = shown.summary(study)[0], pictures(study, 1)
     return _html("notebook", sentences=said, table=table, limit=TERMINAL_LINES, figures=figures)
 
@@ -100,16 +101,12 @@ def _paragraphs(collection: Collection) -> Iterator[str]:
             kept = [column for column in main.columns if column.heading not in summaries.PROBLEMS]
             yield f"{replace(main, columns=kept).as_text(TERMINAL_LINES)}\n{_wrapped(main.caption)}"
             others += summaries.tuning_table(study)
-            yield from (table.in_brief or table.as_text(TERMINAL_LINES // 2) for table in others)
+            yield from (table.as_text(TERMINAL_LINES // 2) for table in others)
         yield "\n".join(map(_wrapped, _findings(study)))
         yield "\n".join(map(_wrapped, study.presentation.remarks(study)))
-        yield _wrapped(_problems(study))
+        yield _wrapped(problems(study))
     if collection.waiting:
         yield f"Not run yet: {counted(len(collection.waiting), 'job')}."
-
-
-def _problems(study: Study) -> str:
-    return " ".join(caveats.problems(study))
 
 
 def _findings(study: Study) -> list[str]:

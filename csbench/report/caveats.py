@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from csbench.report.formatting import counted, listed, name_of, span, spelled
+from csbench.report.formatting import joined, listed, name_of, span, spelled
 from csbench.report.study import Study, off_ratio
 from csbench.report.summaries import FINISHED, design_rows, tallies
 
@@ -139,27 +139,26 @@ def _picking(study: Study) -> Iterator[str]:
         yield f"Picking the best {swept[0]} {fault} write '{swept[0]}={{candidates:[...]}}'."
 
 
-def problems(study: Study) -> Iterator[str]:
+def problems(study: Study) -> str:
     """What went wrong, or is not done."""
     totals, rows = tallies(study.rows, ["_source"]).sum(), study.rows
-    for name, fate in (("failed", "failed"), ("pending", "are not computed yet")):
-        if totals[name]:
-            yield f"{totals[name]:,} of {len(rows):,} rows {fate}."
-    if 0 < totals["trials_ok"] < len(rows):
-        yield "The means leave them out, which may flatter a method."
-        if totals["failed"]:
-            yield "In rankings and verdicts, a failure loses."
+    fates = (("failed", "failed"), ("pending", "are not computed yet"))
+    said = [f"{totals[key]:,} of {len(rows):,} rows {fate}." for key, fate in fates if totals[key]]
+    if said and totals["trials_ok"]:
+        said.append("The means leave them out, which may flatter a method.")
+        said.append("In rankings and verdicts, a failure loses." if totals["failed"] else "")
         if study.baseline and study.baseline not in set(rows.query("status == 'ok'")[study.role]):
-            yield f"The baseline, {study.baseline}, has no results: set another."
+            said.append(f"The baseline, {study.baseline}, has no results: set another.")
     if totals.get("unconverged"):
         designs = design_rows(study)[0].dropna(subset="designer_status")
         stopped = designs[~designs["designer_status"].isin(FINISHED)]
         tally = stopped.groupby(["designer", "designer_status"], sort=False).size()
         named = listed(f"{name}: {status} × {n}" for (name, status), n in tally.items())
-        yield f"{len(stopped):,} of {len(designs):,} designs stopped before converging ({named})."
-    for name, fate in (
+        said.append(f"{len(stopped):,} of {len(designs):,} designs did not converge ({named}).")
+    for key, fate in (
         ("unsolved", "were not solved; their answers count in the means"),
         ("fallbacks", "were solved again through cvxpy"),
     ):
-        if totals.get(name):
-            yield f"{totals[name]:,} of {counted(totals['signals'], 'signal')} {fate}."
+        if totals.get(key):
+            said.append(f"{totals[key]:,} of {totals['signals']:,} signals {fate}.")
+    return joined(*said)

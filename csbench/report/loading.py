@@ -94,7 +94,7 @@ def _completed(source: Source, rows: pd.DataFrame) -> pd.DataFrame:
     ):
         rows = rows.assign(zero_level=source.config["zero_level"])
     if "true_ratio" not in rows and source.data and "designer" in rows:
-        length = source.data.get("length")
+        length = source.data["length"]
         ratio = pd.to_numeric(rows["rows"]) / length if length else rows["ratio"]
         if "complex_matrix" in rows and not source.data.get("is_complex"):
             ratio = ratio * (1 + rows["complex_matrix"].eq(True))
@@ -145,7 +145,9 @@ def _study(
         words = ("free", "rows", "search")
         rows["budget"] = rows["budget"].map(lambda text: text if text in words else float(text))
     study = Study(kind, presentation, tuple(grid), rows, outer, sources, view)
-    rows = _in_order(_without_repeats(study), study.keys)
+    rows = _without_repeats(study)
+    order = [pd.Index(ordered_levels(rows[k])).get_indexer(rows[k]) for k in (*study.keys, "trial")]
+    rows = rows.iloc[np.lexsort(order[::-1])].reset_index(drop=True)
     beside = rows.groupby([*study.without(*METHODS), "trial"], sort=False)["true_ratio"]
     usual = beside.transform("quantile", 0.5, interpolation="lower")
     return replace(study, rows=rows.assign(_unequal=differ(rows["true_ratio"], usual)))
@@ -213,8 +215,3 @@ def _without_repeats(study: Study) -> pd.DataFrame:
         add_origin(study.roles[0 if score.startswith("ric") else -1], pd.Series(~same))
     best_first = rows.iloc[np.lexsort([rows.isna().sum(axis=1), rows["status"] != "ok"])]
     return best_first.drop_duplicates(place).sort_index()
-
-
-def _in_order(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    places = [pd.Index(ordered_levels(rows[k])).get_indexer(rows[k]) for k in (*keys, "trial")]
-    return rows.iloc[np.lexsort(places[::-1])].reset_index(drop=True)

@@ -7,8 +7,6 @@ from typing import ClassVar
 
 from csbench import report
 
-HIGHER_IS_BETTER = {"psnr_db", "exact_rate", "ssim", "output_snr_db"}
-
 
 class Presentation:
     """A title, a grid and a score are enough for a summary, rankings and a figure."""

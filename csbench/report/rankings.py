@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import replace
 
 import pandas as pd
 
@@ -143,7 +142,4 @@ def target_table(study: Study) -> list[Table]:
         f"RIC is at most {target:g}."
     )
     frame = frame.assign(target_ric=target)
-    table = keyed(study, "fewest_rows", "Fewest rows for the target", caption, frame, columns)
-    if "rows_ric" in frame and (frame["rows_ric"] == NOT_REACHED).all():
-        return [replace(table, in_brief=f"Training RIC ≤ {target:g}: not reached by any designer.")]
-    return [table]
+    return [keyed(study, "fewest_rows", "Fewest rows for the target", caption, frame, columns)]

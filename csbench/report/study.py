@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from csbench.core.layout import Layout
+from csbench.pipeline.scores import HIGHER_IS_BETTER
 from csbench.report.formatting import Level, setting, span, spelled
-from csbench.report.presentation import HIGHER_IS_BETTER, Presentation
+from csbench.report.presentation import Presentation
 from csbench.report.statistics import differ
 from csbench.report.view import View
 from csbench.results.folders import Folder
@@ -187,7 +188,7 @@ class Study:
         return {name: is_higher for scores in found for name, is_higher in scores.items()}
 
     def higher_is_better(self, score: str) -> bool:
-        return self.plug_in_scores.get(score, score in HIGHER_IS_BETTER)
+        return (HIGHER_IS_BETTER | self.plug_in_scores).get(score, False)
 
     @cached_property
     def samples(self) -> pd.DataFrame:
@@ -227,12 +228,12 @@ class Study:
         return load_array(self.sources[row["_source"]].root, row.get(column), name)
 
     def sensors(self, row: Record) -> dict[str, np.ndarray]:
-        """Their numbers and positions, if each row of the matrix reads one value of a signal."""
+        """Their numbers and positions, if no row of the matrix reads more than one value."""
         matrix = self.array(row, "matrix")
-        if matrix is None or (np.count_nonzero(matrix, axis=1) != 1).any():
+        if matrix is None or np.count_nonzero(matrix, axis=1).max() != 1:
             return {}
         layout = self.sources[row["_source"]].layout_of(matrix.shape[1])
-        return {"sensor": np.arange(len(matrix))} | layout.positions(matrix.nonzero()[1])
+        return {"sensor": matrix.nonzero()[0]} | layout.positions(matrix.nonzero()[1])
 
 
 def ordered_levels(column: pd.Series) -> list[Level]:

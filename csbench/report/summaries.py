@@ -12,12 +12,13 @@ from csbench.report.table import Column, Table, count, number, text
 INTERVALS = "Means over trials, ± half the 95% interval."
 FINISHED = ("ok", "converged")
 CHOSEN = "the chosen pair"
-_QUANTILES = {
+_DESIGN_HEADINGS = {"ric_median": "median RIC", "ric_test_median": "median held-out RIC"} | {
     f"{kind}_{level}{suffix}": joined(side, kind.removeprefix("distortion"), heading)
     for kind in ("distortion", "centred")
     for suffix, side in (("", ""), ("_test", "held-out"))
     for level, heading in (("median", "median"), ("p90", "90%"), ("p99", "99%"))
 }
+_DESIGN_HEADINGS |= {"coherence": "coherence", "rank": "rank", "energy_used": "energy used"}
 _TIMINGS = {
     "design_seconds": "design (s)",
     "prior_seconds": "learn the prior (s)",
@@ -32,7 +33,7 @@ def keyed(
 ) -> Table:
     """A table led by the keys that vary. Those that do not are named once, in the caption.
 
-    What its scores cannot be read without is added: the true ratio, and the peak.
+    What its scores need beside them is added: the true ratio, the peak, and any problems.
     """
     rows, keys = study.rows, [key for key in study.keys if key in frame]
     shown = [key for key in keys if key in (*study.varying(), study.role)]
@@ -44,9 +45,10 @@ def keyed(
             frame = frame.merge(rows.groupby(keys, sort=False)[column].mean(), "left", on=keys)
     if "true_ratio" in frame and (len(off_ratio(rows)) or rows["_unequal"].any()):
         lead.append(count("true_ratio", digits=3))
+    lead += columns + [count(c) for c in PROBLEMS if c in frame and frame[c].any()]
     setting = f"Setting: {described(fixed, rows)}." if fixed else ""
     caption = joined(setting, caption, peak, protocol_note(study))
-    return Table(name, title, caption, frame, lead + columns)
+    return Table(name, title, caption, frame, lead)
 
 
 def peak_note(study: Study, *scores: str) -> str:
@@ -96,10 +98,6 @@ def tallies(rows: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     return totals.astype(int).reset_index(drop=True)
 
 
-def problem_columns(frame: pd.DataFrame) -> list[Column]:
-    return [count(name) for name in PROBLEMS if name in frame and frame[name].any()]
-
-
 def design_rows(study: Study) -> tuple[pd.DataFrame, list[str]]:
     """One row for each matrix, and the keys that place it."""
     keys = study.without(*study.presentation.sharing_a_matrix)
@@ -139,7 +137,7 @@ def summary(
         columns += [number("difference", f"minus {rival(study)}", True, main), text("verdict")]
         caption += f" The difference is in {name_of(main)}, paired by {study.unit}"
         caption += "." if study.unit == "trial" else ", ± half the 95% interval."
-    return keyed(study, "summary", "Summary", caption, frame, columns + problem_columns(frame))
+    return keyed(study, "summary", "Summary", caption, frame, columns)
 
 
 def floor_covers_all_trials(rows: pd.DataFrame) -> bool:
@@ -179,21 +177,14 @@ def means_table(study: Study, name: str, title: str, headings: Mapping[str, str]
     return [keyed(study, name, title, INTERVALS, frame, columns)] if columns else []
 
 
-def design_table(study: Study) -> list[Table]:
-    if not study.has("ric"):
-        return []
-    rows, keys = design_rows(study)
-    plain = {"coherence": "coherence", "rank": "rank", "energy_used": "energy used"}
-    frame = means(rows, keys, ["ric", "ric_test", *_QUANTILES, *plain])
-    headings = {"ric_median": "median RIC", "ric_test_median": "median held-out RIC"}
-    headings |= _QUANTILES | plain
+def design_table(study: Study) -> Iterator[Table]:
+    frame = means(*design_rows(study), ["ric", "ric_test", *_DESIGN_HEADINGS])
     caption = (
-        "The RIC's median over trials; then means over trials of the quantiles of "
-        "|gain − 1|, the coherence, the rank and the energy. Centred: rescaled to a median "
-        "training gain of 1."
+        "The RIC's median over trials; then means over trials of the quantiles of |gain − 1|, the "
+        "coherence, the rank and the energy. Centred: rescaled to a median training gain of 1."
     )
-    columns = numbers(frame, headings, bare=True)
-    return [keyed(study, "designs", "Distortion", caption, frame, columns)]
+    if columns := numbers(frame, _DESIGN_HEADINGS, bare=True):
+        yield keyed(study, "designs", "Distortion", caption, frame, columns)
 
 
 def tuning_table(study: Study) -> Iterator[Table]:
@@ -229,6 +220,6 @@ def timings(study: Study) -> Iterator[Table]:
 def failures(study: Study) -> Iterator[Table]:
     keys = [*study.roles, "status", "cause"]
     if len(failed := study.rows[statistics.has_failed(study.rows)].reindex(columns=keys)):
-        frame = failed.fillna("").groupby(keys, sort=False).size().reset_index(name="failed")
+        frame = failed.groupby(keys, sort=False, dropna=False).size().reset_index(name="failed")
         columns = [*map(text, keys), count("failed", "rows")]
         yield Table("failures", "Failures", "The tracebacks are in failures.log.", frame, columns)

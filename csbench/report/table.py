@@ -56,17 +56,13 @@ def number(name: str, heading: str | None = None, signed: bool = False, score: s
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The CSV holds all of `frame`, with every digit; the other forms show `columns`.
-
-    A terminal shows `in_brief` in its place, where a sentence says as much.
-    """
+    """The CSV holds all of `frame`, with every digit; the other forms show `columns`."""
 
     name: str
     title: str
     caption: str
     frame: pd.DataFrame
     columns: list[Column]
-    in_brief: str = ""
 
     def lines(self, limit: int = MAX_LINES) -> list[list[str]]:
         shown = self.frame.head(limit).to_dict("records")
@@ -77,7 +73,8 @@ class Table:
         return f"... and {more:,} more lines, which the CSV file has." if more > 0 else ""
 
     def as_csv(self) -> str:
-        return frame_as_csv(self.frame)
+        cells = self.frame.astype(object).where(self.frame.notna(), None)
+        return csv_text(list(cells.columns), cells.to_dict("records"))
 
     def as_markdown(self) -> str:
         headings = [_markdown(column.heading) for column in self.columns]
@@ -106,11 +103,6 @@ class Table:
         ]
         shown = ["  ".join(map(format, line, forms)).rstrip() for line in lines]
         return "\n".join([*shown, self.omitted(limit)]).rstrip()
-
-
-def frame_as_csv(frame: pd.DataFrame) -> str:
-    cells = frame.astype(object).where(frame.notna(), None)
-    return csv_text(list(cells.columns), cells.to_dict("records"))
 
 
 def _markdown(cell: str) -> str:

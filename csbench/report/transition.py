@@ -8,7 +8,7 @@ import scipy
 
 from csbench.report.statistics import half_width
 from csbench.report.study import Study, groups
-from csbench.report.summaries import keyed, numbers, problem_columns, tallies
+from csbench.report.summaries import keyed, numbers, tallies
 from csbench.report.table import Table, number
 from csbench.theory import donoho_tanner
 
@@ -30,9 +30,7 @@ def half_success(ratios: np.ndarray, successes: np.ndarray, attempts: np.ndarray
         return design.T @ (expected - successes) + penalty @ weights
 
     weights = scipy.optimize.root(gradient, np.zeros(2), method="lm", tol=1e-14).x
-    if weights[1] >= 0:
-        return math.nan
-    crossing = ratios.mean() - weights[0] / weights[1]
+    crossing = ratios.mean() - weights[0] / weights[1] if weights[1] < 0 else math.nan
     return float(crossing) if ratios.min() <= crossing <= ratios.max() else math.nan
 
 
@@ -42,9 +40,8 @@ def fitted_transition(study: Study) -> pd.DataFrame:
     Both are taken at the m and k that were used, that is, after rounding: `m_over_n` is that ratio.
     """
     keys = study.without("sparsity_ratio")
-    scored = study.rows.dropna(subset="exact_rate") if study.has("exact_rate") else study.rows[:0]
     # Ratios that round to one k were given the very same signals.
-    scored = scored.drop_duplicates([*keys, "sparsity", "trial"])
+    scored = study.rows.query("status == 'ok'").drop_duplicates([*keys, "sparsity", "trial"])
     lines = []
     for place, rows in groups(scored, keys):
         config, count = study.sources_of(rows)[0].config, int(rows["rows"].iloc[0])
@@ -67,19 +64,18 @@ def transition_table(study: Study) -> Table:
         "The k/m at which a logistic fit gives 50% exact recovery, ± half the 95% interval; "
         "a dash where that lies outside the grid."
     )
-    return keyed(study, "summary", "Summary", caption, frame, columns + problem_columns(frame))
+    return keyed(study, "summary", "Summary", caption, frame, columns)
 
 
 def _fit(rows: pd.DataFrame) -> dict[str, float]:
     """The interval is a jackknife's over trials, as the signals of one trial share a matrix."""
-    ratios, level = np.unique(rows["sparsity"] / rows["rows"], return_inverse=True)
-    group = np.unique(rows["trial"], return_inverse=True)[1] % JACKKNIFE_GROUPS
-    count = group.max() + 1
-    cell, cells = group * len(ratios) + level, count * len(ratios)
-    weights = (rows["exact_rate"] * rows["signals"], rows["signals"])
-    tallies = np.stack([np.bincount(cell, w, cells).reshape(count, -1) for w in weights], axis=1)
-    total = tallies.sum(axis=0)
-    estimate = half_success(ratios, *total)
-    others = [half_success(ratios, *(total - tally)) for tally in tallies]
-    half = float(half_width(np.sqrt((count - 1) * np.var(others)), count))
-    return dict(zip(_FIT, (estimate, estimate - half, estimate + half), strict=True))
+    rows = rows.assign(ratio=rows["sparsity"] / rows["rows"]).eval("exact = exact_rate * signals")
+
+    def estimate(part: pd.DataFrame) -> float:
+        totals = part.groupby("ratio")[["exact", "signals"]].sum()
+        return half_success(*totals.reset_index().to_numpy().T)
+
+    group, middle = rows["trial"].rank(method="dense") % JACKKNIFE_GROUPS, estimate(rows)
+    others = [estimate(rows[group != each]) for each in sorted(set(group))]
+    half = float(half_width(np.sqrt((len(others) - 1) * np.var(others)), np.array(len(others))))
+    return dict(zip(_FIT, (middle, middle - half, middle + half), strict=True))

@@ -17,7 +17,6 @@ import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.cm import ScalarMappable
 from matplotlib.layout_engine import ConstrainedLayoutEngine
@@ -87,13 +86,9 @@ def mark_numbers(axis: Axis, count: int = 6) -> None:
 
 
 class Figure(matplotlib.figure.Figure):
-    """It keeps the house style wherever it is saved or shown, with or without pyplot."""
+    """It keeps the house style wherever it is saved, and shows in a notebook without pyplot."""
 
     fonts: list[str]
-
-    def draw(self, renderer: RendererBase) -> None:
-        with house_style(self.fonts):
-            super().draw(renderer)
 
     def savefig(self, *arguments: Any, **options: Any) -> None:
         with house_style(self.fonts):
@@ -169,7 +164,7 @@ class Canvas:
             figure.suptitle(wrapped(page.title, room, 3))
         if note := wrapped(page.note, 1.2 * room, 6):
             figure.supxlabel(note, x=0.05 / self.width, ha="left", size=6.5, color="#444444")
-        engine = ConstrainedLayoutEngine(w_pad=0.05, h_pad=0.03, wspace=0, hspace=0)
+        engine = ConstrainedLayoutEngine(w_pad=0.05, h_pad=0.04, wspace=0, hspace=0)
         engine.execute(figure)
         across, down = self.axes[0].get_position(True).size * figure.get_size_inches()
         spare = self.lines * (down - (self.height or min(self.aspect * across, 3.2)))

@@ -20,7 +20,8 @@ MAX_MARKERS = 12
 # Values this far below the largest are rounding errors, which would flatten all the others.
 LOG_DEPTH = 1e-12
 LOG_SCORES = ("mse", "prd")
-_AXIS_NAMES = {"ratio": "True ratio", "rows": "Rows", "sent": "Bits for each real value"}
+_AXIS_NAMES = {"ratio": "True ratio", "rows": "Rows", "_sent": "Bits for each real value"}
+_AXIS_NAMES |= {"budget": "Energy", "epsilon": "Perturbation ε"}
 
 
 class Curve(NamedTuple):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from csbench.report.figures.canvas import Canvas, Picture, mark_numbers, wrapped
 from csbench.report.figures.facets import pages
+from csbench.report.figures.scores import scored
 from csbench.report.figures.style import styles
 from csbench.report.formatting import joined
 from csbench.report.study import Study
@@ -22,9 +23,7 @@ _SIDES = {"gains": "training", "gains_test": "held out"}
 
 
 def gain_distributions(study: Study) -> Iterator[Picture]:
-    if not study.has("ric"):
-        return
-    rows, look = study.rows.dropna(subset="ric"), styles(study, "designer")
+    rows, look = scored(study, "ric"), styles(study, "designer")
     if study.view.panels != "rows":
         rows = rows[rows["rows"] == rows["rows"].max()]
     has_test, (shares, thicknesses) = study.has("ric_test"), np.array(list(_BARS.values())).T

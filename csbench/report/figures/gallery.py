@@ -71,10 +71,7 @@ def gallery(
         for axes, tile in zip(canvas.axes, tiles, strict=True):
             axes.spines[:].set(visible=True, color="#bbbbbb", linewidth=0.4)
             if tile.label:
-                across = joined(wrapped(tile.label, 1.3), axes.get_ylabel(), by="\n")
-                axes.set_ylabel(across, size=7)
-                if not map_axes(layout):
-                    axes.yaxis.label.set(rotation=0, ha="right", va="center")
+                axes.set_ylabel(wrapped(tile.label, 1.3), rotation=0, ha="right", va="center")
         yield canvas.finished(name + "_phase" * (what == "phase"))
 
 
@@ -106,11 +103,13 @@ def draw_grid(canvas: Canvas, axes: Axes, layout: Layout, pixels: np.ndarray, sh
         axes.pcolormesh(x, y, pixels, cmap=shades, vmin=0, vmax=1, rasterized=True)
         mark_numbers(axes.xaxis, 4)
         mark_numbers(axes.yaxis, 4)
-        canvas.label(*(wrapped(name, 1.3, 1) for name in points))
+        if axes is canvas.axes[-1]:
+            canvas.label(next(iter(points)), wrapped([*points][1], 1.05))
         aspect = len(np.unique(y)) / len(np.unique(x))
     else:
-        axes.imshow(pixels, shades, vmin=0, vmax=1, interpolation="none")
-        axes.set(xticks=[], yticks=[], anchor="N")
+        smooth = "antialiased" if len(pixels) > 100 else "none"
+        axes.imshow(pixels, shades, vmin=0, vmax=1, interpolation=smooth)
+        axes.set(xticks=[], yticks=[], anchor="N", fc="#c9d3de" if shades == "gray" else "white")
         aspect = pixels.shape[0] / pixels.shape[1]
     canvas.aspect = max(canvas.aspect, aspect, 0.1)
 

@@ -11,6 +11,7 @@ from matplotlib.colors import LinearSegmentedColormap
 from csbench.report import statistics
 from csbench.report.figures.canvas import Canvas, Picture, mark_numbers
 from csbench.report.figures.facets import pages
+from csbench.report.figures.scores import scored
 from csbench.report.figures.style import SOLID, Style, styles
 from csbench.report.study import Study
 from csbench.report.transition import fitted_transition
@@ -22,8 +23,6 @@ _SHADES = LinearSegmentedColormap.from_list("success", ["#f7f7f7", "#8fbfe0"])
 
 
 def transition_map(study: Study) -> Iterator[Picture]:
-    if not study.has("exact_rate"):
-        return
     keys, look = study.without("undersampling", "sparsity_ratio"), styles(study, study.role)
     fits, grid = fitted_transition(study), np.linspace(0.01, 0.995, 50)
     caption = (
@@ -31,7 +30,7 @@ def transition_map(study: Study) -> Iterator[Picture]:
         "measurements. Bars are 95% intervals of the fit. Donoho and Tanner's curve is for ℓ1 "
         "recovery with Gaussian matrices as n grows."
     )
-    for page in pages(study, study.rows.dropna(subset="exact_rate"), keys, max_panels=9):
+    for page in pages(study, scored(study, "exact_rate"), keys, max_panels=9):
         canvas = Canvas(page.about(caption), columns=min(page.columns, 3))
         for axes, (_, rows) in zip(canvas.axes, page.panels, strict=True):
             label, config = rows[study.role].iloc[0], study.sources_of(rows)[0].config

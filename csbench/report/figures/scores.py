@@ -18,12 +18,11 @@ from csbench.report.summaries import floor_covers_all_trials, peak_note
 _SUFFIXES = {"snr_db": "_snr", "rows": "_rows", "photons": "_photons"}
 
 
-def scored(study: Study, score: str, x: str) -> pd.DataFrame:
-    """The rows of the curves along `x` that have a point."""
-    if not study.has(score):
-        return study.rows[:0]
+def scored(study: Study, score: str, x: str | None = None) -> pd.DataFrame:
+    """The rows that have the score, and the gaps between them along `x`."""
+    has_score = np.isfinite(study.rows.reindex(columns=[score])[score])
     others = [study.rows[key] for key in (*study.without(x), "_source")]
-    return study.rows[np.isfinite(study.rows[score]).groupby(others).transform("any")]
+    return study.rows[has_score.groupby(others).transform("any")]
 
 
 def x_key(study: Study, *preferred: str, never: str | None = None) -> str:
@@ -57,9 +56,7 @@ def ric_curves(study: Study) -> Iterator[Picture]:
     x, has_test = x_key(study, "rows", "budget"), study.has("ric_test")
     caption = "The RIC, max |gain − 1| over the secants; lower is better."
     if study.has("ric_floor"):
-        caption += " On the training secants, no matrix of that energy beats the lower bound."
-        if not floor_covers_all_trials(study.rows):
-            caption += " It is drawn only where floor_trials covers all the trials."
+        caption += " No training RIC beats the lower bound, drawn where every trial has one."
     for page in _pages(study, "ric", x, 4 if has_test else MAX_PANELS):
         panels, curves = [], []
         for heading, rows in page.panels:
@@ -98,7 +95,7 @@ def bit_curves(study: Study, score: str) -> Iterator[Picture]:
     if "bits" not in study.keys:
         return
     x, look = study.key_named("rows") or "rows", in_order(study.levels["bits"])
-    rows = scored(study, score, x).query("bits < inf").eval("sent = true_ratio * bits")
+    rows = scored(study, score, x).query("bits < inf").eval("_sent = true_ratio * bits")
     caption = (
         f"{capitalised(name_of(score))} against the bits sent, with a curve for each depth of the "
         "converter. At a given total, the best curve is the depth to use."
@@ -106,9 +103,9 @@ def bit_curves(study: Study, score: str) -> Iterator[Picture]:
     for page in pages(study, rows, study.without(x, "bits")):
         curves = [
             [
-                Curve.of(setting(depth), look[depth["bits"]], part, x, score, at="sent")
+                Curve.of(setting(depth), look[depth["bits"]], part, x, score, at="_sent")
                 for depth, part in groups(panel.rows, ["bits"])
             ]
             for panel in page.panels
         ]
-        yield draw(page.about(caption), curves, f"{score}_bits", "sent", score)
+        yield draw(page.about(caption), curves, f"{score}_bits", "_sent", score)

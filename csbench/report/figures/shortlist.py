@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from csbench.report.figures.canvas import Canvas, Picture, mark_numbers, wrapped
 from csbench.report.figures.curves import LOG_SCORES
 from csbench.report.figures.facets import pages
+from csbench.report.figures.scores import scored
 from csbench.report.figures.style import REFERENCE, Style
 from csbench.report.formatting import name_of
 from csbench.report.study import METHODS, Study
@@ -15,9 +16,7 @@ _CAPTION = "Each pair's score, in the order of the choice on validation signals.
 
 def shortlist(study: Study) -> Iterator[Picture]:
     """Sorted by the score on validation signals, since that is what may choose."""
-    if not study.scores:
-        return
-    score, rows = study.scores[0], study.rows.dropna(subset=study.scores[0])
+    rows = scored(study, score := [*study.scores, "mse"][0])
     for page in pages(study, rows, study.without(*METHODS), max_panels=1, max_methods=len(rows)):
         means = page.rows.groupby(study.roles, sort=False).mean(numeric_only=True)
         for column in means.dropna(axis=1, how="all").filter(regex="_validation$"):

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from csbench.core.layout import Layout
 from csbench.report.figures.canvas import Canvas, Picture
 from csbench.report.figures.facets import Page, columns_for, pages
 from csbench.report.figures.gallery import Tile, draw_grid, gallery, map_axes
@@ -13,16 +14,15 @@ from csbench.report.figures.style import styles
 from csbench.report.study import Record, Study
 
 MAX_METHODS, MAX_SMALL, MAX_LARGE, MAX_NUMBERED, TRACE_VALUES = 15, 8, 3, 50, 1500
-_AFTER_THE_MATRIX = ["decoder", "snr_db", "photons", "bits"]
 _PICKED = ("budget", "ratio", "rows", "snr_db", "photons", "bits")
 
 
-def _pages(study: Study, column: str, ignored: list[str], pick: bool = True) -> Iterator[Page]:
+def _pages(
+    study: Study, column: str, ignored: tuple[str, ...] = (), pick: bool = True
+) -> Iterator[Page]:
     """Of the first trial. `pick` keeps one setting for each run and swept value: the first energy,
     and the most rows and SNR."""
-    if not study.has(column):
-        return
-    rows = study.rows.dropna(subset=column).query("trial == 0")
+    rows = study.rows[study.rows.reindex(columns=[column])[column].notna()].query("trial == 0")
     jobs = [rows[name] for name in (*study.outer, "trial")]
     for key in [key for key in _PICKED if pick and key in study.keys]:
         values = rows[key].groupby(jobs, sort=False)
@@ -45,8 +45,9 @@ def _small(
         if is_strip:  # One image of them all is drawn much sooner than a panel for each.
             gap = np.full((*signals.shape[1:3], signals.shape[3] // 16 + 1), np.nan)
             signals = np.dstack([piece for signal in signals for piece in (gap, signal)][1:])[None]
-        tiles += [line._replace(signal=signals[0])]
-        tiles += [Tile(signal, colour=line.colour) for signal in signals[1:columns]]
+        heading = line.label if layout.is_image and not is_strip else ""  # A map has its own axes.
+        labels = ["" if heading else line.label, *[""] * (columns - 1)]
+        tiles += [Tile(s, heading, at, line.colour) for s, at in zip(signals, labels, strict=False)]
     return gallery(page, name, layout, tiles, columns, list(layout.on_grid(scale)))
 
 
@@ -77,7 +78,7 @@ def _method(study: Study, row: Record) -> tuple[str, str]:
 
 def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]:
     """Or, in a run that has no originals, the first of the whole images that it decoded."""
-    for page in _pages(study, "details", []):
+    for page in _pages(study, "details"):
         rows, lines = page.rows.to_dict("records"), []
         for row in rows:
             if (found := study.array(row, "details", "recovered")) is not None:
@@ -102,7 +103,7 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
         f"The first {study.side} signals and their recoveries, each with its score. An image "
         "has its most detailed part enlarged, and a long recording shows its middle."
     )
-    for page in _pages(study, "originals", [], pick=False):
+    for page in _pages(study, "originals", pick=False):
         source, groups = study.sources_of(page.rows)[0], dict[str, list[Tile]]()
         score, unit = ("psnr_db", "\xa0dB") if source.layout.is_image else ("prd", "%\xa0PRD")
         for row in page.rows.to_dict("records"):
@@ -119,11 +120,13 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
             yield from _large(study, page.about(caption), "wholes", list(groups.values()))
 
 
-def matrix_rows(study: Study) -> Iterator[Picture]:
+def matrix_figures(study: Study) -> Iterator[Picture]:
     caption = "The first rows of each matrix in one trial, each from minus to plus its own peak."
-    for page in _pages(study, "matrix", _AFTER_THE_MATRIX):
-        lines, look = [], styles(study, "designer")
-        for row in page.rows.to_dict("records"):
+    for page in _pages(study, "matrix", study.presentation.sharing_a_matrix):
+        lines, look, rows = [], styles(study, "designer"), page.rows.to_dict("records")
+        if found := {row["designer"]: at for row in rows if "y" in (at := study.sensors(row))}:
+            yield _sensor_map(page, study.sources_of(page.rows)[0].layout, found)
+        for row in rows:
             if (matrix := study.array(row, "matrix")) is not None:
                 peaks = np.abs(matrix[:MAX_SMALL]).max(axis=1, keepdims=True)
                 scaled = matrix[:MAX_SMALL] / np.where(peaks > 0, peaks, 1)
@@ -133,23 +136,17 @@ def matrix_rows(study: Study) -> Iterator[Picture]:
             yield from _small(study, page.about(caption), "rows", lines, scale)
 
 
-def sensor_maps(study: Study) -> Iterator[Picture]:
+def _sensor_map(page: Page, layout: Layout, sensors: dict[str, dict[str, np.ndarray]]) -> Picture:
     caption = "The place that each row reads, in one trial. tables/sensors has the positions."
-    for page in _pages(study, "matrix", _AFTER_THE_MATRIX):
-        layout, rows = study.sources_of(page.rows)[0].layout, page.rows.to_dict("records")
-        found = {row["designer"]: at for row in rows if "y" in (at := study.sensors(row))}
-        if not found or not layout.is_image:
-            continue
-        canvas = Canvas(page.about(caption), list(found), 2)
-        ground = np.fmax.reduce(layout.on_grid(np.full((1, layout.length), 0.25))[0])
-        for axes, at in zip(canvas.axes, found.values(), strict=True):
-            draw_grid(canvas, axes, layout, ground, "Blues")
-            x, y = (at[name] for name in map_axes(layout) or ("x", "y"))
-            # Channels that are read at one place share the first one's number.
-            numbers = np.unique([x, y], axis=1, return_index=True)[1]
-            is_roomy = len(numbers) <= MAX_NUMBERED
-            axes.scatter(x, y, 70 if is_roomy else 5, "#882255", lw=0, clip_on=False, zorder=3)
-            for n in numbers if is_roomy else ():
-                axes.text(x[n], y[n], str(n), ha="center", va="center_baseline", size=5.5, c="w")
-            axes.spines[:].set_visible(True)
-        yield canvas.finished("sensors")
+    canvas = Canvas(page.about(caption), list(sensors), 2)
+    ground = np.fmax.reduce(layout.on_grid(np.full((1, layout.length), 0.25))[0])
+    for axes, at in zip(canvas.axes, sensors.values(), strict=True):
+        draw_grid(canvas, axes, layout, ground, "Blues")
+        x, y = (at[name] for name in map_axes(layout) or ("x", "y"))
+        # Channels that are read at one place share the first one's number.
+        firsts = np.unique([x, y], axis=1, return_index=True)[1]
+        is_roomy = len(firsts) <= MAX_NUMBERED
+        axes.scatter(x, y, 70 if is_roomy else 5, "#882255", lw=0, clip_on=False, zorder=3)
+        for n in firsts if is_roomy else ():
+            axes.text(x[n], y[n], str(at["sensor"][n]), ha="center", va="center", size=5.5, c="w")
+    return canvas.finished("sensors")

@@ -66,8 +66,7 @@ class RecoveryReport(Presentation):
         yield from self.curves(study)
         yield from report.whole_recoveries(study)
         yield from report.flat_recoveries(study)
-        yield from report.sensor_maps(study)
-        yield from report.matrix_rows(study)
+        yield from report.matrix_figures(study)
 
     def curves(self, study: report.Study) -> Iterator[report.Picture]:
         along = [k for k in ("ratio", "snr_db", "photons", "rows", "budget") if k in study.keys]

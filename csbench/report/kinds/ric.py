@@ -29,5 +29,4 @@ class RicReport(Presentation):
         yield from report.ric_curves(study)
         yield from report.ric_maps(study)
         yield from report.gain_distributions(study)
-        yield from report.sensor_maps(study)
-        yield from report.matrix_rows(study)
+        yield from report.matrix_figures(study)

@@ -13,7 +13,6 @@ _BOUNDS = {
     "corollary_1": "Corollary 1",
     "regret_bound": "regret bound",
 }
-
 _PERTURBED = {
     "unperturbed": "unperturbed",
     "perturbed_random": "random",
