@@ -69,11 +69,18 @@ def scores(data, wholes, matrix, designer, others, **settings):
     for ratio, found in trials.set_index("decoder").groupby("ratio"):
         row = {"matrix": matrix, "percent": round(100 * ratio)}
         best = found.loc["patch_prior"]
+        row["true_percent"] = round(100 * best["true_ratio"], 2)
         yield row | found["psnr_db"].round(2).to_dict() | {"ssim": round(best["ssim"], 4)}
 
 
 def designed(data):
     return scores(data, images(data), "designed", WaterFilling(), ["lmmse"], block=33, rows=ROWS)
+
+
+def designed_32(data):
+    """The protocol of CSNet+ and DGUNet+."""
+    rows = [41, 102, 256]
+    return scores(data, images(data), "designed", WaterFilling(), ["lmmse"], block=32, rows=rows)
 
 
 def signs(data):
@@ -171,7 +178,17 @@ def speed_images(data):
 
 CASES = {
     f.__name__: f
-    for f in (speed_images, speed_tv, designed, signs, gaussian, camera, ecg, ecg_quantised)
+    for f in (
+        speed_images,
+        speed_tv,
+        designed,
+        designed_32,
+        signs,
+        gaussian,
+        camera,
+        ecg,
+        ecg_quantised,
+    )
 }
 
 if __name__ == "__main__":

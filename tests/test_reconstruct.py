@@ -204,7 +204,7 @@ def test_files_are_named_by_their_stems_unless_those_clash():
         header="I,II",
         comments="",
     )
-    shapes = {name: whole.shape for name, whole in File("d").signals(whole=True).named().items()}
+    shapes = {name: whole.shape for name, whole in File("d").wholes().train.items()}
     assert shapes == {"leads_0": (70,), "leads_1": (70,), "one.npy": (50,), "sub/one.npy": (60,)}
 
 

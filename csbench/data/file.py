@@ -13,7 +13,7 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
-from csbench.core.types import Dataset
+from csbench.core.types import Config, Dataset, Wholes
 from csbench.data import gaps
 from csbench.data.arranging import Arrangement
 from csbench.data.joining import as_flat, checked_entries, joined, paired
@@ -109,6 +109,14 @@ class File:
         signals = self.signals(whole=False)
         with blamed_on(str(self.path), self._options(for_test=False)):
             return as_flat(signals).as_dataset()
+
+    def wholes(self) -> Wholes:
+        """Each image or recording whole, by its name."""
+        train = self.signals(whole=True).as_whole()
+        own: Config = {"targets": train.targets, "groups": train.groups}
+        if (test := train.test) is not None:
+            own |= {"test": test.named(), "test_targets": test.targets, "test_groups": test.groups}
+        return Wholes(train.named(), channel_axis=train.layout.channel_axis, **own)
 
     def signals(self, whole: bool) -> Signals:
         """With `whole`, a 2-D array may be one image. Signals of several sizes are always whole."""

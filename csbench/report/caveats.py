@@ -85,8 +85,8 @@ def _counts(study: Study) -> Iterator[str]:
 def _baseline(study: Study) -> Iterator[str]:
     if study.has("zero_level") and (levels := set(study.rows["zero_level"].dropna()) - {0}):
         yield (
-            f"A baseline of {span(levels)} was taken off the signals before measuring, and put "
-            "back afterwards. zero_level=0 keeps it."
+            f"An offset of {span(levels)} is taken as the baseline: it counts neither as signal "
+            "for the SNR nor in any score. zero_level=0 makes it count."
         )
 
 

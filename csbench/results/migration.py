@@ -44,6 +44,8 @@ def migrate(manifest: Config, version: int) -> None:
         manifest["table_rows"] = trials * math.prod(sizes)
     if version < 3:
         _fill_in(config)
+        if manifest["kind"] != "ric":  # It had no effect there, and is now refused.
+            config["target_ric"] = 0.2
     if version < 3 and data:
         facts = {"whole": "has_images" in data, "has_images": bool(data["image_shape"])}
         data.update(facts | {"channels": 1, "groups": None, "is_complex": False} | data)
