@@ -15,7 +15,7 @@ from csbench.cli.main import main
 from csbench.constraints import Bits, Bounded, PerColumn, PerRow, Sign, UnitModulus, resolve
 from csbench.core.complex import standard_noise
 from csbench.core.linalg import with_energy
-from csbench.data import Steering
+from csbench.data import Digits, Steering
 from csbench.designers import LeastError, Minimax, WaterFilling
 from csbench.designers.minimax.penalty import unseen_distortion
 from csbench.fitting import soft_ric
@@ -296,6 +296,47 @@ def test_a_first_prefix_of_zeros_and_ones_is_never_left_empty():
     for seed in range(4):
         fitter = Fitter(goal, resolve("binary"), np.random.default_rng(seed))
         assert fitter.fit(np.outer([-0.1, 1], np.ones(10)), steps=1)[0].any()
+
+
+# Smooth spectra, of which two directions hold nearly all the variance.
+SPECTRA = (walks(60, 12) * 0.25 ** np.arange(12)) @ np.cos(
+    np.outer(range(12), np.linspace(0, 3, 20))
+)
+
+
+@pytest.mark.parametrize("designer", DESIGNERS)
+@pytest.mark.parametrize("constraint", [each for each, _ in DEFINITIONS], ids=repr)
+def test_no_row_is_empty_or_repeats_others_even_in_strong_noise(constraint, designer, few_steps):
+    told = {} if designer == "minimax" else {"sigma": 2.0}
+    design = DESIGNERS[designer](constraint=constraint).design(Secants(SPECTRA), 6, 6.0, **told)
+    sizes = np.linalg.svd(design.matrix, compute_uv=False)
+    assert sizes[-1] > 0.005 * sizes[0]
+    assert resolve(constraint).holds(design.pattern)
+
+
+def test_a_nested_design_repeats_no_row(few_steps):
+    matrix = LeastError(1, 1, prefixes=[1, 2, 4]).design(Secants(SPECTRA), 4, sigma=2.0).matrix
+    assert np.linalg.cond(matrix) < 200
+
+
+def test_independent_rows_cost_little_where_a_constraint_leaves_room():
+    secants = Secants(SPECTRA)
+    free, signs = (WaterFilling(c).design(secants, 6, sigma=2.0).matrix for c in (None, "sign"))
+    assert linear_error(SPECTRA, signs, 2.0) < 1.2 * linear_error(SPECTRA, free, 2.0)
+
+
+@pytest.mark.parametrize("constraint", ["nonnegative", Bits(8, signed=False)], ids=repr)
+def test_nonnegative_minimax_beats_a_random_matrix_on_new_digits(constraint):
+    digits = np.random.default_rng(1).permutation(Digits().load().signals)
+    secants, unseen = Secants(digits[:150]), Secants(digits[150:450])
+    random = np.random.default_rng(0).standard_normal((16, 64)).clip(0)
+    default, never = (
+        Minimax(0.25, constraint=constraint, **choice).design(secants, 16)
+        for choice in ({}, {"regularise": "never"})
+    )
+    assert unseen.ric(default.matrix) < best_ric(unseen, random)
+    assert never.info["ric"] < default.info["ric"]
+    assert "strength" not in never.info | Minimax(0.02, constraint="binary").design(secants, 4).info
 
 
 @pytest.mark.parametrize("count", [6, 40])

@@ -238,6 +238,16 @@ def test_validation_shares_no_sample_with_its_fit(lengths):
             assert not np.intersect1d(regions[kept, 0, 0], regions[held_out, 0, 0]).size
 
 
+@pytest.mark.parametrize("sizes", [[25] * 8, [170, 20, 10]])
+def test_no_group_is_on_both_sides_of_a_fold(sizes):
+    rng = np.random.default_rng(0)
+    groups = rng.permutation(np.repeat([f"patient {k}" for k in range(len(sizes))], sizes))
+    prior = Mixture(2, 1).learn(Dataset(rng.normal(size=(200, 5)), groups=groups))
+    assert len(prior["shares"]) > 2
+    for fit, shares in enumerate(prior["shares"][1:], start=1):
+        assert not set(groups[shares.any(axis=(0, 2))]) & set(groups[prior["validates"] == fit])
+
+
 def test_no_fit_has_a_share_in_its_validation_signals(digits):
     prior, _ = digits
     assert len(prior["shares"]) > 1

@@ -110,6 +110,14 @@ def test_the_backends_of_total_variation_agree(sigma, options):
     np.testing.assert_allclose(fast.signals, slow.signals, atol=5e-3)
 
 
+def test_a_decoder_of_dense_matrices_takes_a_small_operator():
+    operator, y = SENSORS["hadamard"][0], normal(20)
+    found, expected = (
+        Bsbl(8).decode(each, y).signals for each in (operator, operator @ np.eye(SIZE))
+    )
+    np.testing.assert_allclose(found, expected, atol=1e-8)
+
+
 def test_the_radius_of_circular_noise_holds_it_with_the_stated_chance():
     noise = normal(200, 3, kind=complex) / np.sqrt(2)
     found = WaveletL1(quantile=0.8, basis="pixels").decode(np.eye(3), noise, 1.0).signals

@@ -16,6 +16,7 @@ from scipy.sparse.linalg import LinearOperator, aslinearoperator
 from csbench import Dataset, InputError, Secants, designers, operators
 from csbench.core.contracts import checked_dataset
 from csbench.data.split import split, without_duplicates
+from csbench.decoders import LeastSquares
 from csbench.operators import BlockDiagonal, Circulant, PerChannel, Subsampled, base, spectrum
 from csbench.priors.bases import basis_matrix
 from csbench.results.format import data_facts
@@ -266,6 +267,26 @@ def test_foreign_operators_work_and_are_not_stored():
         np.sum(matrix[:, :9] ** 2)
     )
     assert_is(operators.as_operator(matrix > 0), 1.0 * (matrix > 0))
+
+
+RFFT = np.fft.rfft(np.eye(16), axis=0)
+# Each with the matrix that it is on real signals.
+REAL_LINEAR = [
+    (pylops.signalprocessing.FFT(16, real=True), RFFT / 4 * np.sqrt([1, *[2] * 7, 1])[:, None]),
+    (LinearOperator((9, 16), np.fft.rfft, lambda y: (y @ RFFT.conj()).real, dtype=complex), RFFT),
+    (pylops.Conj(16) @ pylops.Diagonal(1j * np.ones(16), dtype="c16"), -1j * np.eye(16)),
+]
+
+
+@pytest.mark.parametrize(("foreign", "matrix"), REAL_LINEAR)
+def test_an_operator_that_is_linear_over_the_reals_serves_real_signals(foreign, matrix):
+    x, operator = np.arange(16.0), operators.scaled(foreign, 2)
+    np.testing.assert_allclose(operator.dense(), 2 * matrix, atol=1e-12)
+    found = LeastSquares().decode(operators.on_real_signals(foreign), (matrix @ x).view(float))
+    np.testing.assert_allclose(found.signals[0], x, atol=1e-9)
+    for call in (lambda: operator @ (1j * x), lambda: LeastSquares().decode(foreign, matrix @ x)):
+        with pytest.raises(InputError, match="linear only over the reals"):
+            call()
 
 
 SPARSE = operators.stored(scipy.sparse.eye_array(3))

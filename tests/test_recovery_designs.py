@@ -114,9 +114,11 @@ def test_the_gradient_matches_differences(member):
     loss = MixtureError(prior, Choice([member], np.ones(1), np.ones(1), 1, Clipping()), 0.05)
     matrix = np.random.default_rng(0).normal(size=(3, 5))
     differences = scipy.optimize.approx_fprime(
-        matrix.ravel(), lambda flat: loss(flat.reshape(3, 5), np.random.default_rng(1))[0], 1e-7
+        matrix.ravel(),
+        lambda flat: loss.slope(flat.reshape(3, 5), 1, np.random.default_rng(1))[0],
+        1e-7,
     )
-    gradient = loss(matrix, np.random.default_rng(1))[1].ravel()
+    gradient = loss.slope(matrix, 1, np.random.default_rng(1))[1].ravel()
     assert np.linalg.norm(gradient - differences) < 1e-5 * np.linalg.norm(gradient)
 
 
@@ -124,7 +126,7 @@ def test_the_gradient_matches_differences(member):
 def test_descent_finds_the_nearest_allowed_matrix_through_noise(scale):
     target = np.random.default_rng(0).normal(size=(3, 4))
 
-    def loss(matrix, rng):
+    def loss(matrix, progress, rng):
         offset = matrix - target + 0.1 * rng.normal(size=(3, 4))
         return scale * energy_of(offset), 2 * scale * offset
 

@@ -1,7 +1,7 @@
 minimax:
   _target_: csbench.designers.Minimax
   effort: 1.0  # iterations, relative to the default: more is slower and a little better
-  regularise: false  # true gives up some training RIC for less distortion on unseen signals
+  regularise: false  # true: less distortion on unseen signals, for some training RIC | false | never
   constraint: null  # what the hardware allows: sign, binary, bits:4, sensors…; see docs/constraints.md
   prefixes: null  # a list of row counts: one matrix whose first rows are good for each
   threads: null  # cores for one design; null is one in a run

@@ -42,7 +42,7 @@ class Bsbl(SparseDecoder):
     def traits(self) -> Traits:
         return Traits(learner=self._learner)
 
-    def _minds_baseline(self, basis: str) -> bool:
+    def _minds_baseline(self, basis: str, grid: tuple[int, int]) -> bool:
         return basis != "dictionary"
 
     def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery:

@@ -51,7 +51,7 @@ class Muse(SparseDecoder):
             prior["l1_radius"] = np.array(sizes.sum(axis=(1, 2, 3)).max())
         return prior
 
-    def _minds_baseline(self, basis: str) -> bool:
+    def _minds_baseline(self, basis: str, grid: tuple[int, int]) -> bool:
         return self.l1_radius is None and basis not in ("pixels", "dictionary")
 
     def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery:

@@ -24,7 +24,8 @@ from csbench.solvers.baseline import Levels
 from csbench.solvers.data_step import Consistency, length
 
 # The first and the last noise level, in standard deviations of the training signals.
-LEVELS = (1.5, 0.12)
+# With channels they are higher, since the strongest mix of those varies more than any one.
+LEVELS, CHANNEL_LEVELS = (1.5, 0.12), (1.75, 0.24)
 # The level falls in this many steps, so that a denoiser can keep its set-up for each.
 STAIRS = 12
 # The answer is the mean of this share of the rounds, the last ones. That evens out their guesses.
@@ -89,11 +90,12 @@ class PatchPrior(Decoder):
 
     def _recover(self, problem: Problem) -> Recovery:
         shape, prior = grid_shape(problem.dimension, self.image_shape), problem.prior
-        usual, ends = 0.0, np.array(LEVELS if self.levels is None else self.levels, float)
+        relative = CHANNEL_LEVELS if shape[0] > 1 else LEVELS
+        usual, ends = 0.0, np.array(relative if self.levels is None else self.levels, float)
         if self.traits.learner:
             usual, spread = (float(stored_array(prior, name)) for name in ("level", "spread"))
             ends *= spread if self.levels is None else 1
-        patches = PatchFilter(prior, shape, STAIRS) if self.denoiser is None else None
+        patches = PatchFilter(prior, shape) if self.denoiser is None else None
         stairs = np.geomspace(ends[0], ends[1], min(STAIRS, self.rounds))
         schedule = stairs[np.arange(self.rounds) * len(stairs) // self.rounds]
         averaged = max(round(AVERAGED * self.rounds), 1)

@@ -10,6 +10,7 @@ from csbench.core.contracts import checked_dataset
 from csbench.core.traits import Learner
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.base import Decoder, Problem
+from csbench.operators import transforms
 from csbench.operators.shapes import grid_shape
 from csbench.priors import bases
 from csbench.priors.stored import stored_array
@@ -25,12 +26,9 @@ class SparseDecoder(Decoder):
     @abstractmethod
     def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery: ...
 
-    def _minds_baseline(self, basis: str) -> bool:
-        """Whether a baseline that dwarfs the signal would spoil the answer, and so becomes μ.
-
-        A constant is one cosine, but on a side that is no power of two it is many wavelets.
-        """
-        return basis not in ("pixels", "dct", "fourier", "dictionary")
+    def _minds_baseline(self, basis: str, grid: tuple[int, int]) -> bool:
+        """Whether a baseline that dwarfs the signal would spoil the answer, and so becomes μ."""
+        return basis not in ("pixels", "dictionary") and not transforms.has_constant(basis, grid)
 
     @property
     def _learner(self) -> Learner | None:
@@ -47,11 +45,11 @@ class SparseDecoder(Decoder):
 
     def _recover(self, problem: Problem) -> Recovery:
         name, prior, dimension = bases.name_of(self.basis), problem.prior, problem.dimension
-        means, channels = np.zeros((1, dimension)), grid_shape(dimension, self.image_shape)[0]
+        means, shape = np.zeros((1, dimension)), grid_shape(dimension, self.image_shape)
         if self.subtract_mean:
             means = stored_array(prior, "mean", dimension, real=not self.traits.complex)[None]
-        elif self._minds_baseline(name):
-            means = Levels(problem.operator, channels).baselines(problem.y)
+        elif self._minds_baseline(name, shape[1:]):
+            means = Levels(problem.operator, shape[0]).baselines(problem.y)
         is_real = not is_complex(problem.y, means)
         if name == "pixels":
             return self._solve(problem, Synthesis(means, is_real=is_real))

@@ -11,7 +11,7 @@ from csbench.core.traits import Traits
 from csbench.core.types import Recovery
 from csbench.decoders.base import Decoder, Problem, Quantile, Radius
 from csbench.operators import transforms
-from csbench.operators.shapes import ImageShape, grid_shape
+from csbench.operators.shapes import ImageShape, as_grid, grid_shape
 from csbench.solvers.admm import Say, recover_each
 from csbench.solvers.baseline import Levels
 from csbench.solvers.data_step import Consistency
@@ -38,7 +38,10 @@ class WaveletL1(Decoder):
         zero = np.zeros(grid_shape(problem.dimension, self.image_shape), problem.y.dtype)
         radius, means = problem.radius(self.radius, self.quantile), np.zeros(zero.size)
         if self.basis != "pixels":
-            means = Levels(problem.operator, len(zero)).baselines(problem.y)
+            # The size of one large coefficient does not change the others, but it hides them from
+            # the stopping rule.
+            is_one = transforms.has_constant(self.basis, as_grid(zero.shape))
+            means = Levels(problem.operator, len(zero)).baselines(problem.y, only_excess=is_one)
 
         def solve(fit: Consistency, mean: np.ndarray, say: Say) -> tuple[np.ndarray, str]:
             return minimise(_Shrinkage(self.basis), fit, radius, zero, say)

@@ -17,7 +17,6 @@ from csbench.core.types import Design
 from csbench.designers.amuse_game import Game
 from csbench.designers.base import Designer
 from csbench.secants import Secants, pair_set
-from csbench.secants.cloud import blocks
 from csbench.secants.pairs import PairSet
 
 
@@ -100,10 +99,9 @@ def _printed_loss_bound(secants: PairSet) -> float:
     order, largest = np.argsort(pairs.lengths), 0.0
     # No difference has a squared entry above this, real or complex. So only short pairs matter.
     limit = 2 * np.ptp(pairs.points, axis=0).max() ** 2
-    for block in blocks(len(pairs), pairs.dimension):
+    for block, units in pairs.cloud.secant_blocks(pairs.first[order], pairs.second[order]):
         if largest**2 * pairs.lengths[order[block.start]] > limit:
             break
-        units = pairs.cloud.secants(pairs.first[order[block]], pairs.second[order[block]])
         largest = max(largest, float(np.abs(units.view(kind)).max()))
     return 1 + largest**2
 

@@ -108,7 +108,7 @@ class LeastError(ConstrainedDesigner):
         noise = noise or LITTLE_NOISE * deviations[0] / np.sqrt(rows)
         loss = _mixture_error(prior, matrix, noise)
         steps = self._steps([loss], [len(matrix)], STEPS)
-        matrix = descend(loss, matrix, lambda given: with_energy(given, 1), steps, RATE, rng)
+        matrix = descend(loss.slope, matrix, lambda given: with_energy(given, 1), steps, RATE, rng)
         if is_clean:
             left, _, right = np.linalg.svd(matrix, full_matrices=False)
             matrix = left @ right
@@ -147,13 +147,16 @@ class LeastError(ConstrainedDesigner):
         rng: np.random.Generator,
     ) -> tuple[np.ndarray, int]:
         """The best of the starts, and of a descent from it, by the mixture decoder's error."""
+        completed = Fitter(problem.goal(), problem.constraint, rng).completed
+        starts = [completed(start) for start in starts]
         matrices = [matrix for _, _, matrix in problem.goal().scaled(starts[0])]
         losses = [_mixture_error(prior, matrix, problem.assumed_noise) for matrix in matrices]
         fitter = Fitter(problem.goal(losses), problem.constraint, rng)
         if not (steps := self._steps(losses, problem.counts, most)):
             return starts[0], 0
         start = fitter.best(*starts)
-        return fitter.best(start, fitter.descended(start, steps, rate, surveys=False)), steps
+        last = completed(fitter.descended(start, steps, rate, surveys=False))
+        return fitter.best(start, last), steps
 
     def _steps(self, losses: list[MixtureError], counts: list[int], most: int) -> int:
         if self.steps is not None:

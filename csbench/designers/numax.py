@@ -35,17 +35,13 @@ GREATEST_DELTA = 0.9
 
 
 class _Solution(NamedTuple):
+    """Its RIC is `overshoot` above δ, and the dual leaves the share `gap` of its trace unproven."""
+
     matrix: np.ndarray
     delta: float
-    converged: bool
-    gap: float
-
-
-class _Check(NamedTuple):
-    matrix: np.ndarray
-    delta: float
-    overshoot: float
-    gap: float
+    overshoot: float = 0.0
+    gap: float = 0.0
+    converged: bool = True
 
 
 @dataclass(frozen=True)
@@ -138,7 +134,7 @@ class _Path:
     ) -> _Solution:
         if delta == 0 and self.frame.secants.is_complete:
             # Only an isometry of the span keeps every distance.
-            return _Solution(np.eye(self.frame.dimension), 0.0, True, 0.0)
+            return _Solution(np.eye(self.frame.dimension), 0.0)
         fit = self._fit_for(delta)
         if start is not None:
             fit.restart(start)
@@ -155,7 +151,7 @@ class _Path:
             if is_near and (abs(rank - last_rank) <= 1 if is_clear else rank == last_rank <= rows):
                 break
             last_rank = rank
-        return _Solution(check.matrix, delta, check.overshoot <= 0.1 * fit.scale, check.gap)
+        return check._replace(converged=check.overshoot <= 0.1 * fit.scale)
 
     def _spend(self, energy: float) -> _Solution:
         """The solution whose trace is `energy`: it has the least RIC of all with that trace."""
@@ -183,9 +179,9 @@ class _Path:
             if converged := is_feasible and (check.gap <= TRACE_GAP or is_steady):
                 break
             last_rank = len(check.matrix)
-        return _Solution(check.matrix, check.delta, converged, check.gap)
+        return check._replace(converged=converged)
 
-    def _checks(self, fit: Fit, iterations: int, most_rows: int) -> Iterator[_Check]:
+    def _checks(self, fit: Fit, iterations: int, most_rows: int) -> Iterator[_Solution]:
         """Advance the fit, and report on it after every second round and after the last."""
         softness, bound = SOFTEST, 0.0
         for number, done in enumerate(range(0, iterations, STEPS)):
@@ -201,7 +197,7 @@ class _Path:
             if fit.delta is None:
                 bound = 0.0  # It held for the last δ only.
             bound = max(bound, dual.least_energy(delta))
-            yield _Check(matrix, delta, overshoot, max(0.0, 1 - bound / trace))
+            yield _Solution(matrix, delta, overshoot, max(0.0, 1 - bound / trace))
             factor = 0.5 if overshoot > _allowance(fit) else 2
             softness = min(max(softness * factor, SHARPEST), SOFTEST)
             adapt_rank(fit, dual, min(most_rows, self.frame.dimension))

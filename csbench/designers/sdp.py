@@ -59,10 +59,8 @@ def _explicit_secants(secants: PairSet) -> tuple[np.ndarray, np.ndarray]:
     _check_size(count, span)
     _check_size(count, len(secants.span))
     listed, basis = secants.listed, secants.span
-    vectors = np.empty((count, len(basis)))
-    for start in range(0, count, 1024):
-        block = slice(start, start + 1024)
-        vectors[block] = listed.cloud.secants(listed.first[block], listed.second[block]) @ basis.T
+    parts = listed.cloud.secant_blocks(listed.first, listed.second)
+    vectors = np.vstack([part @ basis.T for _, part in parts])
     _, values, directions = np.linalg.svd(vectors, full_matrices=False)
     directions = directions[values > values[0] * 1e-10]
     return vectors @ directions.T, directions @ basis

@@ -9,7 +9,7 @@ from csbench.fitting.convex import adapt_rank, dual_of
 from csbench.fitting.frame import Frame
 from csbench.fitting.ric_fit import Fit
 from csbench.secants import Secants, pair_set
-from csbench.secants.cloud import blocks, squared_norms
+from csbench.secants.cloud import squared_norms
 from csbench.secants.listed import PairList
 from csbench.secants.pairs import PairSet
 from csbench.secants.scan import row_starts
@@ -133,7 +133,6 @@ def _lengths_outside_basis(pairs: PairList) -> np.ndarray:
     outside = (sizes[pairs.first] + sizes[pairs.second]) * np.sqrt(pairs.inverse_lengths)
     # Where the triangle inequality is too crude, or does not apply, measure the secant itself.
     doubtful = np.union1d(np.flatnonzero(outside > ROUNDING), pairs.close)
-    for block in blocks(len(doubtful), basis.shape[1]):
-        secants = cloud.secants(pairs.first[doubtful[block]], pairs.second[doubtful[block]])
+    for block, secants in cloud.secant_blocks(pairs.first[doubtful], pairs.second[doubtful]):
         outside[doubtful[block]] = np.sqrt(squared_norms(secants - secants @ basis.T @ basis))
     return outside

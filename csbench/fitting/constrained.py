@@ -24,6 +24,10 @@ FEWEST_STEPS, STEPS_PER_ENTRY = 200, 2
 START_NOISE, MOST_TURNS = 0.05, 8
 # The largest entries that a matrix is scaled to, before it is rounded. A tie goes to the earlier.
 PEAKS = 2.0 ** np.array(sorted(np.arange(-20, 20, 0.25), key=abs))
+# A mix of rows is weak below this share of a random matrix's weakest, and wasted at half of that.
+WEAK = 0.1
+# A wasted row is nudged in so many ways, each by the least of these shares of the largest entry.
+NUDGES, NUDGE_SIZES = 12, np.geomspace(0.03, 4, 8)
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,36 @@ class Fitter:
             last = self.descended(start, steps // starts)
             moved = rearranged(self.goal, self.allows, last, steps // starts, self.rng)
             patterns += [first, last, moved]
-        return self.best(*patterns)
+        found = self.best(*patterns)
+        if (best := self.completed(found)) is found:
+            return best
+        # The new rows may open a better minimum.
+        return self.best(best, self.completed(self.descended(self.shaken(best), steps // starts)))
+
+    def completed(self, pattern: np.ndarray) -> np.ndarray:
+        """With no row that is empty or repeats others, as far as the constraint allows.
+
+        A descent cannot leave such a row, and in strong noise it even gains a little by one.
+        """
+        while (weak := _weaknesses(pattern))[0].max() > 0.5:
+            shares = np.abs(weak[1]) ** 2 @ weak[0]
+            rows = self.rng.choice(len(pattern), 10 * NUDGES, p=shares / shares.sum())
+            tries = (self._nudged(pattern, row, weak[0].sum() - 0.25) for row in rows)
+            if not (found := list(itertools.islice((p for p in tries if p is not None), NUDGES))):
+                break
+            pattern = min(found, key=self.goal.survey)
+        return pattern
+
+    def _nudged(self, pattern: np.ndarray, row: int, most: float) -> np.ndarray | None:
+        """One of at `most` this weakness, by a change to a random number of that row's entries."""
+        length, nudge = pattern.shape[1], np.zeros_like(pattern)
+        places = self.rng.permutation(length)[: round(length ** self.rng.random())]
+        nudge[row, places] = np.abs(pattern).max() * self.rng.choice([-1, 1], len(places))
+        for size in NUDGE_SIZES:
+            moved = projected(self.constraint, pattern + size * nudge)
+            if moved.any() and _weaknesses(moved)[0].sum() <= most and self.allows(moved):
+                return moved
+        return None
 
     def allows(self, pattern: np.ndarray) -> bool:
         return all(self.constraint.holds(pattern[: each.rows]) for each in self.goal.prefixes)
@@ -104,6 +137,14 @@ class Fitter:
         return matrix if has_complex_patterns(self.constraint) else matrix.real
 
 
+def _weaknesses(pattern: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For the independent mixes of its rows, in columns: from 0 if sound to 1 if they are zero."""
+    (rows, length), room = pattern.shape, min(pattern.shape)
+    squares, mixes = np.linalg.eigh(pattern @ pattern.conj().T)
+    least = max(WEAK * abs(1 - np.sqrt((rows - 1) / length)), 1e-5) ** 2 * squares.mean()
+    return 1 - np.sqrt(squares[-room:].clip(0, least) / least), mixes[:, -room:]
+
+
 def projected(constraint: Constraint, matrix: np.ndarray) -> np.ndarray:
     """In floating point. A user's `project` may work in place, or return anything."""
     pattern = constraint.project(matrix.copy())
@@ -131,9 +172,10 @@ class _Walk:
     _pattern: np.ndarray | float = 0.0
     _powers: dict[int, np.ndarray] = field(default_factory=dict)
 
-    def slope(self, matrix: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+    def slope(
+        self, matrix: np.ndarray, progress: float, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
         pattern = self._pattern = projected(self.constraint, matrix)
-        progress = self._step / self.steps
         is_due = self.surveys and self._step % SURVEY_EVERY == 0
         if is_due and (value := self.goal.survey(pattern, progress)) < self._least:
             self.best, self._least = pattern, value

@@ -7,8 +7,8 @@ import numpy as np
 from csbench.core.linalg import energy_of
 from csbench.core.progress import Ticker
 
-# A loss draws what it needs from the generator, and returns its value and its gradient.
-Loss = Callable[[np.ndarray, np.random.Generator], tuple[float, np.ndarray]]
+# A loss gets a matrix, the share of the steps done and a generator, and gives value and gradient.
+Loss = Callable[[np.ndarray, float, np.random.Generator], tuple[float, np.ndarray]]
 MOMENTUM = 0.9
 MEMORY = 0.99
 
@@ -30,7 +30,7 @@ def descend(
     length = rate * np.linalg.norm(matrix)
     direction, power = np.zeros_like(matrix), 0.0
     for step in range(steps):
-        value, gradient = loss(matrix, rng)
+        value, gradient = loss(matrix, step / steps, rng)
         ticker.update(f"step {step} of {steps}, loss {value:.4g}")
         direction += (1 - MOMENTUM) * (gradient - direction)
         power += (1 - MEMORY) * (energy_of(gradient) - power)

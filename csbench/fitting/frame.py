@@ -1,12 +1,10 @@
 """The coordinates in which matrices are fitted: the secants' principal directions."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from csbench.core.complex import hermitian, on_interleaved
 from csbench.secants import scan
-from csbench.secants.cloud import CLOSE, blocks
+from csbench.secants.cloud import CLOSE
 from csbench.secants.listed import PairList
 from csbench.secants.pairs import PairSet
 
@@ -63,11 +61,6 @@ class Frame:
         """1/‖xi − xj‖², or zero for a pair so close that it needs its explicit secant."""
         is_far = lengths > self.close_below(self.cloud.norms[first] + self.cloud.norms[second])
         return np.divide(1, lengths, out=np.zeros(lengths.shape, self.dtype), where=is_far)
-
-    def explicit(self, first: np.ndarray, second: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-        """Blocks of these pairs' unit secants, in the signals' own coordinates."""
-        for block in blocks(len(first), self.basis.shape[1]):
-            yield block, self.cloud.secants(first[block], second[block])
 
     def _draw_sample(self) -> PairList:
         total = len(self.secants)

@@ -120,7 +120,7 @@ class WorkingSet:
     @functools.cached_property
     def _close_secants(self) -> np.ndarray:
         secants = np.empty((len(self._close), self.frame.dimension), self.frame.dtype)
-        for block, explicit in self.frame.explicit(*self._close_ends):
+        for block, explicit in self.frame.cloud.secant_blocks(*self._close_ends):
             secants[block] = explicit @ self.frame.basis.T
         return secants
 

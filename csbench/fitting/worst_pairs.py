@@ -136,7 +136,8 @@ class Search:
                 loops.to_distortions(values, inverse_lengths, *doubts)
             else:
                 values *= inverse_lengths
-                for block, secants in frame.explicit(top + close // width, side + close % width):
+                ends = top + close // width, side + close % width
+                for block, secants in frame.cloud.secant_blocks(*ends):
                     values.flat[close[block]] = squared_norms(secants @ whole_matrix.T)
                 np.abs(values - 1, out=values)
                 if self._head.shape != frame.points.shape:

@@ -39,6 +39,11 @@ def is_orthonormal(name: str, grid: tuple[int, int]) -> bool:
     return name != "hadamard" or all(side.bit_count() == 1 for side in grid)
 
 
+def has_constant(name: str, grid: tuple[int, int]) -> bool:
+    """Whether a constant is one pattern. On a side that is no power of two it is many wavelets."""
+    return name != "pixels" and (name in _PAIRS or all(side.bit_count() == 1 for side in grid))
+
+
 def analyse(name: str, images: np.ndarray) -> np.ndarray:
     """Each image's coefficients, the constant or coarsest one first."""
     if name in _PAIRS:

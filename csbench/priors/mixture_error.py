@@ -19,7 +19,7 @@ SURVEY_BATCHES = 16
 
 @dataclass(frozen=True, eq=False)
 class MixtureError:
-    """A loss for `descend` or a term of a `Goal`, in the prior's units, for any number of rows.
+    """A term of a `Goal`, in the prior's units, for any number of rows.
 
     Each call draws one of the chosen mixtures, a batch of signals, and noise. The batch is taken
     out of the components first, or the loss would reward a matrix for telling known signals apart.
@@ -29,7 +29,9 @@ class MixtureError:
     choice: Choice
     sigma: float
 
-    def __call__(self, matrix: np.ndarray, rng: np.random.Generator) -> tuple[float, np.ndarray]:
+    def slope(
+        self, matrix: np.ndarray, progress: float, rng: np.random.Generator
+    ) -> tuple[float, np.ndarray]:
         member = self.choice.members[rng.choice(len(self.choice.members), p=self.choice.weights)]
         signals = self.prior["signals"]
         batch = rng.permutation(len(signals))[: min(BATCH, 1 + int(BATCH_SHARE * len(signals)))]
@@ -42,14 +44,9 @@ class MixtureError:
         noise = self.sigma * rng.standard_normal((len(batch), len(matrix)))
         return _error(matrix, signals[batch], noise, self.sigma, member, overall, clusters)
 
-    def slope(
-        self, matrix: np.ndarray, progress: float, rng: np.random.Generator
-    ) -> tuple[float, np.ndarray]:
-        return self(matrix, rng)
-
     def survey(self, matrix: np.ndarray, progress: float) -> float:
         rng = np.random.default_rng(0)
-        return float(np.mean([self(matrix, rng)[0] for _ in range(SURVEY_BATCHES)]))
+        return float(np.mean([self.slope(matrix, 1, rng)[0] for _ in range(SURVEY_BATCHES)]))
 
     def work(self, rows: int) -> float:
         """About how many multiplications a call takes."""

@@ -1,4 +1,8 @@
-"""Denoising with the patch mixture: each patch gets its likeliest component's Wiener filter."""
+"""Denoising with the patch mixture: each patch gets its likeliest component's Wiener filter.
+
+Channels are first turned into uncorrelated mixes. A patch has one component in all of those, with
+its covariance scaled to the strength of each. So they share their edges, at a cost that is linear.
+"""
 
 import functools
 from collections.abc import Callable
@@ -7,10 +11,11 @@ import numpy as np
 import scipy
 
 from csbench.core.errors import InputError
-from csbench.core.linalg import single_thread
+from csbench.core.layout import Shape
 from csbench.operators.shapes import mirrored
+from csbench.priors.patch_learner import channel_covariance
 from csbench.priors.stored import Prior, stored_array
-from csbench.priors.wiener import Wiener
+from csbench.priors.wiener import Wiener, likeliest
 
 # Where patches overlap, one that keeps k degrees of freedom counts as k to the minus this.
 CONFIDENCE = 1.5
@@ -18,68 +23,91 @@ CONFIDENCE = 1.5
 STRIDE = 0.55
 # How much of the half-size image's correction is taken, and its blur in pixels.
 COARSE_SAY, COARSE_BLUR = 0.8, 0.8
+# The strongest mixes choose a patch's component. None counts as fainter than this, of a mean of 1.
+CHOOSERS, FAINTEST = 8, 1e-4
+# How far the mixes follow the training signals, and not the signal at hand.
+TRAINING_SAY = 0.5
+# The set-up is kept for so many noise levels.
+KEPT_LEVELS = 32
 
 
 class PatchFilter:
-    """For images of shape `grid`. It keeps its set-up for the latest `levels` noise levels."""
+    """For signals of this `shape`."""
 
-    def __init__(self, prior: Prior | None, grid: tuple[int, int, int], levels: int) -> None:
+    def __init__(self, prior: Prior | None, shape: Shape) -> None:
         self._patch = stored_array(prior, "patch", 2).astype(int)
         size, self._spread = self._patch.prod(), float(stored_array(prior, "spread"))
         weights = stored_array(prior, "weights", None)
         covariances = stored_array(prior, "covariances", len(weights), size, size)
         if min(self._patch.min(), self._spread, weights.min()) <= 0:
             raise InputError("The prior's 'patch', 'spread' and 'weights' must be positive.")
-        if grid[1] == 1 < self._patch[0]:
+        if shape[1] == 1 < self._patch[0]:
             raise InputError("The prior was learned from images: set image_shape.")
-        with single_thread():
-            spectra = np.linalg.eigh(covariances.astype(float))
+        self._shared = stored_array(prior, "channels", shape[0], shape[0]) if shape[0] > 1 else 1
+        spectra = np.linalg.eigh(covariances.astype(float))
         # A patch has less say toward its edge.
         tapers = (np.exp(-(np.linspace(-1, 1, side) ** 2)) for side in self._patch)
         self._taper = np.outer(*tapers).ravel()
-        self._wiener = functools.lru_cache(2 * levels)(functools.partial(Wiener, weights, *spectra))
+        self._wiener = functools.lru_cache(KEPT_LEVELS)(
+            functools.partial(Wiener, weights, *spectra)
+        )
 
     def denoiser(self) -> Callable[[np.ndarray, float], np.ndarray]:
         """A function of (image, sigma) that lays its patches at other places in each call."""
         rng, strides = np.random.default_rng(0), np.ceil(STRIDE * self._patch).astype(int)
 
         def one_scale(image: np.ndarray, sigma: float) -> np.ndarray:
-            lines = zip(rng.integers(strides), strides, self._patch, image.shape, strict=True)
+            lines = zip(rng.integers(strides), strides, self._patch, image.shape[1:], strict=True)
             rows, columns = (
                 mirrored(np.arange(-shift - side // 4, end, step)[:, None] + np.arange(side), end)
                 for shift, step, side, end in lines
             )
-            places = rows[:, None, :, None] * image.shape[1] + columns[None, :, None, :]
+            places = rows[:, None, :, None] * image.shape[2] + columns[None, :, None, :]
             return self._denoise(image, sigma, places.reshape(-1, len(self._taper)))
 
         def two_scales(image: np.ndarray, sigma: float) -> np.ndarray:
             """Images look alike at half the size, where a patch sees more and the noise is less."""
             fine, (top, left) = one_scale(image, sigma), rng.integers(2, size=2)
             coarse = one_scale(_halved(image, top, left), sigma / 2)
-            change = (coarse - _halved(fine, top, left)).repeat(2, axis=0).repeat(2, axis=1)
-            change = scipy.ndimage.gaussian_filter(change, COARSE_BLUR)
-            return fine + COARSE_SAY * change[top:, left:][: len(image), : image.shape[1]]
+            change = (coarse - _halved(fine, top, left)).repeat(2, axis=1).repeat(2, axis=2)
+            change = scipy.ndimage.gaussian_filter(change, COARSE_BLUR, axes=(1, 2))
+            return fine + COARSE_SAY * change[:, top:, left:][:, : fine.shape[1], : fine.shape[2]]
 
-        f = two_scales if self._patch.min() > 1 else one_scale
-        return lambda x, s: np.array([f(p, s) for p in x])
+        return two_scales if self._patch.min() > 1 else one_scale
 
     def _denoise(self, image: np.ndarray, sigma: float, places: np.ndarray) -> np.ndarray:
-        """Each row of `places` holds one patch's indices into the flattened image."""
-        wiener = self._wiener(np.clip(sigma / self._spread, 1e-6, 1e6) ** 2)
-        patches = image.ravel()[places] / self._spread
-        means = patches.mean(axis=1, keepdims=True)
+        """Each row of `places` holds one patch's indices into a flattened channel."""
+        mixes, strengths = self._mixes(image)
+        noises = np.clip(sigma / self._spread, 1e-6, 1e6) ** 2 / strengths
+        if len(image) > 1:  # The mixes then share a few set-ups.
+            noises = 2 ** np.round(np.log2(noises))
+        units, wieners = self._spread * np.sqrt(strengths[:, None]), list(map(self._wiener, noises))
+        patches = (mixes.dot(image.reshape(len(image), -1)) / units).take(places, axis=1)
+        means = patches.mean(axis=2, keepdims=True)
         details = (patches - means).astype(np.float32)
-        chosen = wiener.likeliest(details)
-        says = (1 + wiener.freedoms[chosen, None]) ** -CONFIDENCE * self._taper
-        estimates = says * (means + wiener.filtered(details, chosen))
-        totals, counts = (np.bincount(places.ravel(), each.ravel()) for each in (estimates, says))
-        return self._spread * (totals / counts).reshape(image.shape)
+        # The faint mixes are smooth too, so their patches' means shrink toward each other.
+        for faint, noise in zip(means[1:], noises[1:] / places.shape[1], strict=True):
+            faint -= (faint - faint.mean()) * noise / (faint.var() + noise)
+        chosen = likeliest(wieners[:CHOOSERS], list(details[:CHOOSERS]))
+        says = (1 + wieners[0].freedoms[chosen, None]) ** -CONFIDENCE * self._taper
+        totals = [
+            np.bincount(places.ravel(), (says * (mean + wiener.filtered(detail, chosen))).ravel())
+            for wiener, mean, detail in zip(wieners, means, details, strict=True)
+        ]
+        signals = units * (totals / np.bincount(places.ravel(), says.ravel()))
+        return mixes.T.dot(signals).reshape(image.shape)
+
+    def _mixes(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Orthonormal mixes of the channels, and their variances, which fall and average 1."""
+        if len(image) == 1:
+            return np.ones((1, 1)), np.ones(1)
+        own = channel_covariance([image[None] / self._spread])
+        strengths, mixes = np.linalg.eigh(TRAINING_SAY * self._shared + (1 - TRAINING_SAY) * own)
+        return mixes.T[::-1], np.maximum(strengths[::-1], FAINTEST)
 
 
 def _halved(image: np.ndarray, top: int, left: int) -> np.ndarray:
     """The means of 2 × 2 pixels, after a mirrored margin of 0 or 1 at the top and the left."""
-    margins = [
-        (before, (side + before) % 2) for side, before in zip(image.shape, (top, left), strict=True)
-    ]
-    padded = np.pad(image, margins, "symmetric")
-    return (padded[::2, ::2] + padded[1::2, ::2] + padded[::2, 1::2] + padded[1::2, 1::2]) / 4
+    sides = zip(image.shape[1:], (top, left), strict=True)
+    x = np.pad(image, [(0, 0), *((by, (side + by) % 2) for side, by in sides)], "symmetric")
+    return (x[:, ::2, ::2] + x[:, 1::2, ::2] + x[:, ::2, 1::2] + x[:, 1::2, 1::2]) / 4

@@ -10,10 +10,10 @@ from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
 from csbench.core.types import Dataset
-from csbench.operators.shapes import mirrored
+from csbench.operators.shapes import mirrored, with_channels
 from csbench.priors.clusters import k_means
 from csbench.priors.mixture import Clusters
-from csbench.priors.wiener import Wiener
+from csbench.priors.wiener import Wiener, likeliest
 
 # A patch's side in an image, and its length in a recording.
 SIDE = 7
@@ -38,13 +38,15 @@ class PatchLearner:
 
     "level" and "spread" are the signals' mean, and their root mean square about their own means.
     "weights" and "covariances" are the mixture, in units of the spread, and "patch" is its shape.
+    Each channel counts as a signal. With several, "channels" is their `channel_covariance`.
     """
 
     components: int
     patch: int | None
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        stacks = _stacks(contracts.checked_dataset(train))
+        signals = _stacks(contracts.checked_dataset(train))
+        stacks = [each.reshape(-1, *each.shape[2:]) for each in signals]
         if is_complex(*stacks):
             raise InputError("The patch prior learns only from real signals, not complex ones.")
         patch, values = self._shape(stacks), sum(stack.size for stack in stacks)
@@ -60,12 +62,13 @@ class PatchLearner:
                     contrasts = np.hypot(points.std(axis=1, keepdims=True), FAINT)
                     chosen = k_means(points / contrasts, size, 0)
                 else:
-                    chosen = model.likeliest(points)
+                    chosen = likeliest([model], [points])
                 if done < len(DRAWS) - SETTLING:
                     _revive(points, chosen, size)
                 weights, covariances = _moments(points, chosen)
                 model = Wiener(weights, *np.linalg.eigh(covariances), BLUR)
-        return {
+        shared = channel_covariance([each / spread for each in signals])
+        return ({"channels": shared} if len(shared) > 1 else {}) | {
             "level": np.array(level),
             "spread": np.array(spread),
             "patch": np.array(patch),
@@ -82,11 +85,22 @@ class PatchLearner:
         return patch
 
 
+def channel_covariance(stacks: list[np.ndarray]) -> np.ndarray:
+    """That of the steps between neighbours, scaled so that the channels' variances average 1."""
+    steps = (np.diff(stack, axis=axis) for stack in stacks for axis in (2, 3))
+    moment = np.sum([np.tensordot(x, x, ((0, 2, 3), (0, 2, 3))) for x in steps], axis=0)
+    return moment / (np.diagonal(moment).mean() or 1.0)
+
+
 def _stacks(train: Dataset) -> list[np.ndarray]:
-    """The signals, as arrays of shape (count, height, width)."""
+    """The signals, as arrays of shape (count, channels, height, width)."""
     if train.sources is None:
-        return [train.signals.reshape(len(train.signals), *(train.image_shape or (1, -1))[-2:])]
-    return [np.atleast_2d(train.sources[name])[None] for name in sorted(train.sources)]
+        shape = with_channels(train.image_shape or train.signals.shape[1:])
+        return [train.signals.reshape(-1, *shape)]
+    stacks = [x.reshape(1, *with_channels(x.shape)) for _, x in sorted(train.sources.items())]
+    if len({stack.shape[1] for stack in stacks}) > 1:
+        raise InputError("The training signals must all have the same number of channels.")
+    return stacks
 
 
 def _level_and_spread(stacks: list[np.ndarray], values: int) -> tuple[float, float]:

@@ -4,6 +4,8 @@ It is `Posterior` with Φ = I and only the likeliest component. In that case one
 serves every noise level, and one product scores every component, which is several times quicker.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 # Points are scored this many at a time, to stay in the processor's cache.
@@ -27,19 +29,29 @@ class Wiener:
         self._matrices, self._slopes, self._constants = (
             np.ascontiguousarray(part, np.float32) for part in (matrices, slopes.T, constants)
         )
-        self.freedoms = gains.sum(axis=1)
+        self.freedoms, self.log_weights = gains.sum(axis=1), np.log(weights)
 
-    def likeliest(self, points: np.ndarray) -> np.ndarray:
-        chosen = np.empty(len(points), np.intp)
-        for start in range(0, len(points), BATCH):
-            columns = np.ascontiguousarray(points[start : start + BATCH].T, np.float32)
-            products = columns[self._pairs[0]]
-            products *= columns[self._pairs[1]]
-            chosen[start : start + BATCH] = (products.T @ self._slopes + self._constants).argmax(1)
-        return chosen
+    def scores(self, points: np.ndarray) -> np.ndarray:
+        """Each point's log-likelihood under each component, with the component's weight."""
+        columns = np.ascontiguousarray(points.T, np.float32)
+        products = columns[self._pairs[0]]
+        products *= columns[self._pairs[1]]
+        return products.T @ self._slopes + self._constants
 
     def filtered(self, points: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         order, estimates = np.argsort(chosen), np.empty_like(points)
         for members in np.split(order, np.flatnonzero(np.diff(chosen[order])) + 1):
             estimates[members] = points[members] @ self._matrices[chosen[members[0]]]
         return estimates
+
+
+def likeliest(wieners: Sequence[Wiener], views: Sequence[np.ndarray]) -> np.ndarray:
+    """Each point's component, from independent views of it that each have their own noise."""
+    chosen = np.empty(len(views[0]), np.intp)
+    for start in range(0, len(chosen), BATCH):
+        batch = slice(start, start + BATCH)
+        scores = wieners[0].scores(views[0][batch])
+        for wiener, view in zip(wieners[1:], views[1:], strict=True):
+            scores += wiener.scores(view[batch]) - wiener.log_weights
+        chosen[batch] = scores.argmax(axis=1)
+    return chosen

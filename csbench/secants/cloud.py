@@ -59,6 +59,13 @@ class Cloud:
         differences /= np.abs(differences).max(axis=1, keepdims=True)
         return differences / np.sqrt(squared_norms(differences))[:, None]
 
+    def secant_blocks(
+        self, first: np.ndarray, second: np.ndarray
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """`secants` in bounded memory: a few at a time, with their places among the pairs."""
+        for block in blocks(len(first), self.points.shape[1]):
+            yield block, self.secants(first[block], second[block])
+
     def span(self) -> np.ndarray:
         """An orthonormal basis, one vector a row, of the space that the secants lie in."""
         count, dimension = self.points.shape

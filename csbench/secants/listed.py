@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from csbench.secants.cloud import CLOSE, Cloud, blocks, squared_distances, squared_norms
+from csbench.secants.cloud import CLOSE, Cloud, squared_distances, squared_norms
 
 
 class PairList:
@@ -27,7 +27,9 @@ class PairList:
     ) -> None:
         self.cloud, self.first, self.second, self.basis = cloud, first, second, basis
         self.points = cloud.points if basis is None else cloud.points @ basis.T
-        self.lengths = self._squared_distances(cloud.points) if lengths is None else lengths
+        self.lengths = (
+            squared_distances(cloud.points, first, second) if lengths is None else lengths
+        )
         is_far = self.lengths > CLOSE * (cloud.norms[first] + cloud.norms[second])
         self.close = np.flatnonzero(~is_far)
         # Zero for close pairs, which every method adds from their explicit secants.
@@ -42,7 +44,8 @@ class PairList:
 
     def gains(self, matrix: np.ndarray) -> np.ndarray:
         """‖Φv‖² for each secant v: the paper's A(ΦᵀΦ), equation (3)."""
-        gains = self._squared_distances(self.points @ matrix.T) * self.inverse_lengths
+        images = self.points @ matrix.T
+        gains = squared_distances(images, self.first, self.second) * self.inverse_lengths
         for indices, secants in self.close_secants():
             gains[indices] = squared_norms(secants @ matrix.T)
         return gains
@@ -79,13 +82,9 @@ class PairList:
 
     def close_secants(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Blocks of close pairs: their places in the list, and their unit secants."""
-        for block in blocks(len(self.close), self.cloud.points.shape[1]):
-            indices = self.close[block]
-            secants = self.cloud.secants(self.first[indices], self.second[indices])
-            yield indices, secants if self.basis is None else secants @ self.basis.T
-
-    def _squared_distances(self, points: np.ndarray) -> np.ndarray:
-        return squared_distances(points, self.first, self.second)
+        close = self.close
+        for block, secants in self.cloud.secant_blocks(self.first[close], self.second[close]):
+            yield close[block], secants if self.basis is None else secants @ self.basis.T
 
     def _graph(self, weights: np.ndarray) -> tuple[Any, np.ndarray]:
         """Edge weights, each stored once at [first, second], and the nodes' degrees."""

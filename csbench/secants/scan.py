@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core.progress import Ticker
-from csbench.secants.cloud import CLOSE, Cloud, blocks, squared_norms
+from csbench.secants.cloud import CLOSE, Cloud, squared_norms
 
 TILE = 512
 
@@ -25,9 +25,9 @@ class Tile:
     close: tuple[np.ndarray, ...]
 
     def close_secants(self, cloud: Cloud) -> Iterator[tuple[tuple[np.ndarray, ...], np.ndarray]]:
-        for block in blocks(len(self.close[0]), cloud.points.shape[1]):
-            i, j = self.close[0][block], self.close[1][block]
-            yield (i, j), cloud.secants(i + self.rows.start, j + self.columns.start)
+        i, j = self.close
+        for block, secants in cloud.secant_blocks(i + self.rows.start, j + self.columns.start):
+            yield (i[block], j[block]), secants
 
     def flatten(self, values: np.ndarray) -> np.ndarray:
         """The entries of a tile-shaped array that stand for pairs."""

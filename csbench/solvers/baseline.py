@@ -40,14 +40,17 @@ class Levels:
         """A flat signal for each row of channels' levels."""
         return np.repeat(levels, self._pixels, axis=-1)
 
-    def baselines(self, y: np.ndarray) -> np.ndarray:
-        """For each row of y, the flat signal that dwarfs the rest; one zero row if none does."""
-        levels = self._dominant(y)
+    def baselines(self, y: np.ndarray, only_excess: bool = False) -> np.ndarray:
+        """For each row of y, the flat signal that dwarfs the rest; one zero row if none does.
+
+        With `only_excess`, it leaves as much of a level as would not count as a baseline.
+        """
+        levels = self._dominant(y, only_excess)
         if y.shape[1] < len(self.axes) + FEWEST_SPARE_ROWS or not levels.any():
             return np.zeros((1, self._operator.shape[1]))
         # Again one at a time, so that no answer's rounding depends on its batch.
         for index in np.flatnonzero(levels.any(axis=1)):
-            levels[index] = self._dominant(y[index, None])
+            levels[index] = self._dominant(y[index, None], only_excess)
         return self.signals(levels)
 
     def nearest(self, signals: np.ndarray, means: np.ndarray, nonnegative: bool) -> np.ndarray:
@@ -61,13 +64,14 @@ class Levels:
             move *= room.min(axis=1, keepdims=True, initial=1)
         return signals + move
 
-    def _dominant(self, y: np.ndarray) -> np.ndarray:
+    def _dominant(self, y: np.ndarray, only_excess: bool) -> np.ndarray:
         amounts = self.fit(y)
         explained = self._operator.measure(self.signals(amounts @ self.axes))
         energy_left = self._operator.energy() - self.doubts**2 @ self._squares
         variations = norms(y / self._gain - explained) / np.sqrt(energy_left)
         least = DOMINANT * np.outer(variations, np.maximum(self.doubts, 1) ** 2)
-        return np.where(np.abs(amounts) > least, amounts, 0) @ self.axes
+        taken = amounts - only_excess * least * np.sign(amounts)
+        return np.where(np.abs(amounts) > least, taken, 0) @ self.axes
 
     def _echo(self, levels: np.ndarray) -> np.ndarray:
         return self._operator.back_project(self._operator.measure(self.signals(levels[None])))

@@ -12,21 +12,13 @@ It need not end, so it gives up early. Nothing here is trusted: the caller check
 import numpy as np
 
 from csbench.core.compiled import compiled
-from csbench.solvers.lasso_path import helper
+from csbench.solvers.lasso_path import dot, helper
 
 # A leap fills at most this share of the room left in the active set.
 GROWTH = 0.15
 # Near a full set, each leap undoes the last one, and the path does better.
 FULLEST = 0.75
 MAX_SOLVES = 120
-
-
-@helper
-def _dot(left: np.ndarray, right: np.ndarray, count: int) -> float:
-    total = 0.0
-    for j in range(count):
-        total += left[j] * right[j]
-    return total
 
 
 @helper
@@ -64,11 +56,11 @@ def _append(
         row[j] = (
             gram[column, other]
             if len(gram)
-            else _dot(columns[column], columns[other], columns.shape[1])
+            else dot(columns[column], columns[other], columns.shape[1])
         )
     for j in range(known, count):
-        row[j] = (row[j] - _dot(row, factor[j], j)) * factor[j, j]
-    square = row[count] - _dot(row, row, count)
+        row[j] = (row[j] - dot(row, factor[j], j)) * factor[j, j]
+    square = row[count] - dot(row, row, count)
     is_independent = square > 1e-11 * row[count]
     row[count] = 1 / np.sqrt(square)
     return is_independent
@@ -78,8 +70,8 @@ def _append(
 def _solve(factor: np.ndarray, vector: np.ndarray, out: np.ndarray, count: int) -> float:
     """out = G⁻¹ · vector. Returns vectorᵀ · out."""
     for i in range(count):
-        out[i] = (vector[i] - _dot(factor[i], out, i)) * factor[i, i]
-    square = _dot(out, out, count)
+        out[i] = (vector[i] - dot(factor[i], out, i)) * factor[i, i]
+    square = dot(out, out, count)
     for i in range(count - 1, -1, -1):
         value = out[i] * factor[i, i]
         out[i] = value
@@ -114,12 +106,12 @@ def leap_to_end(
     count, zero, level, end = np.int64(0), np.int64(0), 0.0, -1.0
     solves, is_exact = 0, False
     for j in range(atoms):
-        initial[j] = correlations[j] = _dot(target, columns[j], rank)
+        initial[j] = correlations[j] = dot(target, columns[j], rank)
         level = max(level, initial[j] if nonnegative else abs(initial[j]))
         answer[j] = 0.0
     for i in range(rank):
         dual[i] = 0.0
-    level, length = level / 2, _dot(target, target, rank)
+    level, length = level / 2, dot(target, target, rank)
     if level == 0 or length <= radius**2:
         return
 
@@ -180,7 +172,7 @@ def leap_to_end(
         else:
             _combine(residual, columns, active, values, count)
             for j in range(atoms):
-                correlations[j] = _dot(residual, columns[j], rank)
+                correlations[j] = dot(residual, columns[j], rank)
 
     for i in range(count):
         answer[active[i]] = fit[i] if is_exact else values[i]

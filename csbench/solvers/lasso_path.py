@@ -37,9 +37,9 @@ def workspace(rank: int, atoms: int) -> np.ndarray:
 
 
 @helper
-def _dot(left: np.ndarray, right: np.ndarray) -> float:
+def dot(left: np.ndarray, right: np.ndarray, count: int) -> float:
     total = 0.0
-    for j in range(len(left)):
+    for j in range(count):
         total += left[j] * right[j]
     return total
 
@@ -131,11 +131,11 @@ def _project_out(
     atoms, rank = columns.shape
     part = vector[atoms : atoms + rank]
     for i in range(count):
-        factors[i] = _dot(part, table[i, atoms : atoms + rank])
+        factors[i] = dot(part, table[i, atoms : atoms + rank], rank)
     _subtract_rows(vector, table, factors, widths, count)
     for j in range(atoms):
-        vector[j] = _dot(part, columns[j])
-    return _dot(part, part)
+        vector[j] = dot(part, columns[j], rank)
+    return dot(part, part, rank)
 
 
 @compiled
@@ -166,12 +166,12 @@ def follow_path(
     widths, owner = integers[0], integers[1]  # owner[slot] is 1 + its column, or 0 if it is free.
 
     for j in range(atoms):
-        base[j], answer[j] = _dot(target, columns[j]), 0.0
+        base[j], answer[j] = dot(target, columns[j], rank), 0.0
         limits[0, j], limits[1, j] = -weights[j] if floor[j] < 0 else -_FAR, weights[j]
     for j in range(first_slot - atoms):
         base[atoms + j] = target[j]
     # ‖residual‖² = misfit + λ² · growth, as its two parts are orthogonal.
-    misfit, growth = _dot(target, target), 0.0
+    misfit, growth = dot(target, target, rank), 0.0
     # A literal 0 would have each helper compiled twice.
     count, width, level = np.int64(0), first_slot, 0.0
 
@@ -239,7 +239,7 @@ def follow_path(
             slope[j] += turn * row[j]
         if careful:
             misfit = _project_out(base, columns, table, factors, widths, count)
-            growth = _dot(slope[atoms:first_slot], slope[atoms:first_slot])
+            growth = dot(slope[atoms:first_slot], slope[atoms:first_slot], rank)
 
     for slot in range(first_slot, width):
         if owner[slot]:

@@ -6,12 +6,12 @@ from typing import Annotated
 from csbench.constraints import resolve
 from csbench.core.linalg import blas_threads, single_thread
 from csbench.core.progress import Ticker
-from csbench.core.settings import Flag, number, whole
+from csbench.core.settings import number, one_of, whole
 from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.hardware import ConstrainedDesigner, Hardware, Prefixes
 from csbench.designers.minimax.patterned import Patterned
-from csbench.designers.minimax.regulariser import tune_strength
+from csbench.designers.minimax.regulariser import needed, tune_strength
 from csbench.designers.minimax.solver import TOLERANCE, Problem, solve
 from csbench.fitting.best_scale import best_scaled
 from csbench.secants import Secants
@@ -25,13 +25,14 @@ class Minimax(ConstrainedDesigner):
 
     `effort` scales the number of iterations. `regularise` adds the distortion expected of unseen
     secants to the objective, with a strength that is tuned on some of `secants.signals`.
+    Graded non-negative patterns get a fixed strength even without it, unless it is "never".
     Φ keeps to a `constraint` of `csbench.constraints`, given by name or as an object. With
     `prefixes`, its first k rows are good for each listed k, at a scale of their own. `threads`
     cores share the products of a design that has neither.
     """
 
     effort: Annotated[float, number(above=0, maximum=1000)] = 1.0
-    regularise: Flag = False
+    regularise: Annotated[bool | str, one_of(False, True, "never")] = False
     constraint: Hardware = None
     prefixes: Prefixes = None
     threads: Annotated[int | None, whole(maximum=512)] = None
@@ -54,7 +55,11 @@ class Minimax(ConstrainedDesigner):
         pairs = self._checked(secants, rows, energy, seed)
         constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
         problem, ticker = Problem(pairs, counts[-1], energy, seed, self.effort), Ticker("minimax")
-        tuning = tune_strength(problem, ticker) if self.regularise else {}
+        tuning = {}
+        if self.regularise != "never":
+            tuning = (
+                tune_strength(problem, ticker) if self.regularise else needed(problem, constraint)
+            )
         if constraint is None and counts == [rows]:
             with blas_threads(self.threads):
                 return _free(problem, ticker, tuning)

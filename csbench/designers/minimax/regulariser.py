@@ -4,9 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from csbench.constraints.names import has_complex_patterns
 from csbench.core.progress import Ticker
+from csbench.core.traits import Constraint
 from csbench.designers.minimax.solver import Problem, solve
 from csbench.fitting.best_scale import best_scaled
+from csbench.fitting.constrained import projected
 from csbench.secants import Secants
 
 STRENGTHS = (0.0, 0.6, 2.0, 6.0, 20.0)
@@ -15,6 +18,19 @@ UNTUNED_STRENGTH = 6.0
 FOLDS, ENOUGH_VALIDATED = 4, 100
 MAX_SIGNALS, MAX_VALIDATION_PAIRS = 10_000, 200_000
 TRIAL_EFFORT = 0.25
+
+
+def needed(problem: Problem, constraint: Constraint | None) -> dict:
+    """The "strength" that a constraint cannot do without, if any.
+
+    Non-negative rows all overlap. Where their entries are graded, a fit parts them by large weights
+    on values that hardly vary in training, and a new signal that has those is badly distorted.
+    """
+    if constraint is None or has_complex_patterns(constraint):
+        return {}
+    shape = problem.rows, problem.secants.dimension // (1 + problem.secants.is_complex)
+    levels = np.unique(projected(constraint, 9 * np.random.default_rng(0).standard_normal(shape)))
+    return {"strength": UNTUNED_STRENGTH} if levels[0] >= 0 and len(levels) > 2 else {}
 
 
 def tune_strength(problem: Problem, ticker: Ticker) -> dict:
