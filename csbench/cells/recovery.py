@@ -1,75 +1,122 @@
 """Measuring held-out signals with noise, recovering them, and scoring the answers."""
 
-import math
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
-from csbench.cells import metrics
-from csbench.cells.cell import Cell, Outcome
-from csbench.cells.decoding import run_decoder, scored
-from csbench.cells.design import DesignCell, seed_global_generators
-from csbench.cells.parts import Part
-from csbench.cells.prior import PriorCell, as_keyword
-from csbench.core.linalg import norms
-from csbench.core.types import Dataset
-from csbench.noise import Converter, Measurement
+from csbench.cells.cell import Cell, Inputs, Outcome
+from csbench.cells.design import DesignCell, shape_prefix
+from csbench.cells.prior import PriorCell, as_seen_by, prior_in
+from csbench.core.complex import is_complex
+from csbench.core.layout import Layout, Shape
+from csbench.core.signals import Signals
+from csbench.data import scale
+from csbench.noise.converter import Converted
+from csbench.noise.measurement import Matrix
+from csbench.pipeline import scores
+from csbench.pipeline.batch import Batch, noise_values
+from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.sensing import Sensing
+from csbench.pipeline.task import Trial
+from csbench.plugins.parts import Part
 
 EXAMPLES = 8
+# In a cell's details, the start of the names under which `Fitted.state` is kept.
+STATE = "state/"
 
 
-def shortfall_db(noise: Any, design: dict[str, Any]) -> float:
-    """A matrix that its constraint keeps below the budget must not get less noise for that."""
-    is_common = hasattr(noise.noise if isinstance(noise, Converter) else noise, "sigma")
-    share = design["energy_used"] / design["energy"]
-    return 10 * math.log10(share) if is_common and share < 1 - 1e-9 else 0.0
+@dataclass(frozen=True, eq=False)
+class OriginalsCell(Cell):
+    """Whole test signals, stored so that the folder alone can show them."""
+
+    kind = "originals"
+    path_column = "originals"
+    trial: Trial
+    test_signals: int | None
+
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        return Outcome(wholes=self.trial.task(data).tested(self.test_signals).named())
 
 
 @dataclass(frozen=True, eq=False)
 class RecoveryCell(Cell):
+    """With no `peak`, the training signals give it."""
+
     kind = "decode"
     columns: ClassVar[tuple[str, ...]] = ("mse",)
-
     design: DesignCell
     decoder: Part
-    noise: Part
-    snr_db: float
+    sensing: Sensing
     test_signals: int | None
     scores: dict[str, Part]
     prior: PriorCell | None
+    peak: float | None
 
-    def compute(self, data: Dataset, inputs: dict[str, Outcome]) -> Outcome:
-        trial = self.design.trial
-        training, held_out = trial.split(data)
-        train = training.signals
-        pool = train if held_out is None else held_out
-        order = np.random.default_rng(trial.seed_for("test signals")).permutation(len(pool))
-        signals = pool[order[: self.test_signals]]
-        signals.flags.writeable = False
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        task = self.design.trial.task(data)
+        tested = task.tested(self.test_signals)
+        peak = self.peak or data.layout.full_scale or scale.largest_range(task.train)
+        fits: dict[Shape | None, Fitted] = {}
+        batches, numbers = [], 0
+        for number, (shape, places) in enumerate(tested.by_shape().items()):
+            matrix = self.design.matrix(task, shape, inputs["design"])
+            if (block := task.layout(shape).shape) not in fits:
+                fits[block] = self._fitted(data, matrix, task.layout(shape), inputs)
+                fits[block].ceiling = self._ceiling(task.train, peak)
+            originals = np.asarray(tested.take(places).items)
+            batches.append(Batch.of(task, fits[block], originals, number))
+            # A complex row measures two numbers of a real signal.
+            width = matrix.shape[0] * (2 if is_complex(matrix) and not data.is_complex else 1)
+            numbers += width * len(batches[-1].readings.y)
 
-        for side in (train, signals):
-            metrics.check_scale("The signals", side, "Multiply the data by a constant.")
-        seed = trial.seed_for("noise")
-        seed_global_generators(seed)
-        noise = self.noise.build(data.image_shape)
-        matrix, snr_db = inputs["design"].arrays["matrix"], self.snr_db
-        snr_db += shortfall_db(noise, inputs["design"].values)
-        measured = Measurement(*noise.measure(matrix, signals, train, snr_db, seed))
-        clean = signals @ measured.matrix.T
-        signal, error = norms(np.stack([clean.ravel(), (measured.y - clean).ravel()]))
-        snr = float(metrics.decibels(signal / error)) if measured.sigma and error else None
+        order = np.argsort(np.concatenate(list(tested.by_shape().values())))
+        found = [batch.scores(task, peak, self.scores) for batch in batches]
+        each = {name: np.concatenate([own[name] for own in found])[order] for name in found[0]}
+        values, arrays = scores.solves(each.pop("status"), each.pop("expected_mse", None))
+        each, values["blank"] = scores.without_degenerate(each, tested, list(self.scores))
+        values |= scores.means(each) | noise_values(batches)
+        values |= {"peak": peak, "zero_level": task.zero_level.mean()}
+        values["true_ratio"] = numbers / sum(np.isfinite(b.originals).sum() for b in batches)
+        values["decode_seconds"] = sum(fitted.seconds for fitted in fits.values())
+        if self.decoder.traits.fits:
+            values["fit_seconds"] = sum(fitted.fit_seconds for fitted in fits.values())
+        if task.trial.validation is not None:
+            return Outcome(values, each | arrays)
 
-        decoder = self.decoder.build(data.image_shape)
-        seed = trial.seed_for("decode")
-        recovered, solves = run_decoder(decoder, measured, train, seed, **as_keyword(inputs))
-        plug_ins = {name: score.build(data.image_shape) for name, score in self.scores.items()}
-        outcome = scored(solves, signals, recovered, train, plug_ins)
-        outcome.values.update(
-            mse_mean_guess=float((np.abs(signals - train.mean(axis=0)) ** 2).mean()),
-            sigma=measured.sigma,
-            measured_snr_db=snr,
-        )
-        if trial.number == 0 and trial.validation is None:
-            outcome.arrays.update(originals=signals[:EXAMPLES], recovered=recovered[:EXAMPLES])
-        return outcome
+        arrays |= each | _states(tested, list(fits.values()))
+        recovered = [signal for batch in batches for signal in batch.recovered]
+        if tested.is_whole:
+            wholes = replace(tested, items=[recovered[at] for at in order]).named()
+            return Outcome(values, arrays | {"name": np.array(list(wholes))}, wholes)
+        if task.trial.number == 0:
+            arrays["originals"] = tested.vectors[:EXAMPLES]
+            arrays["recovered"] = np.reshape(recovered[:EXAMPLES], arrays["originals"].shape)
+        return Outcome(values, arrays)
+
+    def _fitted(self, data: Signals, matrix: Matrix, layout: Layout, inputs: Inputs) -> Fitted:
+        trial, design = self.design.trial, inputs["design"].values
+        share = design["energy_used"] / design["energy"] if "energy_used" in design else 1.0
+        instrument = self.sensing.instrument(trial.task(data), matrix, layout, share)
+        task = as_seen_by(self.decoder, trial).task(data)
+        return Fitted.to(instrument, self.decoder, task, prior_in(inputs))
+
+    def _ceiling(self, train: Signals, peak: float) -> float | None:
+        """Whole images are clipped to their scale, if the training images keep within it."""
+        has_scale = train.layout.is_image and (self.peak or train.layout.full_scale)
+        if not has_scale or not train.is_whole or train.is_complex:
+            return None
+        low, high = scale.ends(train)
+        return peak if low >= 0 and high <= peak * (1 + 1e-9) else None
+
+
+def _states(tested: Signals, fits: list[Fitted]) -> dict[str, np.ndarray]:
+    """What a codec needs, if that is more than the row's own values."""
+    has_converter = isinstance(fits[0].instrument.noise, Converted)
+    if not (tested.is_whole or tested.channels > 1 or fits[0].is_fit or has_converter):
+        return {}
+    return {
+        STATE + shape_prefix(fitted.instrument.block) + name: array
+        for fitted in fits
+        for name, array in fitted.state().items()
+    }

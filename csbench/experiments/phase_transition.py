@@ -4,27 +4,34 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Iterator
+import time
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 
-from csbench import report
-from csbench.cells.cell import Cell, Outcome, Row
-from csbench.cells.decoding import run_decoder, scored
-from csbench.cells.design import run_designer
-from csbench.cells.metrics import coherence_scores
-from csbench.cells.parts import Part
+from csbench.cells.cell import Cell, Inputs, Outcome, Row
+from csbench.cells.prior import PriorCell, prior_for, prior_in
 from csbench.core import validate
+from csbench.core.layout import Layout
 from csbench.core.linalg import with_energy
 from csbench.core.seeds import derive_seed
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.data.scale import largest_range
 from csbench.data.sparse import Sparse
 from csbench.experiments.common import keys
-from csbench.experiments.common.experiment import Experiment, trial_numbers
-from csbench.noise import Measurement
-from csbench.report.presentation import Presentation
-from csbench.secants import Secants
+from csbench.experiments.common.experiment import Experiment, require_complex_support, trial_numbers
+from csbench.noise.measurement import Noise
+from csbench.pipeline import scores
+from csbench.pipeline.batch import Batch
+from csbench.pipeline.designing import matrix_for
+from csbench.pipeline.distortion import coherence_scores
+from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.task import Trial
+from csbench.plugins.parts import Part
+from csbench.report.kinds.phase_transition import PhaseTransitionReport
 
 MAX_LENGTH = 10_000
 # Training signals mix these values of k/m, so that they tell no method the sparsity under test.
@@ -33,14 +40,14 @@ TRAINING_SIGNALS = 250
 TRAINING_SECANTS = 5000
 
 
-@dataclass(frozen=True)
-class SparseTrial:
-    seed: int
-    number: int
+@dataclass(frozen=True, kw_only=True)
+class SparseTrial(Trial):
+    """It makes its own signals."""
+
     length: int
     rows: int
     nonnegative: bool
-    complex: bool = False
+    complex: bool
 
     def seed_for(self, purpose: str) -> int:
         return derive_seed(self.seed, self.number, f"{purpose} at {self.rows} rows")
@@ -57,15 +64,12 @@ class SparseTrial:
             complex=self.complex,
             seed=self.seed_for(f"{purpose} of sparsity {sparsity}"),
         )
-        return source.load().signals[:count]
+        return source.load().signals[:count, None, None]
 
-
-@functools.lru_cache(maxsize=1)
-def _training_signals(trial: SparseTrial) -> np.ndarray:
-    sparsities = sorted({trial.sparsity(ratio) for ratio in TRAINING_RATIOS})
-    train = np.vstack([trial.signals("training", k, TRAINING_SIGNALS) for k in sparsities])
-    train.flags.writeable = False
-    return train
+    def sides(self, data: Signals) -> tuple[Signals, None]:
+        sparsities = sorted({self.sparsity(ratio) for ratio in TRAINING_RATIOS})
+        train = np.vstack([self.signals("training", k, TRAINING_SIGNALS) for k in sparsities])
+        return Signals(train, Layout.of(None, self.length)), None
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,14 +81,13 @@ class SparseDesignCell(Cell):
     designer: Part
     energy: float
 
-    def compute(self, data: None, inputs: dict[str, Outcome]) -> Outcome:
-        trial = self.trial
-        secants = Secants(_training_signals(trial), TRAINING_SECANTS, trial.seed_for("secants"))
-        design, report = run_designer(
-            self.designer.build(), secants, trial.rows, self.energy, trial.seed_for("design")
-        )
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        task, started = self.trial.task(data), time.perf_counter()
+        design = matrix_for(task, self.designer, self.trial.rows, self.energy, "together")
+        values = {"designer_status": str(design.info.get("status", "ok"))}
+        seconds = {"design_seconds": time.perf_counter() - started}
         matrix = with_energy(design.matrix, self.energy)
-        return Outcome(report | coherence_scores(matrix), {"matrix": matrix})
+        return Outcome(values | seconds | coherence_scores(matrix), {"matrix": matrix})
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,49 +99,19 @@ class SuccessCell(Cell):
     decoder: Part
     sparsity: int
     count: int
+    prior: PriorCell | None
 
-    def compute(self, data: None, inputs: dict[str, Outcome]) -> Outcome:
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         trial, matrix = self.design.trial, inputs["design"].arrays["matrix"]
-        signals, train = trial.signals("test", self.sparsity, self.count), _training_signals(trial)
-        measured = Measurement(matrix, signals @ matrix.T, 0.0)
-        seed = trial.seed_for("decode")
-        recovered, solves = run_decoder(self.decoder.build(), measured, train, seed)
-        return scored(solves, signals, recovered, train)
-
-
-class PhaseTransitionReport(Presentation):
-    title = "Phase transition"
-    grid = ("decoder", "designer", "undersampling", "sparsity_ratio")
-    other_labels = ("rows", "energy", "sparsity")
-    sharing_a_matrix = ("decoder", "sparsity_ratio")
-
-    def summary(self, study: report.Study) -> list[report.Table]:
-        return [report.transition_table(study)]
-
-    def details(self, study: report.Study) -> list[report.Table]:
-        title = "Rate of exact recovery"
-        return report.means_table(study, "success", title, {"exact_rate": "exact"})
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        return report.transition_map(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        config = source.config
-        signs = (
-            "non-negative"
-            if config["nonnegative"]
-            else "complex"
-            if config["complex"]
-            else "signed"
-        )
-        return {
-            "Signals": f"Sparse, {signs}, of length {config['length']}; "
-            f"{config['test_signals']} for each matrix and sparsity, measured without noise.",
-            "Energy": f"Every matrix is scaled to an energy of exactly {config['energy']}.",
-            "Success": "A recovery is exact if its error is at most 0.001 of the signal's norm.",
-            "Trials": f"{config['trials']} from seed {config['seed']}, each with new matrices "
-            "and signals.",
-        }
+        task, signals = trial.task(data), trial.signals("test", self.sparsity, self.count)
+        layout, is_real = task.train.layout, not trial.complex
+        instrument = Instrument(matrix, Noise(0.0), layout, task.zero_level, is_real)
+        fitted = Fitted.to(instrument, self.decoder, task, prior_in(inputs))
+        batch = Batch.of(task, fitted, signals)
+        each = batch.scores(task, largest_range(task.train), {})
+        values, arrays = scores.solves(each.pop("status"), each.pop("expected_mse", None))
+        values["decode_seconds"] = fitted.seconds
+        return Outcome(scores.means(each) | values, each | arrays)
 
 
 Shares = Annotated[list[float], keys.axis(keys.number(above=0, maximum=1))]
@@ -159,18 +132,19 @@ class PhaseTransition(Experiment):
     trials: keys.Whole
     complex: keys.Flag = False
 
-    def check(self, data: None) -> None:
+    def check(self, data: Signals) -> None:
         Sparse(nonnegative=self.nonnegative, complex=self.complex)  # It checks the two.
         if self.complex:
-            self.require_complex_support()
+            require_complex_support(self.designers | self.decoders)
 
-    def grid(self, data: Any) -> list[Row]:
+    def grid(self, data: Signals) -> list[Row]:
         outer, inner = (self.undersampling, self.designers), (self.decoders, self.sparsity_ratio)
         trials, table = trial_numbers(self.trials, *outer, *inner), []
         for number, fraction, designer in itertools.product(trials, *outer):
             rows = max(1, round(fraction * self.length))
+            kind: Config = {"nonnegative": self.nonnegative, "complex": self.complex}
             trial = SparseTrial(
-                self.seed, number, self.length, rows, self.nonnegative, self.complex
+                self.seed, number, 0, TRAINING_SECANTS, length=self.length, rows=rows, **kind
             )
             design = SparseDesignCell(trial, self.designers[designer], self.energy)
             for decoder, ratio in itertools.product(*inner):
@@ -185,6 +159,9 @@ class PhaseTransition(Experiment):
                     "sparsity_ratio": ratio,
                     "sparsity": sparsity,
                 }
-                success = SuccessCell(design, self.decoders[decoder], sparsity, self.test_signals)
+                part = self.decoders[decoder]
+                success = SuccessCell(
+                    design, part, sparsity, self.test_signals, prior_for(part, trial)
+                )
                 table.append(Row(labels, (design, success)))
         return table

@@ -4,123 +4,52 @@ from __future__ import annotations
 
 import functools
 import itertools
-import logging
 import math
 import re
+import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Annotated, Any, ClassVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, ClassVar
 
-from csbench import report
+import numpy as np
+
 from csbench.cells.cell import Cell, Row
-from csbench.cells.design import DesignCell
-from csbench.cells.parts import Part
-from csbench.cells.prior import PriorCell, prior_for
-from csbench.cells.recovery import RecoveryCell
+from csbench.cells.design import DesignCell, OperatorCell, rows_for
+from csbench.cells.prior import prior_for
+from csbench.cells.recovery import OriginalsCell, RecoveryCell
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.linalg import energy_of, normalised
-from csbench.core.types import Dataset
+from csbench.core.layout import Layout, Shape
+from csbench.core.signals import Signals
+from csbench.core.types import Config
+from csbench.data import scale
+from csbench.data.split import group_count
 from csbench.experiments.common import keys
 from csbench.experiments.common.conditions import Bits, Condition, Noises, conditions
-from csbench.experiments.common.designs import TunableExperiment, candidates_of
-from csbench.experiments.common.protocol import EQUAL_LIGHT, design_protocol, noise_protocol
-from csbench.experiments.common.tuning import Candidate, Criterion
-from csbench.report import words
+from csbench.experiments.common.designs import TunableExperiment, check_size
+from csbench.experiments.common.experiment import unable
+from csbench.experiments.common.tuning import Candidate, variants_of
+from csbench.pipeline.scores import HIGHER_IS_BETTER
+from csbench.pipeline.task import Trial, block_of
+from csbench.plugins.parts import Part
+from csbench.report.kinds.recovery import RecoveryReport
 from csbench.report.presentation import Presentation
 
-log = logging.getLogger("csbench")
-
-_OTHER_SCORES = {
-    "nmse_db": words.name("nmse_db"),
-    "psnr_db": words.name("psnr_db"),
-    "exact_rate": "exact",
-    "measured_snr_db": "measured SNR (dB)",
-    "mse_mean_guess": "mean guess MSE",
-    "expected_mse": "MSE that the decoder expects",
-}
-_LINEAR_REFERENCE = (
-    " The linear reference is the error that water-filling predicts from the training covariance: "
-    "the least of any matrix under a linear decoder. A nonlinear decoder can get below it, and "
-    "with few training signals even the best linear one stays far above it on new signals."
-)
+# Whole signals of one size take dense matrices too: if they have at most so many values, and there
+# are at least so many of them to learn from.
+MOST_DENSE_VALUES, FEWEST_EXAMPLES = 4096, 4
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
-    r"(ric|distortion|centred|energy|mse)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
+    r"(ric|distortion|centred|energy|mse|tuned)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
-    r"unsolved|matrix|details|prior|codec|tuned|chosen|bits|photons|gain|pattern|originals|job|run|"
-    r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|name|ratio"
+    r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
+    r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
+    r"(true_)?ratio|prd|peak|blank|zero_level|clipped"
 )
 
 
-class RecoveryReport(Presentation):
-    title = "Recovery"
-    grid = ("budget", "bits", "rows", "photons", "snr_db", "decoder", "designer")
-    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits")
-    ranked = ("mse",)
-    other_scores = ("nmse_db", "psnr_db", "exact_rate")
-
-    def warnings(self, study: report.Study) -> list[str]:
-        return report.losses_to_the_mean(study)
-
-    def remarks(self, study: report.Study) -> list[str]:
-        unused = dict.fromkeys(filter(None, map(_unused, study.sources)))
-        light = [EQUAL_LIGHT] if "photons" in study.keys else []
-        return [*light, *super().remarks(study), *unused]
-
-    def summary(self, study: report.Study) -> list[report.Table]:
-        scores = list(dict.fromkeys([*study.scores, "mse"]))
-        return [report.summary(study, scores, only_in_csv=["mse_mean_guess"])]
-
-    def details(self, study: report.Study) -> list[report.Table]:
-        title = "Other scores of the recoveries"
-        own = {name: name for name in study.plug_in_scores}
-        others = report.means_table(study, "recovery", title, _OTHER_SCORES | own)
-        return [*report.design_table(study), *others]
-
-    def figures(self, study: report.Study) -> Iterator[report.Picture]:
-        along = [key for key in ("snr_db", "photons", "rows", "budget") if key in study.keys]
-        for score in (score for score in study.scores if score != "mse"):
-            yield from report.score_curves(study, score, along=along)
-        remark = "The dotted line is the error of answering with the training mean, with no "
-        remark += "measurement at all."
-        if study.has("predicted_mse"):
-            remark += _LINEAR_REFERENCE
-        yield from report.score_curves(
-            study,
-            "mse",
-            along=along,
-            log=True,
-            about="The mean squared error of a recovered value",
-            references={"mse_mean_guess": "mean guess", "predicted_mse": "linear reference"},
-            remark=remark,
-        )
-        for score in study.scores[:1]:
-            yield from report.bit_curves(study, score, log=score == "mse")
-        yield from report.recoveries(study)
-        yield from report.learned_rows(study)
-
-    def protocol(self, source: report.Source) -> dict[str, str]:
-        scaling = "Every matrix is scaled to exactly the budget (energy_rule=exact)"
-        if_free = ", and its matrix is then scaled to one unit of energy a row"
-        limit = source.config["test_signals"]
-        count = "All" if limit in ("all", None) else f"Up to {limit}"
-        noise = f"{noise_protocol(source.config)} {count} signals are recovered in a trial, with "
-        return design_protocol(source, scaling, if_free) | {"Noise": f"{noise}one seed for all."}
-
-
-def _unused(source: report.Source) -> str:
-    limit, pool = source.config["test_signals"], source.data.get("test_signals")
-    pool = pool or round((source.config["holdout"] or 1) * source.data["signals"])
-    if limit in ("all", None) or limit >= pool:
-        return ""
-    return (
-        f"Only {limit:,} of {pool:,} test signals were used in a trial; test_signals=all uses all."
-    )
-
-
-def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
-    scores = keys.labelled(keys.part("score"))(key, nodes) if nodes else {}
+def _plug_in_scores(key: str, nodes: object) -> object:
+    scores = keys.labelled(keys.part("score", "__call__"))(key, nodes) if nodes else {}
     for name in scores:
         if not re.fullmatch(r"[A-Za-z]\w*", name, re.ASCII) or _TAKEN.fullmatch(name):
             raise InputError(
@@ -130,7 +59,7 @@ def _plug_in_scores(key: str, nodes: Any) -> dict[str, Part]:
     return scores
 
 
-def _exact(key: str, rule: Any) -> str:
+def _exact(key: str, rule: object) -> object:
     if rule != "exact":
         raise InputError(
             f"A recovery run needs {key}=exact: at one noise level, more energy is more SNR."
@@ -140,8 +69,15 @@ def _exact(key: str, rule: Any) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Recovery(TunableExperiment):
+    """Flat signals are measured by a matrix. Whole ones are measured in blocks, or else at once."""
+
     presentation: ClassVar[Presentation] = RecoveryReport()
 
+    rows: Annotated[list[int], keys.optional(keys.axis(validate.whole_number))]
+    ratio: Annotated[list[float] | None, keys.optional(keys.axis(keys.number(above=0, maximum=1)))]
+    block: keys.Sides
+    pieces: keys.Whole
+    peak: Annotated[float | None, keys.unless_auto(above=0)]
     energy_rule: Annotated[str, _exact]
     decoders: keys.TunableDecoders
     noise: Noises
@@ -150,69 +86,167 @@ class Recovery(TunableExperiment):
     design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
     test_signals: keys.CountOrAll
     scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
-    choose_by: Annotated[str, lambda key, value: value] = "mse"
 
-    def grid(self, data: Any) -> list[Row]:
-        criterion = self.criterion()
-        return [criterion.row(labels, candidates) for labels, candidates in self.pairs()]
+    def source(self) -> tuple[Part, bool] | None:
+        source = super().source()
+        return source and (source[0], bool(self.block))
 
-    def criterion(self) -> Criterion:
-        higher = dict.fromkeys((*self.presentation.ranked, *self.presentation.other_scores), False)
-        higher |= dict.fromkeys(higher.keys() & words.HIGHER_IS_BETTER, True)
-        higher |= self.facts()["higher_is_better"]
-        score = validate.choice("choose_by", self.choose_by, list(higher))
-        return Criterion(score, f"{score}_validation", higher[score])
+    def methods(self) -> dict[str, Part]:
+        models = {self.noise[0].target: self.noise[0]}
+        decoders = {
+            label + " " * (label in self.designers): p for label, p in self.decoders.items()
+        }
+        return self.designers | decoders | self.scores | models
 
-    def pairs(self) -> Iterator[tuple[dict[str, Any], list[Candidate]]]:
-        """Each row's labels, and every combination of its designer's and decoder's candidates."""
-        conditions = self.conditions()
-        for labels, design in self.designs("common", self.decoders, conditions):
-            variants = list(self.variants(design))
-            for label, condition in itertools.product(self.decoders, conditions):
-                cells = functools.partial(self._cells, labels["budget"], condition)
-                decoders = candidates_of(self.decoders[label]).items()
-                candidates = [
-                    Candidate(
-                        " + ".join(filter(None, (design_text, text))),
-                        cells(rehearsal, decoder)[-1],
-                        cells(own, decoder),
-                    )
-                    for design_text, rehearsal, own in variants
-                    for text, decoder in decoders
-                ]
-                yield labels | {"decoder": label} | condition.labels, candidates
+    def ratios(self) -> list[float] | None:
+        """None if the run goes by `rows`."""
+        return self.ratio
 
     def conditions(self) -> list[Condition]:
         return conditions(self.noise, self.snr_db, self.bits, self.design_snr_db)
 
-    def _cells(
-        self, budget: str, condition: Condition, design: DesignCell, decoder: Part
-    ) -> tuple[Cell, ...]:
-        design = self.adapted(design, condition, budget)
-        prior = prior_for(decoder, design.trial)
-        return *filter(None, [prior]), design, self.decoding(design, decoder, condition, prior)
-
-    def adapted(self, design: DesignCell, condition: Condition, budget: str) -> DesignCell:
-        return self.nested(condition.told_to(design), budget)
-
-    def decoding(
-        self, design: DesignCell, decoder: Part, condition: Condition, prior: PriorCell | None
-    ) -> Cell:
-        noise = (condition.model, condition.snr_db)
-        return RecoveryCell(design, decoder, *noise, self.test_signals, self.scores, prior)
-
-    def tunable(self) -> list[Part]:
-        return [*self.designers.values(), *self.decoders.values()]
-
-    def facts(self) -> dict[str, Any]:
-        plug_ins = {name: part.build() for name, part in self.scores.items()}
-        higher = {name: bool(getattr(s, "higher_is_better", False)) for name, s in plug_ins.items()}
+    def facts(self) -> Config:
+        higher = {name: part.traits.higher_is_better for name, part in self.scores.items()}
         return {"higher_is_better": higher}
 
-    def check(self, data: Dataset | None) -> None:
-        super().check(data)
-        assert data is not None
-        unit = normalised(data.signals)[0]
-        offset, power = abs(unit.mean()) ** 2, energy_of(unit) / unit.size
-        if offset > 0.9 * power:
-            log.info("An offset is %.1f%% of their power; snr_db counts it.", 100 * offset / power)
+    def criteria(self) -> dict[str, bool]:
+        return HIGHER_IS_BETTER | self.facts()["higher_is_better"]
+
+    def trial_on(self, data: Signals, number: int) -> Trial:
+        """Light keeps its level, unless `zero_level` is set."""
+        level = (
+            0.0 if self.zero_level is None and self.noise[0].traits.nonnegative else self.zero_level
+        )
+        return replace(
+            self.trial(number), block=self._block(data), pieces=self.pieces, zero_level=level
+        )
+
+    def layout(self, data: Signals) -> Layout:
+        if block := self._block(data):
+            return data.layout.of_block(block)
+        return data.layout.of_any_size(data.channels) if data.is_whole else data.layout
+
+    def check(self, data: Signals) -> None:
+        if data.test is not None and len(data.test) and self.peak is None:
+            scale.check_one_scale(data, data.test)
+        if not self.ratios() and not self.rows:
+            raise InputError("Set rows, or ratio.")
+        if data.is_whole and not self._block(data):
+            self._check_at_once()
+        else:
+            check_size(max(self._sizes(data)), self.layout(data).length)
+        self.check_signals(data, self.trial_on(data, 0))
+        if self.noise[0].traits.nonnegative and not data.is_complex:
+            lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
+            if lowest < (self.zero_level or 0):
+                raise InputError(
+                    f"This noise counts light, but the signals fall to {lowest:.4g}. They must be "
+                    "non-negative: set zero_level to what darkness reads."
+                )
+        if data.is_whole and group_count(data) == 1 and data.test is None and self.holdout:
+            warnings.warn(
+                f"There is one signal, or only its channels and copies, so just its last "
+                f"{self.holdout:.0%} is recovered. Set data.test_path, or holdout=0 to train and "
+                "test on all of it.",
+                stacklevel=2,
+            )
+
+    def grid(self, data: Signals) -> list[Row]:
+        criterion = self.criterion()
+        rows = [criterion.row(labels, candidates) for labels, candidates in self.pairs(data)]
+        return self.with_originals(data, rows)
+
+    def with_originals(self, data: Signals, rows: list[Row]) -> list[Row]:
+        if not data.is_whole:
+            return rows
+        cells = [
+            OriginalsCell(self.trial_on(data, n), self.test_signals) for n in range(self.trials)
+        ]
+        return [replace(row, cells=(*row.cells, cells[row.labels["trial"]])) for row in rows]
+
+    def pairs(self, data: Signals) -> Iterator[tuple[Config, list[Candidate]]]:
+        """Each row's labels, and every combination of its designer's and decoder's candidates."""
+        sizes, conditions, first = self._sizes(data), self.conditions(), self.trial_on(data, 0)
+        is_at_once = data.is_whole and not self.block
+        sized = replace(self, rows=list(sizes))
+        for labels, design in sized.designs("common", self.decoders, conditions, like=first):
+            budget, ratio = labels["budget"], sizes[design.rows]
+            if data.is_whole or self.ratios():
+                labels = {"designer": None, "ratio": ratio} | labels
+            if is_at_once and self.ratios() and not first.block:  # Each size has its own count.
+                labels |= {"rows": None, "energy": None if budget == "rows" else labels["energy"]}
+            designs = list(self.variants(design))
+            for label, condition in itertools.product(self.decoders, conditions):
+                cells = functools.partial(
+                    sized.cells, is_at_once, budget, ratio if self.ratios() else None, condition
+                )
+                candidates = [
+                    Candidate(
+                        (variant, decoder),
+                        cells(rehearsal, decoder.part)[-1],
+                        cells(own, decoder.part),
+                    )
+                    for variant, rehearsal, own in designs
+                    for decoder in variants_of(self.decoders[label])
+                ]
+                yield labels | {"decoder": label} | condition.labels, candidates
+
+    def cells(
+        self,
+        is_at_once: bool,
+        budget: str,
+        ratio: float | None,
+        condition: Condition,
+        design: DesignCell,
+        decoder: Part,
+    ) -> tuple[Cell, ...]:
+        if is_at_once and design.designer.traits.operators:
+            own: Config = {"energy": None if budget == "rows" else design.energy, "prior": None}
+            design = OperatorCell(**vars(design) | own, ratio=ratio)
+        else:
+            design = self.nested(condition.told_to(design), budget)
+        prior, scored = prior_for(decoder, design.trial), (self.test_signals, self.scores)
+        recovery = RecoveryCell(design, decoder, condition.sensing, *scored, prior, self.peak)
+        return *filter(None, [prior]), design, recovery
+
+    def _block(self, data: Signals) -> Shape | None:
+        """What a dense matrix measures of whole signals, if one can."""
+        if not data.is_whole or self.block:
+            return block_of(self.block, data) if self.block else None
+        shape, *others = {*data.by_shape(), *(data.test or data).by_shape()}
+        is_dense = math.prod(shape) <= MOST_DENSE_VALUES and group_count(data) >= FEWEST_EXAMPLES
+        has_holes = any(np.isnan(item).any() for item in data.items)
+        return shape if is_dense and not others and not has_holes else None
+
+    def _sizes(self, data: Signals) -> dict[int, float]:
+        """Each row count with its ratio. With no block, a ratio's rows are the largest signal's."""
+        shapes = [self._block(data) or data.items[0].shape]
+        if data.is_whole and not self._block(data):
+            tasks = (self.trial_on(data, number).task(data) for number in range(self.trials))
+            shapes = [item.shape for task in tasks for item in task.tested(self.test_signals).items]
+        if not (ratios := self.ratios()):
+            mean = np.mean([math.prod(shape) for shape in shapes])
+            return {rows: float(f"{rows / mean:.4g}") for rows in self.rows}
+        largest = max(shapes, key=math.prod)
+        if len(sizes := {rows_for(ratio, largest): ratio for ratio in ratios}) < len(ratios):
+            raise InputError(
+                f"Two ratios give the same rows for {math.prod(largest):,} values. Leave one out."
+            )
+        return sizes
+
+    def _check_at_once(self) -> None:
+        why = f"signals of several sizes or of over {MOST_DENSE_VALUES:,} values, nor learn from "
+        why += "a few or from ones with holes"
+        advice = "Set block, as in block=32 for images or block=512 for recordings"
+        if names := unable(self.designers, lambda traits: traits.operators):
+            raise InputError(
+                f"{names}: a dense matrix cannot measure whole {why}. {advice}, or use hadamard, "
+                "dct, fourier, pixels, circulant or sparse_binary."
+            )
+        if names := unable(self.decoders, lambda traits: traits.operators):
+            raise InputError(
+                f"{names}: this decoder needs a dense matrix, which cannot measure whole {why}. "
+                f"{advice}, or use patch_prior, tv_fast, wavelet_l1 or least_squares."
+            )
+        if "search" in self.energy:
+            raise InputError(f"energy=search compares signals of one size in pairs. {advice}.")
