@@ -10,6 +10,7 @@ csbench designs, compares and decodes compressive-sensing matrices.
 usage: csbench [-m] [--cfg] [--config-dir DIR] KEY=VALUE ...
        csbench report FOLDER ... [out=DIR] [x=KEY] [panels=KEY] [baseline=LABEL] [score=NAME]
        csbench export RUN_FOLDER [NEW_FILE row=N]   (a matrix: .npy, .mat, .csv; a codec: .npz)
+       csbench export RUN_FOLDER NEW_FILE.csv row=N positions=true   (where its point sensors lie)
 
 The paper's figures:
   csbench experiment=figure1
