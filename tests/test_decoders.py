@@ -85,6 +85,10 @@ def test_presets_stand_by_themselves(tmp_path, monkeypatch, capsys):
         BasisPursuit(backend="fast", basis="haar"),
         BasisPursuit(backend="fast", basis="dct", subtract_mean=True),
     ]
+    (tmp_path / "conf/decoders").mkdir(parents=True)
+    (tmp_path / "conf/decoders/bpdn.yaml").write_text("bpdn: {_target_: csbench.decoders.Omp}")
+    found = decoder_configs(capsys, "bpdn,bpdn_fast")
+    assert [instantiate(each) for each in found.values()] == [Omp(), BasisPursuit(backend="fast")]
 
 
 @every_decoder
