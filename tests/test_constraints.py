@@ -74,6 +74,9 @@ def counts(pattern, axis):
 
 
 class Ternary:
+    def __repr__(self):
+        return "Ternary()"
+
     def project(self, matrix):
         return np.rint(matrix, out=matrix).clip(-1, 1)
 

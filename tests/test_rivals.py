@@ -87,3 +87,10 @@ def test_duarte_sapiro_reaches_the_least_distance_from_the_identity(secants, bas
     # By Eckart-Young, no Gram matrix of rank 12 comes closer.
     distance = np.linalg.norm(sensed.T @ sensed - np.eye(atoms.shape[1]))
     assert distance**2 == pytest.approx(atoms.shape[1] - 12)
+
+
+def test_qr_sensors_go_on_past_the_datas_rank():
+    rng = np.random.default_rng(0)
+    flat = Secants(rng.normal(size=(30, 3)) @ rng.normal(size=(3, 12)))
+    matrix = designers.QrSensors().design(flat, 10).matrix
+    assert np.linalg.matrix_rank(matrix) == np.count_nonzero(matrix) == 10
