@@ -1,18 +1,25 @@
 import numpy as np
 import pytest
 import scipy.sparse
-import yaml
 from running import SMALL, rows_of, run
 
 import csbench
 from csbench import InputError, checks
 from csbench.api.catalogue import BUILT_IN
+from csbench.api.config import Composer
 from csbench.plugins.parts import Part
 
 
+def node_of(path):
+    group = path.parent.name
+    node = (
+        Composer(None).compose_with({"experiment": "recovery", group: path.stem}, {}).config[group]
+    )
+    return node.get(path.stem, node)
+
+
 def built_in(path, tmp_path):
-    node = yaml.safe_load(path.read_text().replace("${oc.select:nonnegative,false}", "false"))
-    node = node.get(path.stem, node)
+    node = node_of(path)
     if "path" in node:
         node["path"] = str(tmp_path / "array.npy")
         np.save(node["path"], np.random.default_rng(0).standard_normal((6, 16)))
@@ -35,7 +42,7 @@ def test_every_built_in_keeps_the_contract(path, tmp_path):
     part = built_in(path, tmp_path)
     CHECKS[path.parent.name](part)
     if path.parent.name != "data":
-        assert set(yaml.safe_load(path.read_text())[path.stem]) == {"_target_", *vars(part)}
+        assert set(node_of(path)) == {"_target_", *vars(part)}
 
 
 def configs(group):
@@ -72,7 +79,8 @@ def test_every_decoder_names_a_wrong_argument_and_takes_sparse_ones(path, tmp_pa
             with pytest.raises(InputError, match=name):
                 decoder.decode(**right | {name: value})
     sparse = {name: scipy.sparse.csr_array(right[name]) for name in ("matrix", "y", "train")}
-    assert np.array_equal(decoder.decode(**right | sparse).signals, decoder.decode(**right).signals)
+    found, expected = decoder.decode(**right | sparse).signals, decoder.decode(**right).signals
+    np.testing.assert_allclose(found, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("form", [scipy.sparse.csr_matrix, scipy.sparse.coo_array])

@@ -243,7 +243,7 @@ def test_a_baseline_and_a_winner_at_the_edge_are_named(tmp_path):
     tuned = "wavelet=sym8, lam=0.0003, levels=4, mode=periodic"
     own = TWO[1] | {"zero_level": 1024.0, "tuned": tuned, "tuned_edge": "lam"}
     text = summary_of(write_signals(tmp_path / "run", SIGNALS, FLAT, [own]))
-    assert "A baseline of 1024 was taken off" in text
+    assert "An offset of 1024 is taken as the baseline" in text
     assert "The least or the greatest candidate won for lam of pca + lmmse" in text
     assert tuned in text
     plain = summary_of(write_signals(tmp_path / "plain", SIGNALS, FLAT, TWO))

@@ -1,1 +1,1 @@
-defaults: [_basis_pursuit@bpdn, _self_]
+defaults: [/families/basis_pursuit@bpdn, _self_]

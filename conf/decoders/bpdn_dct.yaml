@@ -1,4 +1,4 @@
-defaults: [_basis_pursuit@bpdn_dct, _self_]
+defaults: [/families/basis_pursuit@bpdn_dct, _self_]
 bpdn_dct:
   backend: fast
   subtract_mean: true

@@ -1,3 +1,3 @@
-defaults: [_basis_pursuit@bpdn_fast, _self_]
+defaults: [/families/basis_pursuit@bpdn_fast, _self_]
 bpdn_fast:
   backend: fast

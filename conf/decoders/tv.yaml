@@ -1,1 +1,1 @@
-defaults: [_total_variation@tv, _self_]
+defaults: [/families/total_variation@tv, _self_]

@@ -1,3 +1,3 @@
-defaults: [_total_variation@tv_fast, _self_]
+defaults: [/families/total_variation@tv_fast, _self_]
 tv_fast:
   backend: fast

@@ -106,7 +106,7 @@ def _levels_for(known: Measurement, bits: int) -> tuple[Levels, float]:
 
     headroom = 2 ** ((bits - TIGHT_BITS) / BITS_PER_DOUBLING) if bits > TIGHT_BITS else 0
     width = max(min(WIDTHS, key=error), headroom)
-    typical = np.sqrt(error(width) / len(values) / is_used.sum())
+    typical = np.sqrt(error(width) / known.without_zero_rows().y.size)
     return _spanning(values, is_used, width, bits), float(typical)
 
 
