@@ -226,26 +226,45 @@ def test_a_complex_matrix_on_real_signals_counts_twice_and_gets_no_verdict():
     assert "ranks first" not in str(results)
 
 
+def on_a_baseline(kind, baseline):
+    """Each kind of data with its settings, on a baseline of that size."""
+    blocks = {"pieces": 300, "ratio": 0.25, "snr_db": 20, "secants": 200}
+    flat, recordings = walks(0, 80, 16), [walks(seed, 200) for seed in range(8)]
+    if kind == "recordings":
+        return [each + baseline for each in recordings], blocks | {"block": 24}
+    if kind == "dropouts":
+        lost = [np.where(np.arange(200) // 9 == 4, 0, each + baseline) for each in recordings[:6]]
+        tested = [each + baseline for each in recordings[6:]]
+        return Wholes([*lost, np.zeros(200)], tested), blocks | {"block": 24}
+    if kind == "leads":
+        leads = [walks(seed, 2, 200) + baseline * np.c_[[1, 3]] for seed in range(8)]
+        return Wholes(leads, channel_axis=0), blocks | {"block": 12}
+    images = np.rint(flat).reshape(-1, 4, 4) + round(baseline)
+    own = {"flat": flat + baseline, "images": images}
+    return own.get(kind, flat + 1j * flat[::-1] + (1 + 2j) * baseline), FLAT | {"rows": 5}
+
+
 @functools.cache
 def verdicts(kind, unit, baseline):
-    if kind == "reconstruct":
-        data, more = [unit * (walks(seed, 200) + baseline) for seed in range(8)], {"block": 24}
-        more |= {"pieces": 300, "ratio": 0.25, "snr_db": 20, "secants": 200}
+    data, more = on_a_baseline(kind, baseline)
+    if isinstance(data, Wholes):
+        sides = (side and [unit * each for each in side] for side in (data.train, data.test))
+        data = Wholes(*sides, channel_axis=data.channel_axis)
     else:
-        data, more = unit * (walks(0, 80, 16) + baseline), FLAT | {"rows": 5}
+        data = [unit * each for each in data] if isinstance(data, list) else unit * data
     more |= {
         "designers": ["water_filling", "gaussian"],
         "decoders": ["lmmse", "bpdn_dct"],
         "trials": 3,
     }
-    results = csbench.run(kind, data=data, **more)
-    return list(results.summary["verdict"]), results.trials["mse"] / unit**2
+    results = csbench.run("reconstruct" if "block" in more else "recovery", data=data, **more)
+    scores = results.trials[["mse", "prd", "peak"]] / [unit**2, 1, unit]
+    return list(results.summary["verdict"]), scores
 
 
-@settings(max_examples=8)
-@given(
-    st.sampled_from(["recovery", "reconstruct"]), st.floats(-6, 6), st.floats(2.5, 6), st.booleans()
-)
+@pytest.mark.parametrize("kind", ["flat", "recordings", "dropouts", "leads", "images", "complex"])
+@settings(max_examples=3)
+@given(st.floats(-6, 6), st.floats(2.3, 6), st.booleans())
 def test_no_verdict_changes_with_the_unit_or_the_size_of_a_baseline(kind, unit, size, is_low):
     for baseline, usual in ((0, 0), ((-1) ** is_low * 10**size, 1000)):
         found, expected = verdicts(kind, 10**unit, baseline), verdicts(kind, 1, usual)

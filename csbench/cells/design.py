@@ -124,7 +124,7 @@ class DesignCell(Cell):
         """The designer's own matrix; and its pattern, if it is of integers or has a constraint."""
         budget, task = _budget(self.energy, inputs), self.trial.task(data)
         if self.noise is not None:
-            level = (self.rows, budget or float(self.rows), task.dataset.signals, self.snr_db)
+            level = (self.rows, budget or float(self.rows), task.variation, self.snr_db)
             offers["sigma"] = self.noise.build().sigma(*level)
         offers["prior"], constraint = prior_in(inputs), self.designer.traits.constraint
         _ = task.secants  # All designers share them, so none is timed on making them.

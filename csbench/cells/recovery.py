@@ -56,14 +56,14 @@ class RecoveryCell(Cell):
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         task = self.design.trial.task(data)
         tested = task.tested(self.test_signals)
-        peak = self.peak or data.layout.full_scale or scale.largest_range(task.train)
+        peak = self.peak or data.layout.full_scale or task.range
         fits: dict[Shape | None, Fitted] = {}
         batches, numbers = [], 0
         for number, (shape, places) in enumerate(tested.by_shape().items()):
             matrix = self.design.matrix(task, shape, inputs["design"])
             if (block := task.layout(shape).shape) not in fits:
                 fits[block] = self._fitted(data, matrix, task.layout(shape), inputs)
-                fits[block].ceiling = self._ceiling(task.train, peak)
+                fits[block].ceiling = self._ceiling(task.levels.sound, peak)
             originals = np.asarray(tested.take(places).items)
             batches.append(Batch.of(task, fits[block], originals, number))
             # A complex row measures two numbers of a real signal.
@@ -74,9 +74,10 @@ class RecoveryCell(Cell):
         found = [batch.scores(task, peak, self.scores) for batch in batches]
         each = {name: np.concatenate([own[name] for own in found])[order] for name in found[0]}
         values, arrays = scores.solves(each.pop("status"), each.pop("expected_mse", None))
-        each, values["blank"] = scores.without_degenerate(each, tested, list(self.scores))
+        each, values["blank"] = scores.without_degenerate(each, tested, task, list(self.scores))
         values |= scores.means(each) | noise_values(batches)
-        values |= {"peak": peak, "zero_level": task.zero_level.mean()}
+        level = np.abs(task.zero_level) if data.is_complex else task.zero_level
+        values |= {"peak": peak, "zero_level": level.mean()}
         values["true_ratio"] = numbers / sum(np.isfinite(b.originals).sum() for b in batches)
         values["decode_seconds"] = sum(fitted.seconds for fitted in fits.values())
         if self.decoder.traits.fits:
@@ -113,7 +114,8 @@ class RecoveryCell(Cell):
 def _states(tested: Signals, fits: list[Fitted]) -> dict[str, np.ndarray]:
     """What a codec needs, if that is more than the row's own values."""
     has_converter = isinstance(fits[0].instrument.noise, Converted)
-    if not (tested.is_whole or tested.channels > 1 or fits[0].is_fit or has_converter):
+    has_levels = tested.channels > 1 or (tested.is_complex and fits[0].instrument.zero_level.any())
+    if not (tested.is_whole or has_levels or fits[0].is_fit or has_converter):
         return {}
     return {
         STATE + shape_prefix(fitted.instrument.block) + name: array

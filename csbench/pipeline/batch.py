@@ -35,7 +35,8 @@ class Batch:
     def of(cls, task: Task, fitted: Fitted, originals: np.ndarray, number: int = 0) -> "Batch":
         """`number` gives each batch of a trial its own noise."""
         measured = np.array(list(map(filled, originals))) if task.train.is_whole else originals
-        scores.check_scale("The signals", measured, "Multiply the data by a constant.")
+        sizes = np.array([np.abs(measured).max(), task.range])  # Fainter ones are only blank.
+        scores.check_scale("The signals", sizes, "Multiply the data by a constant.")
         seed_global_generators(seed := (task.trial.seed_for("noise") + number) % 2**32)
         readings = fitted.instrument.measure(measured, seed)
         recovery = fitted.timed(readings, originals.shape[1:], task.trial.seed_for("decode"))
@@ -50,12 +51,13 @@ class Batch:
         """Each signal's, with its status and what the decoder expected."""
         originals, recovery, layout = self.originals, self.recovery, self.instrument.layout
         recovered = recovery.signals.reshape(originals.shape)
-        found = scores.errors(originals, recovered, task.zero_level, peak)
+        levels = task.levels.under(originals)
+        found = scores.errors(originals, recovered, levels, peak)
         found["mse_mean_guess"] = scores.squared_errors(originals, task.mean)
         if task.train.is_whole:
             layout = layout.of_block(originals.shape[1:])
         if task.train.is_whole and layout.is_image:
-            pairs = zip(originals, recovered, strict=True)
+            pairs = zip(originals - levels, recovered - levels, strict=True)
             found["ssim"] = np.array([scores.similarity(*pair, peak) for pair in pairs])
         flat = originals.reshape(recovery.signals.shape)
         found |= scores.own_scores(own, flat, recovery.signals, layout)

@@ -13,6 +13,7 @@ from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.pieces import filled
 from csbench.data.scale import blanks
+from csbench.pipeline.task import Task
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part
 
@@ -44,16 +45,20 @@ def decibels(ratio: np.ndarray) -> np.ndarray:
 
 
 def errors(originals: np.ndarray, recovered: np.ndarray, level: np.ndarray, peak: float) -> Scores:
-    """For signals of one shape, (count, channels, height, width). Holes count for nothing."""
+    """For signals of one shape, (count, channels, height, width). Holes count for nothing.
+
+    Relative errors are taken about `level`, which broadcasts against the signals.
+    """
     if (largest := np.abs(recovered).max()) > LARGEST_VALUE:
         raise InputError(f"The decoder's answer reaches {largest:.3g}. It has diverged.")
     is_known = ~np.isnan(originals)
     error, size = (
         norms(np.where(is_known, originals - other, 0).reshape(len(originals), -1))
-        for other in (recovered, level[:, None, None])
+        for other in (recovered, level)
     )
     typical = error / np.sqrt(is_known.sum(axis=(1, 2, 3)))
-    relative = np.divide(error, size, out=np.full(len(error), np.nan), where=size > 0)
+    has_size = size > error / LARGEST_VALUE
+    relative = np.divide(error, size, out=np.full(len(error), np.nan), where=has_size)
     return {
         "mse": typical**2,
         "nmse_db": decibels(relative),
@@ -99,13 +104,15 @@ def own_scores(
     return found
 
 
-def without_degenerate(scores: Scores, tested: Signals, own: list[str]) -> tuple[Scores, int]:
+def without_degenerate(
+    scores: Scores, tested: Signals, task: Task, own: list[str]
+) -> tuple[Scores, int]:
     """So that no one signal decides a mean; and how many are blank. `own` are the user's.
 
     A constant signal has no score, and a nearly constant one only its MSE. A whole signal that came
     back exactly, where most did not, counts in decibels as the best of the others.
     """
-    is_constant, is_faint = blanks(tested)
+    is_constant, is_faint = blanks(tested, task.levels.moments)
     for name in (name for name in own if not np.isfinite(scores[name][~is_faint]).all()):
         raise InputError(f"The score {name} must be finite for every signal that is not blank.")
     scores = {

@@ -35,6 +35,6 @@ class Sensing:
             model = Converter(int(self.bits), model)
         check_scale("The signals", task.dataset.signals, "Multiply the data by a constant.")
         seed_global_generators(task.trial.seed_for("noise"))
-        power = power_of(task.dataset.signals)
+        power = power_of(task.variation)
         matrix, noise = fitted_noise(model, matrix, task.examples(layout), power, snr_db)
         return Instrument(matrix, noise, layout, task.zero_level, not task.train.is_complex)

@@ -11,8 +11,9 @@ from csbench.core.layout import Layout, Shape
 from csbench.core.seeds import derive_seed
 from csbench.core.signals import Signals
 from csbench.core.types import Dataset
-from csbench.data import scale
+from csbench.data.levels import Levels, Moments
 from csbench.data.pieces import filled, random_pieces
+from csbench.data.scale import largest_range
 from csbench.data.split import split
 from csbench.operators.shapes import mirrored
 from csbench.secants import Secants
@@ -64,37 +65,44 @@ class Task:
     held_out: Signals | None
 
     @functools.cached_property
+    def levels(self) -> Levels:
+        return Levels(self.train, self.trial.zero_level)
+
+    @property
     def zero_level(self) -> np.ndarray:
         """For each channel."""
-        level = self.trial.zero_level
-        return scale.baseline(self.train) if level is None else np.full(self.train.channels, level)
+        return self.levels.baseline
 
     @functools.cached_property
     def pieces(self) -> Signals:
         """Flat training signals, read-only: the signals themselves, or blocks cut from them."""
-        train, level = self.train, self.zero_level[:, None, None]
+        train, level = self.levels.sound, self.zero_level[:, None, None]
         if level.any():
             own = level if len(level) > 1 else level.item()
             sources = train.sources and {name: each - own for name, each in train.sources.items()}
             train = replace(train.map(lambda values: values - level), sources=sources)
-        if train.is_whole:
-            channels, *sides = train.items[0].shape
-            height, width = (max(min(side - 1, PIECE_SIDE), 1) for side in sides)
-            small = channels, height, width
-            seed = self.trial.seed_for("pieces")
-            train = train if self.trial.block else train.map(filled)
-            train = random_pieces(train, self.trial.block or small, self.trial.pieces, seed)
-        train = train.map(_read_only)
+        train = self._cut(train).map(_read_only)
         sources = train.sources and {k: _read_only(v) for k, v in train.sources.items()}
         return replace(train, sources=sources)
 
     @functools.cached_property
+    def variation(self) -> np.ndarray:
+        """Pieces, one a row, whose power is that of the signal in an SNR."""
+        levels = self.levels
+        return self.dataset.signals if levels.is_plain else self._cut(levels.variation).vectors
+
+    @functools.cached_property
+    def range(self) -> float:
+        """The peak of signals that have no format."""
+        return largest_range(self.levels.variation)
+
+    @functools.cached_property
     def mean(self) -> np.ndarray:
         """The best guess with no measurement: the mean signal, or each channel's mean value."""
-        train = self.train
-        return (
-            scale.channel_means(train)[:, None, None] if train.is_whole else np.mean(train.items, 0)
-        )
+        train = self.levels.sound
+        if train.is_whole:
+            return Moments.of(train.stacks).centre[:, None, None]
+        return np.mean(train.items, 0)
 
     @functools.cached_property
     def dataset(self) -> Dataset:
@@ -126,14 +134,24 @@ class Task:
         if layout.shape == self.pieces.layout.shape or layout.shape is None:
             return self.dataset.signals
         rng, crops = np.random.default_rng(self.trial.seed_for("examples")), []
+        train = self.levels.sound
         for number in range(np.clip(EXAMPLE_VALUES // math.prod(layout.shape), 4, 256)):
-            crop = filled(self.train.items[number % len(self.train)])
+            crop = filled(train.items[number % len(train)])
             for axis in (1, 2):
                 length, side = crop.shape[axis], layout.shape[axis]
                 start = rng.integers(max(length - side, 0) + 1)
                 crop = crop.take(mirrored(start + np.arange(side), length), axis)
             crops.append((crop - self.zero_level[:, None, None]).ravel())
         return np.array(crops)
+
+    def _cut(self, train: Signals) -> Signals:
+        if not train.is_whole:
+            return train
+        channels, *sides = train.items[0].shape
+        height, width = (max(min(side - 1, PIECE_SIDE), 1) for side in sides)
+        size, seed = self.trial.block or (channels, height, width), self.trial.seed_for("pieces")
+        train = train if self.trial.block else train.map(filled)
+        return random_pieces(train, size, self.trial.pieces, seed)
 
 
 def block_of(sides: list[int], data: Signals) -> Shape:

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import logging
 import math
 import warnings
 from collections.abc import Collection, Iterator, Sized
@@ -95,6 +96,8 @@ class DesignExperiment(Experiment):
         if data.is_complex:
             require_complex_support(self.methods())
         task = trial.task(data)
+        for note in task.levels.notes():
+            logging.getLogger("csbench").info(note)
         _check_pairs("secants", self.secants, len(task.pieces))
         if task.held_out is not None and not data.is_whole:
             _check_pairs("test_secants", self.test_secants, len(task.held_out))
