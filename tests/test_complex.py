@@ -65,7 +65,7 @@ def test_every_designer_is_blind_to_a_common_phase_or_refuses(path):
         "designer", node | ({"effort": 0.3} if "effort" in node else {})
     ).build()
     sets = [Secants(turn * SIGNALS[:16]) for turn in (1, np.exp(0.7j))]
-    if not parts.takes_complex(designer):
+    if not designer.traits.complex:
         with pytest.raises(InputError, match=f"{type(designer).__name__} takes only real"):
             designer.design(sets[0], 3, 3.0, 0)
         return

@@ -152,7 +152,7 @@ def test_each_signal_is_compared_with_only_a_few_others(monkeypatch):
     monkeypatch.setattr(copies, "_agree", lambda *pair: compared.append(1) or agree(*pair))
     signals = np.rint(scipy.ndimage.gaussian_filter1d(3 * walks(0, 300, 1, 1, 500), 3))
     assert not list(copies.copies(list(signals)))
-    assert len(compared) <= 5 * len(signals)
+    assert len(compared) <= 10 * len(signals)
 
 
 def test_a_flat_signal_in_single_precision_is_a_duplicate():

@@ -20,6 +20,6 @@ gaps: refuse  # NaN, fill values, empty cells: refuse | drop_signals | drop_posi
 channels: false  # true keeps a signal's colours, leads or bands together
 channel_axis: null  # their axis in an array; null: as the format says, or else the shortest
 target_column: null  # a table's column of classes or quantities, a list of them, or folder
-group_column: null  # a table's column of patients or subjects, or folder; no split parts a group
+group_column: null  # a table's column of patients or subjects, folder, or none; no split parts a group
 target_path: null  # a file of targets, one for each signal
 test_target_path: null  # the same for the test signals

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from csbench.api import catalogue
 from csbench.api.config import Composer, Request
 from csbench.core import validate
 from csbench.core.errors import InputError
@@ -54,7 +55,7 @@ def request_from(composer: Composer, experiment: str, settings: Config) -> Reque
     choices: Config = {"experiment": experiment}
     nodes: Config = {}
     names, data = {}, settings.pop("data", None)
-    if isinstance(data, os.PathLike) or (isinstance(data, str) and set(data) & set("./")):
+    if isinstance(data, os.PathLike) or (isinstance(data, str) and _is_path(data, composer)):
         data = {"path": data}
     if isinstance(data, Mapping) and "path" in data and TARGET not in data:
         choices["data"], settings = "file", {"data": data} | settings
@@ -104,6 +105,12 @@ def call_text(experiment: str, settings: Config) -> str:
     if dotted := {key: value for key, value in settings.items() if not key.isidentifier()}:
         named.append(f"**{text(dotted)}")
     return f"csbench.run({', '.join([repr(experiment), *named])})"
+
+
+def _is_path(data: str, composer: Composer) -> bool:
+    """A config's name wins over a file's."""
+    is_file = os.path.exists(data) and data not in catalogue.choices("data", composer.folders)
+    return is_file or bool(set(data) & set("./"))
 
 
 def _source(data: object) -> tuple[Config, str]:

@@ -99,7 +99,7 @@ class Composer:
             raise
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").partition("/")
-            if group == "data" and set(name) & set("./"):
+            if group == "data" and (set(name) & set("./") or Path(name).exists()):
                 raise InputError(f"To read a file, write data=file data.path={name}") from None
             known = choices(group, self.folders)
             raise InputError(

@@ -4,9 +4,10 @@ import functools
 from typing import Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_array, check_consistent_length, check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from csbench.api.arguments import request_from
@@ -18,9 +19,11 @@ from csbench.core.layout import Layout
 from csbench.core.seeds import global_generators_kept
 from csbench.core.signals import Signals
 from csbench.core.types import Config
+from csbench.files.options import Options
+from csbench.files.read import blamed_on, read_frame
 from csbench.noise.measurement import Measurement, Noise
 from csbench.pipeline.designing import asked
-from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.fitted import Fitted, learned
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.task import Task, Trial
 from csbench.plugins import adapter
@@ -38,6 +41,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
     secants: how many pairs of signals the designer gets; None is all of them.
     decoder: what `inverse_transform` recovers signals with, by name or as an object.
     random_state: the seed of the pairs and of the designer.
+    label_column: a DataFrame's columns to leave out, as in `csbench.data.File`.
 
     After `fit`, `components_` is Φ, and `design_` is the whole `Design`.
     """
@@ -51,15 +55,21 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         secants: int | None = 20_000,
         decoder: Plugin = "lmmse",
         random_state: int | np.random.RandomState | None = 0,
+        label_column: int | str | list[int | str] | None = "auto",
     ) -> None:
         self.designer, self.rows, self.energy, self.secants = designer, rows, energy, secants
-        self.decoder, self.random_state = decoder, random_state
+        self.decoder, self.random_state, self.label_column = decoder, random_state, label_column
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Methods that learn get `y` as the signals' targets."""
         if np.ma.is_masked(X):
             raise InputError("X has masked values. Fill them in, or leave out those signals.")
-        vectors = validate.dense(validate_data(self, X, **_INPUT, ensure_min_samples=2))
-        vectors, length = vectors[first_occurrences(vectors)], vectors.shape[1]
+        self._labels = _labels(X, self.label_column)
+        vectors = validate.dense(self._checked(X, ensure_min_samples=2))
+        check_consistent_length(vectors, y)
+        kept, length = first_occurrences(vectors), vectors.shape[1]
+        targets = None if y is None else np.asarray(validate.dense(y))[kept]
+        signals = Signals(vectors[kept, None, None], Layout.of(None, length), targets=targets)
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
@@ -68,10 +78,11 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         trial = Trial(
             seed, 0, 0, None, zero_level=0.0 if self._decoder.traits.nonnegative else None
         )
-        self._task = Task(trial, Signals(vectors[:, None, None], Layout.of(None, length)), None)
+        self._task = Task(trial, signals, None)
         secants = Secants(self._task.dataset.signals, self.secants, seed)
         with global_generators_kept():
-            self.design_ = asked(designer, None, secants, self.rows, self.energy, seed)
+            prior = designer.learner and learned(designer.learner, self._task)
+            self.design_ = asked(designer, None, secants, self.rows, self.energy, seed, prior=prior)
         matrix = self.design_.matrix
         self.components_ = on_real_signals(matrix) if is_complex(matrix) else matrix
         self._n_features_out, self._fitted = len(self.components_), dict[float, Fitted]()
@@ -79,7 +90,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return validate_data(self, X, **_INPUT, reset=False) @ self.components_.T
+        return self._checked(X, reset=False) @ self.components_.T
 
     def inverse_transform(self, X: ArrayLike, sigma: float = 0.0) -> np.ndarray:
         """The signals behind these measurements, whose noise has the deviation `sigma`."""
@@ -94,6 +105,11 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             self._fitted[sigma] = Fitted.to(own, self._decoder, task)
         return self._fitted[sigma].recover(Measurement(self.components_, y, sigma)).signals
 
+    def _checked(self, X: ArrayLike, **options: object) -> np.ndarray:
+        if isinstance(X, pd.DataFrame):  # New signals may well come without their labels.
+            X = X.drop(columns=self._labels, errors="ignore")
+        return validate_data(self, X, **_INPUT, **options)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -101,6 +117,18 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
 
 
 _INPUT: Config = {"accept_sparse": "csr", "dtype": np.float64}
+
+
+def _labels(X: ArrayLike, label_column: int | str | list[int | str] | None) -> list[object]:
+    """The columns of a DataFrame that are not data. Every row is, since `y` goes with them."""
+    options = Options(label_column=label_column, header=False, footer=False)
+    if not isinstance(X, pd.DataFrame):
+        if options.label_columns:
+            raise InputError("label_column needs a DataFrame. Delete those columns from the array.")
+        return []
+    with blamed_on("X", options):
+        kept = set(read_frame(X, options).kept)
+    return [name for at, name in enumerate(X.columns) if at not in kept]
 
 
 def _method(role: str, given: Plugin, *verbs: str) -> Part:

@@ -12,6 +12,7 @@ from csbench.core.complex import is_complex
 from csbench.core.layout import Layout, Shape
 from csbench.core.signals import Signals
 from csbench.data import scale
+from csbench.data.split import independent_groups
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix
 from csbench.pipeline import scores
@@ -86,6 +87,7 @@ class RecoveryCell(Cell):
             return Outcome(values, each | arrays)
 
         arrays |= each | _states(tested, list(fits.values()))
+        arrays["group"] = independent_groups(tested, data.test or data)
         recovered = [signal for batch in batches for signal in batch.recovered]
         if tested.is_whole:
             wholes = replace(tested, items=[recovered[at] for at in order]).named()

@@ -56,8 +56,3 @@ def standard_noise(rng: np.random.Generator, shape: tuple[int, ...], circular: b
     if not circular:
         return rng.standard_normal(shape)
     return paired(rng.standard_normal((*shape, 2)))[..., 0] / np.sqrt(2)
-
-
-def takes_complex(method: Any) -> bool:
-    traits = getattr(method, "traits", None)
-    return bool(getattr(method, "takes_complex", traits and traits.complex))

@@ -142,10 +142,6 @@ def whole_signal(name: str, value: Any) -> np.ndarray:
     return any_matrix(name, value)
 
 
-def real_rows(name: str, value: object, columns: int) -> np.ndarray:
-    return real_matrix(name, any_rows(name, value, columns))
-
-
 def any_rows(name: str, value: object, columns: int) -> np.ndarray:
     """As `any_matrix`, where a single vector is a batch of one."""
     found = array(name, value)

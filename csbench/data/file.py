@@ -28,6 +28,8 @@ FilePath = str | PathLike[str]
 Column = int | str
 # As a column, this stands for the name of the folder that each file lies in.
 FOLDER = "folder"
+# As the column of groups, this makes each signal a group of its own.
+NONE = "none"
 
 
 def load_signals(path: FilePath, **options: Any) -> np.ndarray:
@@ -57,6 +59,7 @@ class File:
         "drop_positions" at which any signal has one. Windows and patches count as signals.
     channels, channel_axis: keep colours, leads or bands together; and their axis in an array.
     target_column, group_column: a table's columns for `Dataset.targets` and `groups`, or "folder".
+        By default each of several files is a group; with "none", each signal is.
     target_path, test_target_path: files of targets, one for each signal.
     """
 
@@ -125,13 +128,17 @@ class File:
         sides = [self._side(for_test, plane) for for_test in (False, True)[: 1 + self._has_test()]]
         with blamed_on(str(self.path), self._options(for_test=False)):
             if is_cut:
-                found = with_copies_grouped(paired(*(side.as_whole() for side in sides)))
+                found = paired(*(side.as_whole() for side in sides))
+                found = with_copies_grouped(found, self.has_given_groups())
                 found = without_crops(without_tested_groups(found))
                 sides = [found] if found.test is None else [found, found.test]
                 return self._flat(paired(*map(self._cut, sides, (False, True))))
             if whole or any(len(side.by_shape()) > 1 for side in sides):
                 return paired(*map(self._subset, (s.as_whole() for s in sides), (False, True)))
             return self._flat(paired(*map(self._complete, map(as_flat, sides), (False, True))))
+
+    def has_given_groups(self) -> bool:
+        return self.group_column is not None
 
     def _check_paths(self) -> None:
         for name in ("path", "test_path", "target_path", "test_target_path"):
@@ -159,22 +166,20 @@ class File:
             sample_axis=self.sample_axis,
             gaps=self.gaps,
             channels=self._has_channels(),
-            side_columns=tuple(column for column in columns if column != FOLDER),
+            side_columns=tuple(column for column in columns if column not in (FOLDER, NONE)),
         )
 
     def _side(self, for_test: bool, plane: str) -> Signals:
         """A grid's holes are no gaps, but only the signals as a whole show which are which."""
-        options = self._options(for_test)
-        try:
-            signals = joined(self._parts(for_test, plane, options))
-        except InputError as refusal:
-            try:
-                lenient = replace(options, gaps="drop_positions")
-                signals = joined(self._parts(for_test, plane, lenient))
-            except InputError:
-                raise refusal from None
-            if gaps.have_gaps(signals).any() or not np.any(gaps.common_holes(signals)):
-                raise
+        options, side = self._options(for_test), "test" if for_test else "training"
+        lenient = replace(options, gaps="drop_positions")
+        signals = joined(self._parts(for_test, plane, lenient), side)
+        if self.gaps == "refuse" and gaps.have_gaps(signals).any():
+            # Only the readers can say where in the file a gap is.
+            signals = joined(self._parts(for_test, plane, options), side)
+        if self.group_column == NONE:
+            own = [f"{side} {number}" for number in range(len(signals))]
+            signals = replace(signals, groups=np.array(own))
         if path := self.test_target_path if for_test else self.target_path:
             targets = read_column(as_path("target_path", path))
             return replace(signals, targets=checked_entries(f"{path}", targets, len(signals)))
@@ -206,14 +211,20 @@ class File:
             names = (PurePath(each.split(" page ")[0]) for each in stored.image_names)
             arrays = [(name if name.parts else at, v) for at, v in zip(names, values, strict=True)]
         for place, array in arrays:
-            signals = arrangement.signals(stored, array, source)
-            columns = {FOLDER: np.full(len(signals), place.parent.name), **stored.columns}
-            targets, groups = (
-                checked_entries("The column", _entries(columns, keys), len(signals))
-                for keys in (self.target_column, self.group_column)
+            yield place, self._labelled(arrangement.signals(stored, array, source), stored, place)
+
+    def _labelled(self, signals: Signals, stored: Stored, place: PurePath) -> Signals:
+        columns = {FOLDER: np.full(len(signals), place.parent.name), **stored.columns}
+        targets, groups = (
+            checked_entries("The column", _entries(columns, keys), len(signals))
+            for keys in (
+                self.target_column,
+                None if self.group_column == NONE else self.group_column,
             )
-            groups = signals.groups if groups is None else groups
-            yield place, replace(signals, targets=targets, groups=groups)
+        )
+        return replace(
+            signals, targets=targets, groups=signals.groups if groups is None else groups
+        )
 
     def _complete(self, signals: Signals, for_test: bool) -> Signals:
         if len(signals) == 1 and not for_test:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath, PurePosixPath
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from csbench.core import contracts, validate
 from csbench.core.errors import InputError
@@ -14,8 +15,19 @@ from csbench.core.signals import Signals
 from csbench.core.types import Dataset, Wholes
 from csbench.data.file import File
 from csbench.data.joining import checked_entries
+from csbench.data.labels import without_labels
 from csbench.files.options import Options, Stored
 from csbench.files.read import blamed_on, read_array, read_frame
+
+# The fields of a Dataset or Wholes, and the options that say the same.
+_SAID_BY = {
+    "groups": ["group_column"],
+    "test_groups": ["group_column"],
+    "targets": ["target_column", "target_path"],
+    "test_targets": ["target_column", "test_target_path"],
+    "channel_axis": ["channel_axis"],
+    "image_shape": ["image_shape"],
+}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,55 +38,78 @@ class Given(File):
     path: str = "the array"
     max_gigabytes: float = 1e9
 
+    def has_given_groups(self) -> bool:
+        names = ("groups", "test_groups")[: 1 + self._has_test()]
+        return super().has_given_groups() or all(self._field(name) is not None for name in names)
+
+    def _field(self, name: str) -> ArrayLike | None:
+        """Of a Dataset or Wholes."""
+        return vars(self.values).get(name) if isinstance(self.values, Dataset | Wholes) else None
+
     def _check_paths(self) -> None:
         if self.test_path is not None or self.test_variable is not None:
             raise InputError("For test signals in memory, pass csbench.Dataset or csbench.Wholes.")
+        for name, options in _SAID_BY.items():
+            for option in (option for option in options if vars(self)[option] is not None):
+                if self._field(name) is not None:
+                    raise InputError(f"Give the data's {name} or data.{option}, not both.")
+        if isinstance(self.values, Dataset) and (self.sample_axis or self._has_channels()):
+            raise InputError(
+                "A Dataset has a signal in each row, and any channels in its image_shape. To set "
+                "data.sample_axis or data.channels, pass a plain array or csbench.Wholes."
+            )
 
     def _has_test(self) -> bool:
-        return isinstance(self.values, Dataset | Wholes) and self.values.test is not None
+        return self._field("test") is not None
 
     def _side(self, for_test: bool, plane: str) -> Signals:
-        signals, given = super()._side(for_test, plane), self.values
-        if not isinstance(given, Dataset | Wholes):
-            return signals
+        signals = super()._side(for_test, plane)
         names = ("test_targets", "test_groups") if for_test else ("targets", "groups")
-        targets, groups = (checked_entries(name, vars(given)[name], len(signals)) for name in names)
+        targets, groups = (checked_entries(name, self._field(name), len(signals)) for name in names)
         if groups is not None and groups.ndim > 1:
             raise InputError(f"{names[1]} must have one name or number for each signal.")
-        return replace(
-            signals, targets=targets, groups=signals.groups if groups is None else groups
-        )
+        signals = signals if targets is None else replace(signals, targets=targets)
+        return signals if groups is None else replace(signals, groups=groups)
 
     def _parts(
         self, for_test: bool, plane: str, options: Options
     ) -> Iterator[tuple[PurePath, Signals]]:
-        given = self.values
+        given, noun = self.values, "test signal" if for_test else "signal"
         if isinstance(given, Dataset):
-            with blamed_on("the test signals" if for_test else "the signals", options):
-                signals = _from_dataset(given, for_test, options)
+            with blamed_on(f"the {noun}s", options := replace(options, guesses=[])):
+                stored = _stored(given.test if for_test else given.signals, options)
+                if options.label_columns:
+                    stored = replace(stored, values=without_labels(stored, options))
+                given = (
+                    replace(given, image_shape=tuple(self.image_shape))
+                    if self.image_shape
+                    else given
+                )
+                signals = self._labelled(_from_dataset(given, stored, for_test), stored, _Name())
             yield _Name(), signals
         elif isinstance(given, Wholes):
-            side = given.test if for_test else given.train
-            own = replace(self, channel_axis=given.channel_axis)
-            yield from own.arrays(side, "image" if plane == "image" else "either", options)
+            side, axis = given.test if for_test else given.train, given.channel_axis
+            own = self if axis is None else replace(self, channel_axis=axis, values=side)
+            yield from own.arrays(side, noun, "image" if plane == "image" else "either", options)
         else:
-            yield from self.arrays(given, plane, options)
+            yield from self.arrays(given, noun, plane, options)
 
     def arrays(
-        self, given: object, plane: str, options: Options
+        self, given: object, noun: str, plane: str, options: Options
     ) -> Iterator[tuple[PurePath, Signals]]:
         if isinstance(given, list | tuple):
             shapes = set(map(np.shape, given))
             is_stack = shapes == {()} or (len(shapes) == 1 and plane == "rows")
             given = np.ma.stack(given) if is_stack else dict(enumerate(given))
         if not isinstance(given, Mapping):
-            yield _Name(), self._array(self.path, given, plane, options, may_be_stack=True)
+            name = self.path if noun == "signal" else "the test array"
+            yield _Name(), self._array(name, given, plane, options, may_be_stack=True)
         elif not given:
             raise InputError("The signals must be an array, or a list or a dict of arrays.")
         else:
             plane = "image" if plane == "image" else "either"
             for name, array in given.items():
-                yield _Name(str(name)), self._array(f"signal {name}", array, plane, options, False)
+                yield _Name(str(name)), self._array(f"{noun} {name}", array, plane, options, False)
 
     def _array(
         self, name: str, array: object, plane: str, options: Options, may_be_stack: bool
@@ -93,7 +128,7 @@ class Given(File):
                 stored = replace(stored, sample_axis=0)
             elif plane == "either":  # Its shape is the caller's word, and no guess.
                 stored = replace(stored, image_names=[name])
-            ((_, signals),) = self._arranged(stored, _Name(), f"#{id(array)}", plane, options)
+            ((_, signals),) = self._arranged(stored, _Name(), name, plane, options)
         return signals
 
 
@@ -101,8 +136,7 @@ def signals_of(given: Dataset | Wholes) -> Signals:
     return Given(values=given).signals(whole=isinstance(given, Wholes))
 
 
-def _from_dataset(given: Dataset, for_test: bool, options: Options) -> Signals:
-    stored = _stored(given.test if for_test else given.signals, options)
+def _from_dataset(given: Dataset, stored: Stored, for_test: bool) -> Signals:
     values, shape = np.asarray(stored.values), given.image_shape
     if values.ndim == 3:
         values, shape = values.reshape(len(values), -1), shape or values.shape[1:]

@@ -13,8 +13,12 @@ from csbench.core.signals import Signals
 from csbench.files.options import shape_text
 
 
-def joined(parts: Iterable[tuple[PurePath, Signals]]) -> Signals:
-    """Named by their files' stems. A file with several gives STEM_0, STEM_1 and so on."""
+def joined(parts: Iterable[tuple[PurePath, Signals]], side: str) -> Signals:
+    """Named by their files' stems. A file with several gives STEM_0, STEM_1 and so on.
+
+    Of several files, each is a group: if it is no subject, that errs on the hard side. `side` keeps
+    a test file apart from a training file of the same name.
+    """
     paths, sets = zip(*parts, strict=True)
     stems, counts = Counter(path.stem for path in set(paths)), Counter[PurePath]()
     owners = [path for path, signals in zip(paths, sets, strict=True) for _ in signals.items]
@@ -33,12 +37,10 @@ def joined(parts: Iterable[tuple[PurePath, Signals]]) -> Signals:
         for item in _like(first, signals, str(paths[sets.index(first)]), str(path)).items
     ]
     groups = targets = None
-    if any(signals.groups is not None for signals in sets):
+    if 1 < len(totals) < len(owners) or any(signals.groups is not None for signals in sets):
         groups = np.concatenate(
             [
-                np.char.add(f"{path}#", np.arange(len(s)).astype(str))
-                if s.groups is None
-                else s.groups
+                np.full(len(s), f"{side} {path}") if s.groups is None else s.groups
                 for path, s in zip(paths, sets, strict=True)
             ]
         )

@@ -1,6 +1,7 @@
 """Training and held-out signals, with nothing shared between them."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,23 +12,21 @@ import scipy
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.split import split_indices
-from csbench.data.copies import copies
+from csbench.data.copies import copies, rounded_pairs
 from csbench.secants.cloud import first_occurrences
 
 log = logging.getLogger("csbench")
 
+# The pieces of a single source are taken as independent in at most so many stretches.
+MOST_STRETCHES = 10
+_UNRELATED = "If the signals are unrelated, set data.group_column=none."
+
 
 def without_duplicates(signals: Signals) -> Signals:
-    """Keep each flat signal once, also if it comes again in single precision. Training wins."""
+    """Keep each flat signal once, also if it comes again rounded. Training wins."""
     count, test = len(signals), signals.test
     vectors = signals.vectors if test is None else np.vstack([signals.vectors, test.vectors])
-    with np.errstate(over="ignore"):
-        rounded = vectors.astype(np.complex64 if signals.is_complex else np.float32)
-    if (is_single := (rounded == vectors).all(axis=1)).any() and not is_single.all():
-        singles = {row.tobytes() for row in rounded[is_single] + 0}
-        is_copied = np.array([row.tobytes() in singles for row in rounded + 0])
-        vectors = np.where(is_copied[:, None], rounded, vectors)
-    kept = first_occurrences(vectors)
+    kept = np.setdiff1d(first_occurrences(vectors), rounded_pairs(vectors)[:, 1])
     if len(kept) < len(vectors):
         log.info("Dropped %d duplicate signals.", len(vectors) - len(kept))
     if np.count_nonzero(kept < count) < 2:
@@ -36,16 +35,19 @@ def without_duplicates(signals: Signals) -> Signals:
     return replace(signals.take(kept[kept < count]), test=test)
 
 
-def with_copies_grouped(wholes: Signals) -> Signals:
-    """Copies and crops join the group of their source, on whichever side that is."""
+def with_copies_grouped(wholes: Signals, has_given_groups: bool) -> Signals:
+    """Copies and crops join the group of their source, on whichever side that is.
+
+    Groups that the user gave overrule a match that is only an overlap, or in another unit.
+    """
     sides = [wholes] if wholes.test is None else [wholes, wholes.test]
     items = [item for side in sides for item in side.items]
-    if not (pairs := list(copies(items))):
+    if not (pairs := list(copies(items, plain_only=has_given_groups))):
         return wholes
     # A signal without a group is one by itself.
     own = np.char.add("#", np.arange(len(items)).astype(str))
     parts = zip(sides, np.split(own, [len(wholes)]), strict=False)
-    labels = np.concatenate([own if s.groups is None else s.groups.astype(str) for s, own in parts])
+    labels = np.concatenate([own if s.groups is None else _spelled(s.groups) for s, own in parts])
     groups = _joined(labels, pairs)
     test = wholes.test and replace(wholes.test, groups=groups[len(wholes) :])
     return replace(wholes, groups=groups[: len(wholes)], test=test)
@@ -76,7 +78,13 @@ def without_tested_groups(signals: Signals) -> Signals:
 def _in_tested_group(signals: Signals) -> np.ndarray:
     if signals.groups is None or signals.test is None or signals.test.groups is None:
         return np.zeros(len(signals), bool)
-    return np.isin(signals.groups.astype(str), signals.test.groups.astype(str))
+    return np.isin(_spelled(signals.groups), _spelled(signals.test.groups))
+
+
+def _spelled(groups: np.ndarray) -> np.ndarray:
+    """As text in which a number is the same whatever its type: 8, 8.0 and "08" are one group."""
+    names, kinds = np.unique(groups.astype(str), return_inverse=True)
+    return np.array([re.sub(r"^0*(-?\d+)(\.0*)?$", r"\1", name) for name in names], str)[kinds]
 
 
 def without_crops(wholes: Signals) -> Signals:
@@ -90,6 +98,25 @@ def group_count(signals: Signals) -> int:
     return len(signals) if signals.groups is None else len(np.unique(signals.groups))
 
 
+def independent_groups(signals: Signals, pool: Signals) -> np.ndarray:
+    """For some signals of the pool, numbers that are equal where they depend on each other.
+
+    That is by their group, or else by their source. If the whole pool was cut from one source,
+    only its stretches can be told apart. Each is then at least two pieces long.
+    """
+    if signals.regions is None or np.unique(_origins(pool)).size > 1:
+        return np.unique(_origins(signals), return_inverse=True)[1]
+    starts, stops = np.moveaxis(signals.regions, -1, 0)
+    tiles, places = np.unique(starts // np.maximum(stops - starts, 1), axis=0, return_inverse=True)
+    return places.ravel() * min(len(tiles) // 2, MOST_STRETCHES) // len(tiles)
+
+
+def _origins(signals: Signals) -> np.ndarray:
+    if signals.groups is not None:
+        return signals.groups
+    return np.arange(len(signals)) if signals.regions is None else signals.regions[:, 0, 0]
+
+
 def split(
     signals: Signals, share: float, seed: int, key: str = "holdout"
 ) -> tuple[Signals, Signals | None]:
@@ -101,7 +128,8 @@ def split(
         if _in_tested_group(signals).any():
             raise InputError(
                 "Every training signal is a test signal, or its copy, crop, other channel or "
-                "group. To test on the training signals, give no test signals and set holdout=0."
+                f"group. {_UNRELATED} To test on the training signals, give no test signals and "
+                "set holdout=0."
             )
         if len(signals.test) < 2 - signals.is_whole:
             raise InputError("Fewer than two test signals differ from the training signals.")
@@ -115,7 +143,8 @@ def split(
     elif signals.groups is not None and signals.regions is None:
         raise InputError(
             "All the signals are of one group, such as the channels of one file, and no split "
-            "parts a group. Add other groups, or cut the signals with data.window or block."
+            "parts a group. Add other groups, or cut the signals with data.window or block. "
+            + _UNRELATED
         )
     else:
         train, test = split_indices(len(signals), signals.regions, share, seed)

@@ -14,7 +14,7 @@ from csbench.files.pillow_images import Page, pillow_image, pillow_pages
 from csbench.files.tiff import tiff_pages
 
 _SIGNATURE = rb"(?s)(?!.{128}DICM)(\x89PNG|\xff\xd8\xff|II[*+]\0|MM\0[*+]|GIF8[79]a|RIFF....WEBP)"
-_LUMA = np.array([299.0, 587.0, 114.0])  # ITU-R BT.601, in thousandths so that grey stays exact.
+LUMA = np.array([299.0, 587.0, 114.0])  # ITU-R BT.601, in thousandths so that grey stays exact.
 
 
 def is_image(file: BinaryIO) -> bool:
@@ -96,4 +96,4 @@ def _images(page: Page, keeps_channels: bool) -> list[np.ndarray]:
     if keeps_channels:
         is_grey = page.kind == "palette" and (values == values[..., :1]).all()
         return [values[..., :1] if is_grey else values]
-    return [*np.moveaxis(values, -1, 0)] if page.kind == "bands" else [values @ _LUMA / 1000]
+    return [*np.moveaxis(values, -1, 0)] if page.kind == "bands" else [values @ LUMA / 1000]

@@ -121,6 +121,7 @@ class Stored:
     `channel_axis` is the axis of `values`, or of each image, that holds one signal's channels.
     `coordinates` broadcast against `values`, or an image, and are named as "lat (degrees_north)".
     `columns` has, for each of `Options.side_columns`, a number or a text for each signal.
+    `kept` numbers the columns of a table that `values` holds.
     """
 
     values: np.ndarray | list[np.ndarray]
@@ -132,6 +133,7 @@ class Stored:
     is_recording: bool = False
     coordinates: dict[str, np.ndarray] = field(default_factory=dict)
     columns: dict[int | str, np.ndarray] = field(default_factory=dict)
+    kept: Sequence[int] = ()
 
 
 def import_extra(module: str, extra: str, what: str) -> ModuleType:

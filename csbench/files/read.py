@@ -172,7 +172,7 @@ def _finite(array: np.ndarray, axis: int | None, options: Options, where: str = 
         array.astype(complex, copy=False) if is_complex else array.real.astype(float, copy=False)
     )
     array = np.asarray(np.ma.filled(array, np.nan))
-    if options.gaps == "refuse" and (bad := ~np.isfinite(array)).any():
+    if (bad := ~np.isfinite(array)).any() and options.gaps == "refuse":
         at = tuple(map(int, np.unravel_index(bad.argmax(), bad.shape)))
         by_signal = bad[None] if axis is None or bad.ndim < 2 else bad.swapaxes(axis % bad.ndim, 0)
         raise InputError(
@@ -180,4 +180,4 @@ def _finite(array: np.ndarray, axis: int | None, options: Options, where: str = 
             f"{'NaN or a fill value' if np.isnan(array[at]) else 'infinite'} "
             f"({bad.sum():,} in all are not finite). {options.gap_advice(by_signal)}"
         )
-    return array
+    return np.where(bad, np.nan, array) if bad.any() else array

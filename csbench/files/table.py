@@ -46,7 +46,8 @@ def read_table(cells: Cells, options: Options, is_spaced: bool = False) -> Store
     if not options.by_column:
         table.trim_columns()
     values = cells.numbers[np.ix_(table.body, table.kept)]
-    return Stored(values, is_table=True, coordinates=table.axes(), columns=table.side_entries())
+    axes, columns = table.axes(), table.side_entries()
+    return Stored(values, is_table=True, coordinates=axes, columns=columns, kept=[*table.kept])
 
 
 def _without(columns: np.ndarray, others: list[int]) -> np.ndarray:

@@ -42,7 +42,7 @@ def read_minc2(root: object, options: Options) -> Stored:
 def _slices(volume: Any, options: Options, axis: int) -> Stored:
     """NIfTI's axes are x, y, z and time, and MINC's the reverse. The volumes follow each other."""
     options.check_shape(volume.shape)
-    values = np.array(volume)
+    values = np.asarray(volume).copy()
     if values.dtype.names:
         raise InputError("Its voxels are colours. Save a volume of numbers.")
     if options.sample_axis is None:

@@ -14,7 +14,7 @@ from csbench.core.types import Dataset
 from csbench.data.levels import Levels, Moments
 from csbench.data.pieces import filled, random_pieces
 from csbench.data.scale import largest_range
-from csbench.data.split import split
+from csbench.data.split import independent_groups, split
 from csbench.operators.shapes import mirrored
 from csbench.secants import Secants
 
@@ -110,7 +110,8 @@ class Task:
 
     @functools.cached_property
     def secants(self) -> Secants:
-        return Secants(self.dataset.signals, self.trial.secants, self.trial.seed_for("secants"))
+        groups, seed = independent_groups(self.pieces, self.pieces), self.trial.seed_for("secants")
+        return Secants(self.dataset.signals, self.trial.secants, seed, groups)
 
     @functools.lru_cache(maxsize=2)  # noqa: B019
     def held_out_secants(self, count: int | None) -> Secants | None:

@@ -193,15 +193,21 @@ class Study:
     @cached_property
     def samples(self) -> pd.DataFrame:
         """What methods are paired over: the rows; or, of a single trial, each row once for each
-        of its signals, which `signal` numbers. The index is that of the rows."""
+        independent group of its signals. `signal` numbers those, and `_size` counts their signals.
+        The index is that of the rows."""
         if self.rows["trial"].nunique() > 1 or not self.has("signals") or not self.scores:
             return self.rows
         pieces = {}
         for index, row in self.rows.query("status == 'ok'").to_dict("index").items():
-            arrays = self.sources[row["_source"]].arrays(row["details"])
-            if not arrays.keys() & self.scores:
+            source = self.sources[row["_source"]]
+            arrays = source.arrays(row["details"])
+            # Releases did not store which signals depend on each other.
+            is_unknown = "group" not in arrays and source.data.get("cut_in_pieces")
+            if is_unknown or not arrays.keys() & self.scores:
                 return self.rows
-            pieces[index] = pd.DataFrame({s: arrays[s] for s in self.scores if s in arrays})
+            scores = pd.DataFrame({s: arrays[s] for s in self.scores if s in arrays})
+            grouped = scores.groupby(arrays.get("group", scores.index))
+            pieces[index] = grouped.mean().assign(_size=grouped.size())
         each = pd.concat(pieces, names=[None, "signal"]).reset_index("signal")
         if each.groupby(level=0)[self.scores[0]].count().max() < 2:
             return self.rows
@@ -211,7 +217,9 @@ class Study:
     @property
     def unit(self) -> str:
         """What one of the `samples` is, in words."""
-        return f"{self.side} signal" if "signal" in self.samples else "trial"
+        if "signal" not in self.samples:
+            return "trial"
+        return f"{self.side} {'group' if self.samples['_size'].max() > 1 else 'signal'}"
 
     def by_pairs(self) -> "Study":
         """The same rows, with each designer and its decoder as one method."""

@@ -20,11 +20,22 @@ class Secants:
 
     `count` pairs are drawn without replacement; None, or more than there are, takes every pair.
     Duplicate signals are dropped with a warning. `signals` holds those that remain.
+    `groups` are equal for signals that a validation split must not part; by default none are.
     """
 
-    def __init__(self, signals: ArrayLike, count: int | None = None, seed: int = 0) -> None:
+    def __init__(
+        self,
+        signals: ArrayLike,
+        count: int | None = None,
+        seed: int = 0,
+        groups: ArrayLike | None = None,
+    ) -> None:
         given = validate.any_matrix("signals", signals)
-        self.signals = given[first_occurrences(given)]
+        groups = np.arange(len(given)) if groups is None else np.asarray(groups)
+        if groups.shape != (len(given),):
+            raise InputError("groups must have one name or number for each signal.")
+        kept = first_occurrences(given)
+        self.signals, self.groups = given[kept], groups[kept]
         self.signals.flags.writeable = False
         distinct = len(self.signals)
         if distinct < 2:

@@ -58,7 +58,9 @@ class Minimax(ConstrainedDesigner):
         tuning = {}
         if self.regularise != "never":
             tuning = (
-                tune_strength(problem, ticker) if self.regularise else needed(problem, constraint)
+                tune_strength(problem, secants.groups, ticker)
+                if self.regularise
+                else needed(problem, constraint)
             )
         if constraint is None and counts == [rows]:
             with blas_threads(self.threads):

@@ -14,7 +14,7 @@ from csbench.secants import Secants
 
 STRENGTHS = (0.0, 0.6, 2.0, 6.0, 20.0)
 UNTUNED_STRENGTH = 6.0
-# A quarter of the signals validate. In a small set each quarter takes a turn, to steady the score.
+# A quarter of the groups validate. In a small set each quarter takes a turn, to steady the score.
 FOLDS, ENOUGH_VALIDATED = 4, 100
 MAX_SIGNALS, MAX_VALIDATION_PAIRS = 10_000, 200_000
 TRIAL_EFFORT = 0.25
@@ -33,11 +33,13 @@ def needed(problem: Problem, constraint: Constraint | None) -> dict:
     return {"strength": UNTUNED_STRENGTH} if levels[0] >= 0 and len(levels) > 2 else {}
 
 
-def tune_strength(problem: Problem, ticker: Ticker) -> dict:
+def tune_strength(problem: Problem, groups: np.ndarray, ticker: Ticker) -> dict:
     """The best "strength", and the "validation" score of each of the "strengths" tried."""
     secants = problem.secants
     order = np.random.default_rng(problem.seed).permutation(len(secants.signals))
-    folds = np.array_split(order[:MAX_SIGNALS] if secants.is_complete else order, FOLDS)
+    order = order[:MAX_SIGNALS] if secants.is_complete else order
+    quarters = np.array_split(list(dict.fromkeys(groups[order])), FOLDS)
+    folds = [order[np.isin(groups[order], quarter)] for quarter in quarters]
     scores, validated = [], 0
     for fold, held_out in enumerate(folds):
         training = secants.among(np.concatenate(folds[:fold] + folds[fold + 1 :]))
