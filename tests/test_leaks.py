@@ -23,8 +23,6 @@ from csbench.data.given import Given
 from csbench.data.loading import load_from
 from csbench.designers import Minimax
 from csbench.designers.minimax import regulariser
-from csbench.report.build import terminal_summary
-from csbench.report.view import View
 from csbench.results.format import data_hash
 
 
@@ -137,7 +135,8 @@ def test_one_long_recording_gets_a_verdict_unless_an_old_folder_lacks_its_stretc
     assert results.summary["verdict"][0] == "better"
     for path in (Path("o", each) for each in results.trials["details"]):
         np.savez(path, **{name: x for name, x in np.load(path).items() if name != "group"})
-    assert "one trial" in terminal_summary([Path("o")], View())
+    assert main(["report", "o"]) == 0
+    assert pd.read_csv("o/summary.csv")["verdict"][0] == "one trial"
 
 
 def save_netcdf(path, stack):
