@@ -13,6 +13,7 @@ MODULES = sorted(path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__
 LAYERS = [
     "__main__",
     "cli",
+    "exports",
     "api",
     "experiments",
     "report runner",

@@ -1,186 +1,158 @@
-"""`csbench export`: a stored matrix in another format, or a row of a run as a codec."""
+"""`csbench export`: what is asked for, from which run or file, and who writes it."""
 
 import os
-from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
-
 from csbench.api.config import Composer
-from csbench.api.results import sensor_table
 from csbench.cli import overrides
-from csbench.core.atomic import write_atomically
+from csbench.cli.rows import listing, selected
+from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.layout import Layout
 from csbench.core.signals import Signals
-from csbench.core.types import TARGET, Config, Design
+from csbench.core.types import TARGET, Config
 from csbench.data.loading import load_from
+from csbench.experiments.common import keys
 from csbench.experiments.common.codecs import codec_of
-from csbench.files.csv_output import csv_text
-from csbench.files.patterns import pattern_images
-from csbench.files.read import read_matrix
+from csbench.exports.header import write_header
+from csbench.exports.linear import write_linear
+from csbench.exports.masks import write_mask, write_positions
+from csbench.exports.new_files import require_new, write_new
+from csbench.exports.patterns import write_patterns
+from csbench.exports.sources import Source
+from csbench.pipeline.codec_file import plain_settings
+from csbench.pipeline.fitted import Fitted
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part
-from csbench.report.table import Table, count, number, text
 from csbench.results.folders import Folder
-from csbench.results.format import MANIFEST, data_hash, read_layout, read_manifest
-from csbench.results.loading import read_trials
-from csbench.results.store import load_array, load_pattern, require_intact
+from csbench.results.format import data_hash, read_manifest
+from csbench.results.store import load_pattern, require_intact
 
-LISTED = 60
-_USAGE = "Write: csbench export RUN_FOLDER [NEW_FILE row=N], or csbench export MATRIX.npy NEW_FILE."
+# For each `what`: the endings of its files, and the keys that it takes.
+KINDS = {
+    "patterns": (".npy .mat .csv .png .npz", "shape patterns"),
+    "mask": (".npy .mat .csv .png", "shape"),
+    "positions": (".csv", "shape"),
+    "encoder": (".h", "shape samples"),
+    "decoder": (".mat .npz", "shape"),
+    "codec": (".npz", ""),
+}
+_OPTIONS = ("what=", "shape=", "patterns=", "samples=")
+_DATA, _DECODERS = ("data=", "data."), ("decoders=", "+decoders.")
+_USAGE = (
+    "Write: csbench export RUN_FOLDER [NEW_FILE row=N], or csbench export CODEC.npz NEW_FILE, or "
+    "csbench export MATRIX.npy NEW_FILE."
+)
 
 
 def export(arguments: list[str]) -> int:
     if not arguments:
         raise InputError(_USAGE)
-    source, target, settings = arguments[0], None, arguments[1:]
-    if settings and ("=" not in settings[0] or not os.path.isdir(source)):
-        target, *settings = settings
-    _require_new([target] if target else [])
-    if os.path.isdir(source):
-        _from_run(Folder(Path(source)), target, settings)
-    elif target and not settings:
-        _from_file(Path(source), target)
-    else:
-        raise InputError(_USAGE)
+    origin, target, settings = Path(arguments[0]), None, arguments[1:]
+    if settings and ("=" not in settings[0] or not os.path.isdir(origin)):
+        target, settings = Path(settings[0]), settings[1:]
+        require_new([target])
+    settings = ["what=positions" if each == "positions=true" else each for each in settings]
+    options = dict(each.split("=", 1) for each in settings if each.startswith(_OPTIONS))
+    choices = [each for each in settings if not each.startswith(_OPTIONS + _DATA + _DECODERS)]
+    if not os.path.isdir(origin):
+        if target is None or choices:
+            raise InputError(_USAGE)
+        source = Source.of_file(origin)
+        what = _what(target, options, source.codec is not None)
+        print(_written(what, source, target, options, settings))
+        run = Folder(origin.resolve().parent.parent)
+        if what == "patterns" and load_pattern(run, f"matrices/{origin.name}") is not None:
+            print(f"It is a multiple of a pattern of integers. For those: csbench export {run}")
+        return 0
+    rows = selected(folder := Folder(origin), choices)
+    if target is None:
+        print(listing(folder, rows))
+        return 0
+    what = _what(target, options, "sigma" in rows)
+    needs_codec = "sigma" in rows and what in ("encoder", "decoder", "codec")
+    if (count := len(rows) if needs_codec else rows["design"].nunique()) > 1:
+        raise InputError(f"There are {count} to choose from. Add row=N.\n{listing(folder, rows)}")
+    row = rows.iloc[0].to_dict()
+    require_intact(folder, row["design"])
+    source = _codec(folder, row, what, settings) if needs_codec else Source.of_design(folder, row)
+    print(_written(what, source, target, options, settings))
     return 0
 
 
-def _save_matrix(
-    matrix: np.ndarray, target: str, gain: float | None, layout: Layout | None
-) -> None:
-    """With a `gain`, the matrix is a pattern that the run measured with at that gain."""
-    what = "{} × {} ".format(*matrix.shape) + ("matrix" if gain is None else "pattern")
-    note = ""
-    if gain is not None:
-        note = f". The run's matrix is {gain:.17g} times it, so scale your measurements by that."
-    if not target.lower().endswith(".png"):
-        Design(matrix).save(target)
-        print(f"Wrote a {what} to {target}{note}")
-        return
-    pattern = Design(matrix).pattern if gain is None else matrix
-    shape = None
-    if layout and layout.shape and (layout.is_image or layout.shape[0] > 1):
-        # Channels stand below each other, and holes are blank.
-        pattern = (
-            np.nan_to_num(layout.on_grid(pattern)).astype(pattern.dtype).reshape(len(pattern), -1)
-        )
-        shape = (layout.shape[0] * layout.shape[1], layout.shape[2])
-    images, key = pattern_images(pattern, shape)
-    paths = [
-        Path(f"{target[:-4]}_{row:0{len(str(len(images)))}}.png") for row in range(len(images))
-    ]
-    _require_new(paths)
-    for path, image in zip(paths, images, strict=True):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, image)
-    print(f"Wrote the rows of a {what} to {paths[0]} … {paths[-1].name}{note}\n{key}")
+def _what(target: Path, options: dict[str, str], has_codec: bool) -> str:
+    """Unless `what` is set, the file's ending says."""
+    suffix = target.suffix.lower()
+    usual = "encoder" if suffix == ".h" else "codec" if suffix == ".npz" and has_codec else None
+    what = validate.choice("what", options.get("what", usual or "patterns"), list(KINDS))
+    suffixes, known = KINDS[what]
+    if suffix not in suffixes.split():
+        endings = " or ".join(suffixes.split() if "what" in options else [*suffixes.split(), ".h"])
+        raise InputError(f"Cannot write {target}: end its name in {endings}.")
+    for key in options.keys() - {"what", *known.split()}:
+        raise InputError(f"{key} has no effect on an export of the {what}. Leave it out.")
+    if what in ("decoder", "codec") and not has_codec:
+        raise InputError("Only a codec, or a run that recovers signals, has a decoder.")
+    return what
 
 
-def _require_new(paths: Iterable[str | Path]) -> None:
-    for path in filter(os.path.lexists, paths):
-        raise InputError(f"{path} exists already. Choose another name, or remove it.")
+def _written(
+    what: str, source: Source, target: Path, options: dict[str, str], settings: list[str]
+) -> str:
+    if what == "codec" and source.codec:
+        write_new(target, bytes(source.codec))
+        return f"Wrote {source.codec} to {target}"
+    instrument = source.instrument(options.get("shape"))
+    if what == "decoder" and source.codec:
+        fitted = source.codec.fitted[source.instruments.index(instrument)]
+        return write_linear(_runnable(fitted, settings), target)
+    if what == "encoder":
+        return write_header(instrument, target, options.get("samples", "int32"))
+    if what == "patterns":
+        return write_patterns(instrument, source.parted, target, options.get("patterns", ":"))
+    return (write_mask if what == "mask" else write_positions)(instrument, target)
 
 
-def _from_file(source: Path, target: str) -> None:
-    """The matrix as it is stored. One of a run has its run's image shape."""
-    matrix, layout, run = read_matrix(source), None, Folder(source.resolve().parent.parent)
-    if source.resolve().parent.name == "matrices" and run.read(MANIFEST):
-        layout = _layout(run)
-    _save_matrix(matrix, target, None, layout)
-    if load_pattern(run, f"matrices/{source.name}") is not None and not target.lower().endswith(
-        ".png"
-    ):
-        print(f"It is a multiple of a pattern of integers. For those: csbench export {run}")
-
-
-def _from_run(folder: Folder, target: str | None, settings: list[str]) -> None:
-    data = [each for each in settings if each.startswith(("data=", "data."))]
-    as_positions = "positions=true" in settings
-    rows = read_trials(folder)
-    if not (columns := list(rows.columns.intersection(["matrix", "operators"]))):
-        raise InputError(f"{folder} designed no matrix.")
-    rows = rows.assign(design=rows[columns].bfill(axis=1).iloc[:, 0]).dropna(subset="design")
-    rows = _selected(rows, [s for s in settings if s not in (*data, "positions=true")])
-    is_codec = "sigma" in rows and (target or "").lower().endswith(".npz")
-    if target is None:
-        print(_listing(folder, rows))
-        return
-    if (choices := len(rows) if is_codec else rows["design"].nunique()) > 1:
-        raise InputError(
-            f"There are {choices} to choose from. Add row=N.\n{_listing(folder, rows)}"
-        )
-    row = rows.iloc[0].to_dict()
+def _codec(folder: Folder, row: Config, what: str, settings: list[str]) -> Source:
+    if what == "encoder":  # It needs no decoder, so one that cannot be stored is no obstacle.
+        stand_in = {row["decoder"]: Part("csbench.decoders.LeastSquares", {})}
+        return Source.of_codec(codec_of(row, folder, stand_in))
+    if isinstance(row.get("prior"), str):
+        require_intact(folder, row["prior"])
     manifest = read_manifest(folder / row.get("job", ""))
-    for path in (row["design"], row.get("prior")):
-        if isinstance(path, str):
-            require_intact(folder, path)
-    if not is_codec:
-        if not isinstance(row.get("matrix"), str):
-            raise InputError("That row measured with an operator. Export it as a codec, NAME.npz.")
-        if (matrix := load_array(folder, row["matrix"])) is None:
-            raise InputError(f"{folder / row['matrix']} is gone. Run the command again.")
-        layout = _layout(folder / row.get("job", ""))
-        if as_positions:
-            table = sensor_table(matrix, layout or Layout.of(None, matrix.shape[1]))
-            write_atomically(Path(target), csv_text(list(table), table.to_dict("records")))
-            print(f"Wrote the positions of {len(table)} sensors to {target}")
-            return
-        pattern = load_pattern(folder, row["matrix"])
-        matrix, gain = (matrix, None) if pattern is None else (pattern, row["gain"])
-        _save_matrix(matrix, target, gain, layout)
-        return
-    codec = codec_of(row, folder, data=lambda: _data(manifest, data))
-    codec.save(target)
-    print(f"Wrote {codec} to {target}")
+    given = [each for each in settings if each.startswith(_DATA)]
+    return Source.of_codec(codec_of(row, folder, data=lambda: _data(manifest, given)))
 
 
-def _layout(folder: Folder) -> Layout | None:
-    manifest = read_manifest(folder)
-    return read_layout(folder, manifest) if manifest["data"] else None
+def _runnable(fitted: Fitted, settings: list[str]) -> Fitted:
+    """A decoder that is not built in runs only if the command names it."""
+    if plain_settings(fitted.decoder) is not None:
+        return fitted
+    name = fitted.decoder.target.rpartition(".")[2]
+    if given := [each for each in settings if each.startswith(_DECODERS)]:
+        nodes = _composed(["experiment=recovery", *given])["decoders"]
+        for part in keys.labelled(Part.from_config)("decoders", nodes).values():
+            if part.target.rpartition(".")[2] == name:
+                return replace(fitted, decoder=part)
+    raise InputError(
+        f"{name} is a decoder of your own, and no file may run code. Name it, with its settings, "
+        f"as in a run: +decoders.mine._target_=MODULE.{name}."
+    )
 
 
-def _selected(rows: pd.DataFrame, settings: list[str]) -> pd.DataFrame:
-    rows = rows.assign(row=rows.index)
-    for setting in settings:
-        key, _, value = setting.partition("=")
-        if key not in (known := ["row", *_labels(rows)]):
-            raise InputError(f"export has no key {key!r}. Its keys: {', '.join(known)}.")
-        rows = rows[
-            (rows[key].astype(str) == value) | (rows[key] == pd.to_numeric(value, "coerce"))
-        ]
-    if rows.empty:
-        raise InputError(f"No row with a matrix fits {' '.join(settings) or 'in this run'}.")
-    return rows
-
-
-def _labels(rows: pd.DataFrame) -> list[str]:
-    return list(rows.columns[: rows.columns.get_loc("status")])
-
-
-def _listing(folder: Folder, rows: pd.DataFrame) -> str:
-    labels = [name for name in _labels(rows) if name not in ("job", "energy")]
-    shown = [name for name in labels if name in ("designer", "rows") or rows[name].nunique() > 1]
-    score = next(name for name in ("mse", "ric_test", "ric") if name in rows and rows[name].count())
-    columns = [count("row"), *map(text, shown), number(score)]
-    advice = f"For a matrix: csbench export {folder} phi.mat row=N   (or .npy, .csv, .png)"
-    if "sigma" in rows:
-        advice += f"\nFor a codec:  csbench export {folder} codec.npz row=N"
-    narrow = "To narrow the list, add a column and its value, as in designer=pca."
-    return f"{Table('', '', '', rows, columns).as_text(LISTED)}\n\n{advice}\n{narrow}"
+def _composed(arguments: list[str]) -> Config:
+    ((protected, _),) = overrides.expand(arguments, False, [])
+    return Composer(None).compose(protected).config
 
 
 def _data(manifest: Config, given: list[str]) -> Signals:
     """The run's signals again, for a decoder whose learning a folder before format 3 lacks."""
     node = manifest["config"]["data"]
     if given:
-        ((protected, _),) = overrides.expand(["data=file", *given], False, [])
-        named = Composer(None).compose(protected).config["data"]
-        keys = [each.partition("=")[0].removeprefix("data.") for each in given]
+        named = _composed(["data=file", *given])["data"]
+        names = [each.partition("=")[0].removeprefix("data.") for each in given]
         is_same = named[TARGET] == node[TARGET]
-        node = node | {key: named[key] for key in keys if key in named} if is_same else named
+        node = node | {key: named[key] for key in names if key in named} if is_same else named
     advice = "Add data.path=FILE, with the signals that the run had."
     part = Part.from_config("data", node)
     if not adapter.is_public(part.target, "data") or len([*part.family()]) > 1:

@@ -9,8 +9,8 @@ csbench designs, compares and decodes compressive-sensing matrices.
 
 usage: csbench [-m] [--cfg] [--config-dir DIR] KEY=VALUE ...
        csbench report FOLDER ... [out=DIR] [x=KEY] [panels=KEY] [baseline=LABEL] [score=NAME]
-       csbench export RUN_FOLDER [NEW_FILE row=N]   (a matrix: .npy, .mat, .csv; a codec: .npz)
-       csbench export RUN_FOLDER NEW_FILE.csv row=N positions=true   (where its point sensors lie)
+       csbench export RUN_FOLDER [NEW_FILE row=N] [what=KIND]
+       csbench export CODEC.npz NEW_FILE [what=KIND]
 
 The paper's figures:
   csbench experiment=figure1
@@ -28,6 +28,10 @@ Sweep any key, one job for each value:
 Recover signals from your own measurements:
   csbench experiment=decode matrix.path=phi.mat measurements.path=y.csv sigma=0.01
   csbench experiment=decode codec=outputs/best/codec.npz measurements.path=y.csv
+Export for a device. The name says what: .h a C encoder, .npz a codec, and .npy, .mat, .csv or
+.png the patterns. Or set what=decoder (x = W y + b), what=mask or what=positions:
+  csbench export outputs/best/codec.npz patterns.mat
+  csbench export outputs/best linear.mat designer=pca decoder=lmmse what=decoder
 
 Choices (add your own under ./conf):
 {choices}

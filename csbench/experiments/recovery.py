@@ -44,7 +44,7 @@ _TAKEN = re.compile(
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
     r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
     r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
-    r"(true_)?ratio|prd|peak|blank|zero_level|clipped|group"
+    r"(true_)?ratio|prd|peak|blank|zero_level|clipped(_share)?|group"
 )
 
 

@@ -7,25 +7,28 @@ import numpy as np
 from csbench.core.errors import InputError
 
 
-def pattern_images(pattern: np.ndarray, shape: tuple[int, int] | None) -> tuple[list[bytes], str]:
+def pattern_images(
+    pattern: np.ndarray, shape: tuple[int, int] | None, entries: np.ndarray | None = None
+) -> tuple[list[bytes], str]:
     """A grey PNG for each row, and a sentence that says which entry a pixel stands for.
 
     Two levels are black and white. Otherwise black is the least entry or 0: integers keep their
     exact distance from it, in 8 bits or in 16, and real entries are spread over 16 bits.
+    If these rows are part of a larger pattern, its `entries` set the levels.
     """
     from PIL import Image
 
     if np.iscomplexobj(pattern):
         raise InputError("A complex matrix makes no grey image. Export it as .npy, .mat or .csv.")
-    values = np.unique(pattern)
+    values = np.unique(pattern if entries is None else entries)
     black = values[0] if len(values) == 2 else min(values[0], 0)
-    levels = pattern - black
+    levels, top = pattern - black, values[-1] - black
     if len(values) <= 2:
         pixels, white = np.where(levels > 0, 255, 0).astype(np.uint8), values[-1]
     elif pattern.dtype.kind == "f":
-        pixels, white = np.rint(levels * (65535 / levels.max())).astype(np.uint16), values[-1]
-    elif levels.max() <= 65535:
-        pixels = levels.astype(np.uint8 if levels.max() <= 255 else np.uint16)
+        pixels, white = np.rint(levels * (65535 / top)).astype(np.uint16), values[-1]
+    elif top <= 65535:
+        pixels = levels.astype(np.uint8 if top <= 255 else np.uint16)
         white = black + np.iinfo(pixels.dtype).max
     else:
         raise InputError("Its entries need more than 16 bits. Export it as .npy or .csv.")

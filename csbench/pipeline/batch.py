@@ -68,7 +68,7 @@ class Batch:
 
 def noise_values(batches: Sequence[Batch]) -> Config:
     """The noise's level, the SNR that the readings really had, and how many a converter clipped."""
-    clean, noise, values = 0.0, 0.0, Config()
+    clean, noise, values, clipped = 0.0, 0.0, Config(), []
     for batch in batches:
         instrument, (matrix, y, _) = batch.instrument, batch.readings
         exact = product(matrix, blocks := instrument.blocks(batch.measured))
@@ -76,8 +76,10 @@ def noise_values(batches: Sequence[Batch]) -> Config:
         clean = math.hypot(clean, norms(exact.reshape(1, -1))[0])
         noise = math.hypot(noise, norms(misses.y.reshape(1, -1))[0])
         if isinstance(instrument.noise, Converted):
-            count = instrument.noise.clipped(instrument.matrix, blocks, batch.seed).sum()
-            values["clipped"] = values.get("clipped", 0) + count
+            clipped.append(instrument.noise.clipped(instrument.matrix, blocks, batch.seed).ravel())
+    if clipped:
+        is_clipped = np.concatenate(clipped)
+        values = {"clipped": is_clipped.sum(), "clipped_share": is_clipped.mean()}
     sigma = sorted(batch.readings.sigma for batch in batches)[len(batches) // 2]
     snr_db = scores.decibels(np.array(clean / noise)).item() if sigma and noise else None
     return values | {"sigma": sigma, "measured_snr_db": snr_db}

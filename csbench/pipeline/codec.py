@@ -23,7 +23,7 @@ from csbench.data.pieces import filled
 from csbench.files.options import shape_text
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix, Measurement, Noise
-from csbench.pipeline import codec_file
+from csbench.pipeline import codec_file, encoder
 from csbench.pipeline.fitted import Arrays, Fitted
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.task import Task, Trial
@@ -137,10 +137,20 @@ class Codec:
 
     def measure_whole(self, signal: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """All that the instrument reads of one image or recording: a row for each block."""
-        own = self._inward(np.ma.filled(validate.array("signal", signal) + 0.0, np.nan))
-        fitted, shape = self.fitted_for(np.shape(signal))
-        own = filled(own) if self._layout.mask is None else own[self._layout.mask]
-        return _read(fitted, validate.whole_signal("signal", own).reshape(1, *shape), noise_seed)
+        return _read(*self._whole(signal), noise_seed)
+
+    def encode(self, signal: ArrayLike) -> np.ndarray:
+        """What the exported C encoder sends for a signal of integers: a row for each block.
+
+        These are the converter's codes, or with no converter the exact sums.
+        """
+        fitted, own = self._whole(signal)
+        return encoder.encoder_of(fitted.instrument).encode(own)
+
+    def from_codes(self, codes: ArrayLike, shape: Sequence[int] | None = None) -> np.ndarray:
+        """The measurements that a device's integers stand for. Give a whole signal's `shape`."""
+        fitted, own = (self.fitted[0], None) if shape is None else self.fitted_for(shape)
+        return encoder.encoder_of(fitted.instrument).measurements(codes, own)
 
     def recover_whole(
         self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None
@@ -196,6 +206,13 @@ class Codec:
     def _layout(self) -> Layout:
         return self.fitted[0].instrument.layout
 
+    def _whole(self, signal: ArrayLike) -> tuple[Fitted, np.ndarray]:
+        """What measures one signal, and that as (1, channels, height, width)."""
+        own = self._inward(np.ma.filled(validate.array("signal", signal) + 0.0, np.nan))
+        fitted, shape = self.fitted_for(np.shape(signal))
+        own = filled(own) if self._layout.mask is None else own[self._layout.mask]
+        return fitted, validate.whole_signal("signal", own).reshape(1, *shape)
+
     def _inward(self, signal: np.ndarray, has_own_size: bool = True) -> np.ndarray:
         layout = self._layout
         assert layout.shape
@@ -233,7 +250,6 @@ def _read(fitted: Fitted, signals: np.ndarray, noise_seed: int | None) -> np.nda
             if isinstance(noise, Converted)
             else Noise(0)
         )
-        instrument = dataclasses.replace(instrument, noise=quiet)
-    return instrument.measure(
-        signals, validate.whole_number("noise_seed", noise_seed or 0, minimum=0)
-    ).y
+        y = dataclasses.replace(instrument, noise=quiet).measure(signals, 0).y
+        return encoder.as_a_device_rounds(instrument, signals, y)
+    return instrument.measure(signals, validate.whole_number("noise_seed", noise_seed, minimum=0)).y

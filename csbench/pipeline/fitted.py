@@ -122,7 +122,7 @@ class Fitted:
         """Whatever the noise was, it comes back as white noise of the same size."""
         noise = Noise(float(state["sigma"]))
         if levels := under("converter.", state):
-            own = Levels(int(levels["bits"]), float(levels["step"]), levels["low"])
+            own = Levels(int(levels["bits"]), levels["step"], levels["low"])
             noise = Converted(noise.sigma, Noise(float(state["analogue_sigma"])), own)
         layout = layout.of_block(tuple(state["block"].tolist()))
         instrument = Instrument(matrix, noise, layout, state["zero_level"], real_signals)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from csbench.report.formatting import joined, listed, name_of, span, spelled
+from csbench.report.formatting import joined, listed, name_of, setting, span, spelled
 from csbench.report.study import Study, off_ratio
 from csbench.report.summaries import FINISHED, design_rows, tallies
 
 
 def remarks(study: Study) -> list[str]:
     """Those that any kind of experiment may need."""
-    checks = (_lacking_score, _counts, _baseline, _constrained, _low_ranks, _edges, _picking)
+    checks = [_lacking_score, _counts, _baseline, _clipped]
+    checks += [_constrained, _low_ranks, _edges, _picking]
     return [sentence for check in checks for sentence in check(study)]
 
 
@@ -87,6 +88,19 @@ def _baseline(study: Study) -> Iterator[str]:
         yield (
             f"An offset of {span(levels)} is taken as the baseline: it counts neither as signal "
             "for the SNR nor in any score. zero_level=0 makes it count."
+        )
+
+
+def _clipped(study: Study) -> Iterator[str]:
+    if study.has("clipped_share") and (rows := study.rows[study.rows["clipped_share"] > 0]).size:
+        keys = ["designer", "bits"] if study.has("bits") else ["designer"]
+        named = listed(
+            f"{span(100 * shares, 2)}% for {setting(dict(zip(keys, place, strict=True)))}"
+            for place, shares in rows.groupby(keys, sort=False)["clipped_share"]
+        )
+        yield (
+            f"The converter clipped some measurements: {named}. Its range comes from the training "
+            "signals, and more bits widen it."
         )
 
 

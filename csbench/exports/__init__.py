@@ -1,0 +1,1 @@
+"""What `csbench export` writes for devices and other programs. Each writer says what it did."""

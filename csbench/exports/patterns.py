@@ -1,0 +1,112 @@
+"""The rows of a matrix or an operator, as one array or as an image each."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from csbench.core import saving
+from csbench.core.errors import InputError
+from csbench.core.layout import Layout
+from csbench.core.patterns import LARGEST_LEVEL, integer_pattern
+from csbench.core.types import Design
+from csbench.exports.new_files import require_new, write_new
+from csbench.files.patterns import pattern_images
+from csbench.noise.measurement import Matrix
+from csbench.operators.base import CHUNK
+from csbench.operators.subsampled import Subsampled
+from csbench.pipeline.instrument import Instrument
+
+# The most entries of an operator in one array, which is held in memory, and in images.
+MOST_IN_AN_ARRAY, MOST_IN_IMAGES = 2**24, 2**32
+# So many rows from all over an operator have a say in the gain, whichever rows are written.
+SAMPLED_ROWS = 8
+
+
+def write_patterns(
+    instrument: Instrument, parted: tuple[np.ndarray, float] | None, path: Path, wanted: str
+) -> str:
+    """`parted` is a matrix's pattern and gain. `wanted` is a range of rows, as in 0:100."""
+    matrix, is_png = instrument.matrix, path.suffix.lower() == ".png"
+    numbers = _numbers(wanted, matrix, MOST_IN_IMAGES if is_png else MOST_IN_AN_ARRAY)
+    rows: Callable[[np.ndarray], np.ndarray]
+    if isinstance(matrix, np.ndarray):
+        entries, gain = parted or (Design(matrix).pattern if is_png else matrix, None)
+        rows = entries.__getitem__
+    else:
+        entries, gain = _entries(matrix, numbers)
+
+        def rows(some: np.ndarray) -> np.ndarray:
+            found = _rows(matrix, some)
+            return np.rint(found / gain).astype(np.int64) if gain else found
+
+    what = "a {} × {} ".format(*matrix.shape) + ("pattern" if gain else "matrix")
+    if len(numbers) < matrix.shape[0] or is_png:
+        what = f"rows {numbers[0]} to {numbers[-1]} of {what}"
+    note = (
+        gain and f". The run's matrix is {gain:.17g} times it, so scale your measurements by that."
+    )
+    chunks = map(rows, _chunks(numbers, matrix))
+    if not is_png:
+        write_new(path, saving.encoded(path.suffix.lower(), np.vstack([*chunks]), {}))
+        return f"Wrote {what} to {path}{note or ''}"
+    digits = len(str(matrix.shape[0]))
+    paths = [path.with_name(f"{path.stem}_{number:0{digits}}.png") for number in numbers]
+    require_new(paths)
+    unwritten, entries = iter(paths), np.unique(entries)
+    for chunk in chunks:
+        images, key = as_images(chunk, layout_of(instrument), entries)
+        for image in images:
+            write_new(next(unwritten), image)
+    return f"Wrote {what} to {paths[0]} … {paths[-1].name}{note or ''}\n{key}"
+
+
+def layout_of(instrument: Instrument) -> Layout:
+    """A codec that was not told of images may have a transform that was."""
+    matrix, layout = instrument.matrix, instrument.layout
+    if isinstance(matrix, Subsampled) and len(matrix.signal_shape) > 1 and not layout.image_shape:
+        return Layout.of(matrix.signal_shape, layout.length)
+    return layout
+
+
+def as_images(rows: np.ndarray, layout: Layout, entries: np.ndarray) -> tuple[list[bytes], str]:
+    """Channels stand below each other, and holes are blank."""
+    grids = np.nan_to_num(layout.on_grid(rows)).astype(rows.dtype)
+    if layout.mask is not None:
+        entries = np.append(entries, 0)
+    return pattern_images(grids.reshape(len(rows), -1), (-1, grids.shape[-1]), entries)
+
+
+def _numbers(wanted: str, matrix: Matrix, most: int) -> np.ndarray:
+    count, length = matrix.shape
+    ends = re.fullmatch(r"(\d{,18}):(\d{,18})", wanted)
+    if not ends or not (numbers := range(count)[int(ends[1] or 0) : int(ends[2] or count)]):
+        raise InputError(f"patterns must be a range within 0:{count}, not {wanted!r}.")
+    if not isinstance(matrix, np.ndarray) and len(numbers) > (allowed := max(most // length, 1)):
+        raise InputError(
+            f"{len(numbers):,} patterns of {length:,} values are over the limit, {most:,} values. "
+            f"Take them in parts, as in patterns={numbers[0]}:{numbers[allowed]}."
+        )
+    return np.array(numbers)
+
+
+def _chunks(numbers: np.ndarray, matrix: Matrix) -> Iterator[np.ndarray]:
+    step = max(CHUNK // max(matrix.shape), 1)
+    return (numbers[start : start + step] for start in range(0, len(numbers), step))
+
+
+def _rows(operator: Matrix, numbers: np.ndarray) -> np.ndarray:
+    units = np.equal.outer(numbers, np.arange(operator.shape[0])) * 1.0
+    return (operator.T @ units.T).T
+
+
+def _entries(operator: Matrix, numbers: np.ndarray) -> tuple[np.ndarray, float | None]:
+    """The distinct entries of these rows; as integers with their gain, if they can be."""
+    sampled = np.linspace(0, operator.shape[0] - 1, SAMPLED_ROWS).astype(int)
+    entries = np.zeros(0)
+    for some in _chunks(np.union1d(sampled, numbers), operator):
+        entries = np.union1d(entries, _rows(operator, some))
+        if len(entries) > 4 * LARGEST_LEVEL:  # Too many for integers. The two ends must stay.
+            entries = entries[np.linspace(0, len(entries) - 1, 4 * LARGEST_LEVEL).astype(int)]
+    return integer_pattern(entries) or (entries, None)
