@@ -6,6 +6,7 @@ DATA is a folder with mitdb/train and mitdb/test. Each case records to converter
 `encoder` needs gcc.
 """
 
+import functools
 import itertools
 import subprocess
 import tempfile
@@ -18,7 +19,7 @@ import csbench
 from csbench.cli.main import main
 from csbench.data import File
 
-BITS = [4, 8, 10, 12, 14, 16]
+BITS, ZERO_LEVELS = [4, 8, 12, 16], [1024, "auto"]
 DEVICE = """
 #include <stdio.h>
 #include "encoder.h"
@@ -42,25 +43,23 @@ def records(data):
     return File(data / "mitdb/train", test_path=data / "mitdb/test").wholes()
 
 
-def sweep(data, designer, decoder, bits, zero_levels):
+def sweep(designer, decoder, level, data):
     """Each record's PRD with no converter, and that at each depth as a multiple of it."""
-    for level in zero_levels:
-        with tempfile.TemporaryDirectory() as out:
-            settings = {"designers": [designer], "decoders": [decoder], "zero_level": level}
-            settings |= {"block": 512, "rows": [102, 256], "bits": [*bits, None], "report": False}
-            csbench.run("reconstruct", data=records(data), **settings, out=out)
-            each = csbench.load_results(out, per_signal=True)
-        table = each.pivot_table("prd", ["rows", "signal"], "bits")
-        for (rows, record), prd in table.iterrows():
-            place = {"designer": designer, "zero_level": level or "found", "rows": rows}
-            ratios = {f"bits_{depth}": prd[depth] / prd[np.inf] for depth in bits}
-            yield place | {"record": record, "exact": prd[np.inf]} | ratios
+    wholes, settings = records(data), {"designers": [designer], "decoders": [decoder]}
+    settings |= {"block": 512, "rows": [102, 256], "bits": [*BITS, None], "zero_level": level}
+    with tempfile.TemporaryDirectory() as out:
+        csbench.run("reconstruct", data=wholes, **settings, out=out, report=False)
+        each = csbench.load_results(out, per_signal=True)
+    for (rows, number), prd in each.pivot_table("prd", ["rows", "signal"], "bits").iterrows():
+        place = {"designer": designer, "decoder": decoder, "rows": rows}
+        ratios = {f"bits_{depth}": prd[depth] / prd[np.inf] for depth in BITS}
+        yield place | {"record": list(wholes.test)[number], "exact": prd[np.inf]} | ratios
 
 
 def encoder(data):
     wholes = records(data)
     designers = [{"sparse_binary": {}}, {"water_filling": {"constraint": "bits:8"}}]
-    for designer, level in itertools.product(designers, (1024, None)):
+    for designer, level in itertools.product(designers, ZERO_LEVELS):
         with tempfile.TemporaryDirectory() as out:
             settings = {"designers": designer, "decoders": ["lmmse"], "zero_level": level}
             settings |= {"block": 512, "rows": 102, "bits": 16, "report": False}
@@ -81,7 +80,7 @@ def encoder(data):
                 prds.append(100 * np.linalg.norm(found - signal) / size)
         yield {
             "designer": next(iter(designer)),
-            "zero_level": level or "found",
+            "zero_level": level,
             "codes": count,
             "unequal": unequal,
             "prd_run": results.trials["prd"][0],
@@ -89,11 +88,7 @@ def encoder(data):
         }
 
 
-def case(designer, decoder):
-    return lambda data: sweep(data, designer, decoder, BITS, (1024, None))
-
-
 if __name__ == "__main__":
-    pairs = itertools.product(("sparse_binary", "pca"), ("lmmse", "mixture"))
-    cases = {f"{designer}_{decoder}": case(designer, decoder) for designer, decoder in pairs}
+    grid = itertools.product(("sparse_binary", "pca"), ("lmmse", "mixture"), ZERO_LEVELS)
+    cases = {"_".join(map(str, each)): functools.partial(sweep, *each) for each in grid}
     record_cases("converter", cases | {"encoder": encoder}, __doc__)

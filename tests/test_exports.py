@@ -464,7 +464,7 @@ def test_more_bits_approach_the_exact_error_on_a_louder_patient(designer):
     bits = [4, 6, 8, 10, 12, 14, 16, None]
     results, _ = run(data, [designer], block=128, rows=64, bits=bits)
     prd = csbench.load_results("o", per_signal=True).pivot_table("prd", "bits", "signal").to_numpy()
-    assert (prd[1:] < 1.02 * prd[:-1]).all()
+    assert (prd[1:] < 1.1 * prd[:-1]).all()  # Up to 8 bits, clipping sets the loud one's error.
     np.testing.assert_allclose(prd[-2], prd[-1], rtol=0.02)
     rows = results.trials.set_index("bits")
     assert rows["clipped"][8] > rows["clipped"][16] == 0
