@@ -22,7 +22,9 @@ measurements:
   header: auto
   decimal: auto
   max_gigabytes: 2
-sigma: 0  # the standard deviation of the noise on each measurement
+# The standard deviation of the noise on each measurement. Unless you set it, it is auto (estimated)
+# with data, and a codec's own with a codec.
+sigma: 0
 shape: null  # [height, width] or a length: the measurements are of such a signal's blocks, in order
 block: null  # with a shape, a block's [height, width]; null: square
 zero_level: auto  # a baseline that was subtracted before measuring; auto: none was

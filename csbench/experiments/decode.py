@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
@@ -17,7 +18,7 @@ from csbench.core import saving, validate
 from csbench.core.complex import check_real_signals, is_complex
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape
-from csbench.core.linalg import norms
+from csbench.core.linalg import norms, single_thread
 from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.joining import as_flat
@@ -30,9 +31,11 @@ from csbench.files.read import read_matrix
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
 from csbench.pipeline import codec_file, scores
 from csbench.pipeline.codec import Codec
+from csbench.pipeline.evidence import Evidence
 from csbench.pipeline.fitted import Fitted
 from csbench.pipeline.instrument import Instrument
-from csbench.pipeline.task import Trial
+from csbench.pipeline.misfit import misfit
+from csbench.pipeline.task import Task, Trial
 from csbench.plugins.objects import Live
 from csbench.plugins.parts import Part
 from csbench.report.kinds.decode import DecodeReport
@@ -40,19 +43,27 @@ from csbench.results.folders import Folder
 from csbench.results.store import load_array
 
 _FILE_KEYS = ("path", "variable", "transpose", "header", "decimal", "max_gigabytes")
+# Beside a sigma that the user set, the gain stays 1 unless it is off by more than this factor.
+FAR_GAIN = 4
 
 log = logging.getLogger("csbench")
 
 
 @dataclass(frozen=True, eq=False)
 class DecodeCell(Cell):
-    """`setup` holds an Instrument, or a codec's Fitted. With a `shape`, `y` is of whole signals."""
+    """`setup` holds an Instrument, or a codec's Fitted. With a `shape`, `y` is of whole signals.
+
+    The decoder works in the training signals' unit, and its answers are multiplied by the `gain`,
+    all but a baseline that was `subtracted` before measuring.
+    """
 
     kind = "decode"
     setup: Live
     decoder: Part
     y: np.ndarray
     sigma: float
+    gain: float
+    subtracted: float
     shape: Shape | None
     trial: Trial
     prior: PriorCell | None
@@ -62,18 +73,16 @@ class DecodeCell(Cell):
             task = as_seen_by(self.decoder, self.trial).task(data) if data else None
             fitted = Fitted.to(fitted, self.decoder, task, prior_in(inputs))
         instrument, shape = fitted.instrument, self.shape or fitted.instrument.block
-        readings = Measurement(instrument.matrix, self.y, self.sigma)
+        readings = Measurement(instrument.matrix, self.y / self.gain, self.sigma / abs(self.gain))
         recovery = fitted.timed(readings, shape, self.trial.seed_for("decode"))
-        signals, (values, arrays) = (
-            recovery.signals.reshape(-1, *shape),
-            scores.solves(recovery.status, recovery.expected_mse),
-        )
+        signals = recovery.signals.reshape(-1, *shape)
+        errors = None if recovery.expected_mse is None else self.gain**2 * recovery.expected_mse
+        values, arrays = scores.solves(recovery.status, errors)
         expected = product(instrument.matrix, instrument.blocks(signals))
-        misfits = expected + instrument.offsets(instrument.matrix) - self.y
+        misfits = self.gain * (expected + instrument.offsets(instrument.matrix) - readings.y)
         arrays["residual"] = norms(misfits.reshape(len(signals), -1))
-        arrays["recovered"] = (
-            np.array([instrument.outward(s) for s in signals]) if self.shape else recovery.signals
-        )
+        answers = [*map(instrument.outward, signals)] if self.shape else recovery.signals
+        arrays["recovered"] = self.gain * np.array(answers) + (1 - self.gain) * self.subtracted
         values |= {"residual": arrays["residual"].mean(), "decode_seconds": fitted.seconds}
         return Outcome(values, arrays)
 
@@ -104,7 +113,7 @@ class Decode(Experiment):
 
     data: keys.Data = None
     decoders: keys.Decoders
-    sigma: Annotated[float, keys.number(minimum=0)]
+    sigma: Annotated[float | None, keys.unless_auto(minimum=0)]
     matrix: Annotated[Any, _matrix]
     measurements: Annotated[tuple[np.ndarray, object], _array]
     codec: Annotated[Codec | None, lambda key, node: None] = None
@@ -118,6 +127,8 @@ class Decode(Experiment):
         """A codec stands for the matrix, and for the default noise level and decoder."""
         node = config.get("codec")
         if (source := node.get("path") if isinstance(node, dict) else node) is None:
+            if config.get("data") and config.get("sigma") == 0 and "sigma" not in given:
+                config["sigma"] = "auto"  # In place, for the manifest and the folder's name.
             return super().from_config(config, name)
         if config["matrix"].get("path") != "???":
             raise InputError("A codec has its own matrix. Leave out matrix.path, or the codec.")
@@ -132,7 +143,8 @@ class Decode(Experiment):
         fitted = codec.fitted_for(found.shape)[0] if found.shape else codec.fitted[0]
         is_listed = "decoders" in given or list(found.decoders) != ["bpdn_fast"]
         others = {k: v for k, v in found.decoders.items() if is_listed and v is not fitted.decoder}
-        sigma = found.sigma if found.sigma or "sigma" in given else fitted.instrument.noise.sigma
+        is_set = found.sigma != 0 or "sigma" in given
+        sigma = found.sigma if is_set else fitted.instrument.noise.sigma
         own = {"codec": Codec.of([fitted]), "matrix": fitted.instrument.matrix, "sigma": sigma}
         return replace(found, decoders=others, **own)
 
@@ -164,6 +176,8 @@ class Decode(Experiment):
         return layout.of_block((channels, block[0], block[1]))
 
     def check(self, data: Signals) -> None:
+        if self.sigma is None and not data:
+            raise InputError("sigma=auto needs training signals. Set data, or give sigma a number.")
         if self._is_real(data):
             check_real_signals(self.matrix, self.measurements[0])
         elif is_complex(self.matrix, self.measurements[0]) or (data and data.is_complex):
@@ -192,8 +206,7 @@ class Decode(Experiment):
             trial = replace(trial, zero_level=tuple(level))
         elif data:
             level = trial.task(data).zero_level
-        instrument = Instrument(self.matrix, Noise(self.sigma), layout, level, self._is_real(data))
-        y = y + instrument.offsets(self.matrix) if self.zero_level else y
+        instrument = Instrument(self.matrix, Noise(0), layout, level, self._is_real(data))
 
         shape = None
         if self.shape:
@@ -207,7 +220,11 @@ class Decode(Experiment):
                     f"A signal of shape {self.shape} has {count:,} blocks, edges included, but "
                     f"there are {len(y):,} measurement vectors. Check shape and block."
                 )
-        problem = (y, self.sigma, shape, trial)
+        found = self._diagnosis(y, instrument, shape, trial.task(data) if data else None)
+        gain, sigma = found["gain"], found["sigma"]
+        instrument = replace(instrument, noise=Noise(sigma / abs(gain)))
+        y = y + gain * instrument.offsets(self.matrix) if self.zero_level else y
+        problem = (y, sigma, gain, self.zero_level or 0.0, shape, trial)
         cells = {
             label: DecodeCell(
                 Live(instrument), part, *problem, prior_for(part, trial) if data else None
@@ -216,7 +233,7 @@ class Decode(Experiment):
         }
         if fitted := self.codec and self.codec.fitted[0]:
             cells = {"codec": DecodeCell(Live(fitted), fitted.decoder, *problem, None)} | cells
-        place = {"rows": self.matrix.shape[0], "sigma": self.sigma}
+        place = {"rows": self.matrix.shape[0]} | found
         return [Row({"decoder": label} | place, (cell,)) for label, cell in cells.items()]
 
     def publish(self, rows: list[Config], folder: Folder) -> None:
@@ -228,6 +245,25 @@ class Decode(Experiment):
                 table = signals.reshape(len(signals), -1)
                 folder.write(f"{stem}.csv", saving.encoded(".csv", table, {}))
                 row["recovered"] = f"{stem}.npy"
+
+    def _diagnosis(
+        self, y: np.ndarray, instrument: Instrument, shape: Shape | None, task: Task | None
+    ) -> Config:
+        """Columns: the sigma and gain to use, and what was found. It warns before any cell runs."""
+        plain = {"sigma": self.sigma or 0.0, "gain": 1.0}
+        if self.zero_level:  # y does not hold it.
+            instrument = replace(instrument, zero_level=0 * instrument.zero_level)
+        with single_thread():
+            if not (evidence := task and Evidence(y, instrument, shape or instrument.block, task)):
+                return plain
+            (gain, sigma), fault = evidence.estimate(), misfit(evidence)
+        if fault:
+            warnings.warn(fault, stacklevel=2)
+        found = {"sigma_estimate": sigma, "gain_estimate": gain, "misfit": fault}
+        if self.sigma is None:
+            return {"sigma": sigma, "gain": gain} | found
+        is_far = not (self.codec or fault or 1 / FAR_GAIN < gain < FAR_GAIN)
+        return plain | {"gain": gain if is_far else 1.0} | found
 
     def _is_real(self, data: Signals) -> bool:
         is_known = self.codec.real_signals if self.codec else bool(data) and not data.is_complex
