@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from functools import cached_property
 
@@ -12,7 +11,7 @@ from csbench.core.complex import interleaved, is_complex
 from csbench.core.layout import Shape
 from csbench.noise.measurement import Measurement, power_of, product
 from csbench.pipeline.instrument import Instrument
-from csbench.pipeline.likelihood import Fit, Model
+from csbench.pipeline.likelihood import Fit, Model, freedom
 from csbench.pipeline.task import Task
 from csbench.priors.folds import Fold, folds
 
@@ -21,7 +20,8 @@ MOST_EXAMPLES, MOST_HELD_OUT, MOST_VECTORS = 8000, 4000, 256
 GAINS, SIGMAS = 2.0 ** np.arange(-3, 3), 10.0 ** np.arange(-4, 0.1, 0.5)
 # A claim must raise the score by a + b / count, given here as (a, b). The first part allows for
 # signals that are all a little unlike the training signals, and the second for chance.
-NOISE, GAIN, SLIGHT_GAIN, NEGATIVE_GAIN = (0.2, 3), (0.05, 1.5), (0.05, 5), (1, 5)
+NOISE, GAIN, SLIGHT_GAIN, NEGATIVE_GAIN = (0.1, 2), (0.05, 1.5), (0.05, 5), (1, 5)
+NOISE_AN_AXIS = 0.006
 # Scenes and patients differ by this factor with no change of gain.
 SLIGHT = 2
 # Fewer examples than this for each measurement are few.
@@ -83,32 +83,40 @@ class Evidence:
         usual = self._best(self.model, unseen).score - self._best(rival, unseen).score
         return self.best.score - self._best(rival, self.y).score, usual
 
-    def noise_share(self, fit: Fit) -> float:
-        return fit.sigma**2 / power_of(self.y)
+    @property
+    def noise_share(self) -> float:
+        return self.best.sigma**2 / power_of(self.y)
 
     def estimate(self) -> tuple[float, float]:
         """The gain and sigma. They are 1 and 0 unless the measurements show otherwise."""
         gains, sigmas = self._starts(self.y)
-        pairs = itertools.product([[1.0], gains, -gains], [[0.0], sigmas])
-        fits = [self.model.fit(self.y, *pair) for pair in pairs]
-        if self.over_shuffled[1] < DISTINCT:  # Signals that look like noise must not pass for it.
-            fits = [fit for fit in fits if self.noise_share(fit) < 0.5]
-        fit = max(fits, key=lambda fit: fit.score - self._price(fit))
-        parts = 1 + is_complex(self.instrument.matrix, self.examples)
-        return fit.gain, fit.sigma * self._unit * math.sqrt(parts)
+        exact = self.model.fit(self.y, np.copysign(gains, self.best.gain), [0.0])
+        lead, price = self.best.score - exact.score, self._price_of_noise()
+        fit = self.best if lead > price else exact
+        # Texture passes for some noise, and too high a sigma costs more than too low a one.
+        shrinkage = math.sqrt(1 - (price / lead) ** 2) if lead > price else 0.0
 
-    def _price(self, fit: Fit) -> float:
-        noise = needed(NOISE, len(self.y)) if fit.sigma else 0.0
+        plain = self.model.fit(self.y, [1.0], sigmas if fit.sigma else [0.0])
+        claim = SLIGHT_GAIN if 1 / SLIGHT < fit.gain < SLIGHT else GAIN
+        if fit.score - plain.score < needed(claim, self.signals):
+            fit = plain._replace(sigma=min(plain.sigma, fit.sigma))
+        parts = 1 + is_complex(self.instrument.matrix, self.examples)
+        return fit.gain, shrinkage * fit.sigma * self._unit * math.sqrt(parts)
+
+    def _price_of_noise(self) -> float:
+        if self.over_shuffled[1] < DISTINCT and self.noise_share > 0.5:
+            return math.inf  # Signals that look like noise must not be taken for it.
+        price = needed(NOISE, len(self.y)) + NOISE_AN_AXIS * freedom(self.model.sizes).sum()
         if isinstance(self.model.axes, np.ndarray):
             # A prior of few signals blows up what it has not seen, if it must fit that exactly.
-            noise *= min(len(self.known) / (ENOUGH * self.y.shape[1]), 1) ** 2
-        claim = SLIGHT_GAIN if 1 / SLIGHT < fit.gain < SLIGHT else GAIN
-        gain = needed(NEGATIVE_GAIN if fit.gain < 0 else claim, self.signals)
-        return noise + gain * (fit.gain != 1)
+            price *= min(len(self.known) / (ENOUGH * self.y.shape[1]), 1) ** 2
+        return price
 
     def _best(self, model: Model, y: np.ndarray) -> Fit:
         gains, sigmas = self._starts(y)
-        return model.fit(y, [*gains, *-gains], sigmas)
+        upright, inverted = (model.fit(y, sign * gains, sigmas) for sign in (1, -1))
+        is_inverted = inverted.score - upright.score > needed(NEGATIVE_GAIN, self.signals)
+        return inverted if is_inverted else upright
 
     def _starts(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         size = math.sqrt(power_of(y)) or 1.0

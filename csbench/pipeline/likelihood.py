@@ -13,7 +13,7 @@ import scipy
 from csbench.priors.folds import Fold
 
 # With more measurements than this, their correlations are not learned.
-MOST_AXES = 2048
+MOST_AXES = 1536
 # A variance below this share of the largest is rounding.
 FAINTEST = 1e-13
 # However many axes a band has, its power is trusted no more than if it had this many.
@@ -97,6 +97,11 @@ class Model:
         return float(np.mean(np.log(chances @ weights) + peaks) - price)
 
 
+def freedom(sizes: np.ndarray) -> np.ndarray:
+    """How many axes each band counts as."""
+    return 1 / (1 / sizes + 1 / MOST_FREEDOM)
+
+
 def _learned(examples: np.ndarray, folds: list[Fold], rotate: bool) -> tuple[float, Model]:
     """The score of the held-out examples, and the model."""
     frames = [_axes(examples[fold.kept], rotate) for fold in folds]
@@ -141,7 +146,7 @@ def _log_densities(powers: np.ndarray, sizes: np.ndarray, variances: np.ndarray)
 
     That is a Gaussian, but for `MOST_FREEDOM`.
     """
-    shapes, halves = 0.5 / (1 / sizes + 1 / MOST_FREEDOM), sizes / 2
+    shapes, halves = freedom(sizes) / 2, sizes / 2
     gamma = shapes * np.log(shapes) - scipy.special.gammaln(shapes)
     sphere = scipy.special.gammaln(halves) - halves * np.log(np.pi * sizes)
     own = np.log(powers) @ (shapes - halves) + np.sum(gamma + sphere)

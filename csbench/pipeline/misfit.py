@@ -57,7 +57,7 @@ def _fix(block: tuple[int, ...], order: tuple[int, ...]) -> str:
 
 
 def _unlike(evidence: Evidence) -> str | None:
-    (lead, usual), noise = evidence.over_shuffled, evidence.noise_share(evidence.best)
+    (lead, usual), noise = evidence.over_shuffled, evidence.noise_share
     vectors = evidence.model.whitened(evidence.y, evidence.best)
     vectors, (count, size) = vectors / norms(vectors).clip(1e-300)[:, None], vectors.shape
     cosines = (vectors @ vectors.T)[~np.eye(count, dtype=bool)]
