@@ -42,7 +42,7 @@ def colour(data):
     wholes = File(data / "CBSD68", test_path=data / "Set5", channels=True).wholes()
     train, test = list(wholes.train.values()), list(wholes.test.values())
     test = [x[: len(x) // 16 * 16, : x.shape[1] // 16 * 16] for x in test]
-    for way, (found, ratio) in recoveries(train, test, -1, "pca", block=16, ratio=0.1).items():
+    for way, (found, ratio) in recoveries(train, test, -1, "pca", block=16, ratio=78 / 768).items():
         errors = [np.mean((a - b) ** 2) for a, b in zip(found, test, strict=True)]
         yield {
             "way": way,

@@ -46,7 +46,7 @@ def execute(
             work.execute(progress)
             if config["report"] and not in_memory:
                 report.write_report(experiments.collect([folder], view), folder)
-            return Results(folder, view, config)
+            return Results(folder, view, plans[0])
 
 
 def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:

@@ -13,10 +13,8 @@ from csbench import experiments, report
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.types import Config
-from csbench.experiments.common import keys
 from csbench.experiments.common.codecs import codec_of
 from csbench.pipeline.codec import Codec
-from csbench.plugins.parts import Part
 from csbench.results.claims import claimed, locked
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.results.format import MANIFEST, read_layout, read_manifest, write_manifest
@@ -24,6 +22,8 @@ from csbench.results.store import load_array, load_pattern
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from csbench.runner.plan import Plan
 
 
 class Results:
@@ -33,11 +33,11 @@ class Results:
     `folder` is where the run is stored, or None.
     """
 
-    def __init__(self, folder: Folder, view: report.View, config: Config | None = None) -> None:
+    def __init__(self, folder: Folder, view: report.View, plan: Plan | None = None) -> None:
         from csbench.results.loading import read_trials
 
         self._folder, self._collection = folder, experiments.collect([folder], view)
-        self._decoders = (config or {}).get("decoders")
+        self._plan = plan
         self._study = self._collection.studies[0]
         self.folder = None if isinstance(folder, MemoryFolder) else folder.path
         self.trials: pd.DataFrame = read_trials(folder)
@@ -84,11 +84,16 @@ class Results:
         )
 
     def codec(self, row: int | None = None) -> Codec:
-        """That row's matrix, decoder and noise level; by default the recommended row's."""
+        """That row's instrument, decoder and error bars; by default the recommended row's."""
         if row is None and "chosen" in self.trials:
             row = next(iter(self.trials.query("chosen == True and trial == 0").index), None)
-        parts = self._decoders and keys.labelled(Part.from_config)("decoders", self._decoders)
-        return codec_of(self._row(row), self._folder, parts)
+        from csbench.experiments.recovery import Recovery
+
+        own, plan = self._row(row), self._plan
+        if not plan or not isinstance(experiment := plan.job.experiment, Recovery):
+            return codec_of(own, self._folder)
+        codec = codec_of(own, self._folder, experiment.decoders)
+        return experiment.with_error_bars(codec, plan.data(), row or 0, own)
 
     def report(self, folder: str | PathLike[str]) -> Path:
         """Write report.html, the figures and the tables, and return the page's path.

@@ -45,6 +45,11 @@ class Cell:
         raise NotImplementedError
 
 
+def computed(cells: dict[str, Cell], data: Signals) -> Inputs:
+    """Here and now, with nothing stored."""
+    return {name: cell.compute(data, computed(cell.inputs(), data)) for name, cell in cells.items()}
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
     """The part of a row that is known only once other cells have ended.

@@ -211,8 +211,7 @@ class OperatorCell(DesignCell):
 
 
 def rows_for(ratio: float, shape: Shape) -> int:
-    """As many for each channel."""
-    return shape[0] * max(math.floor(ratio * shape[1] * shape[2] + 0.5), 1)
+    return max(math.floor(ratio * math.prod(shape) + 0.5), 1)
 
 
 def shape_prefix(shape: Shape) -> str:

@@ -5,8 +5,8 @@ from typing import ClassVar
 
 import numpy as np
 
-from csbench.cells.cell import Cell, Inputs, Outcome
-from csbench.cells.design import DesignCell, shape_prefix
+from csbench.cells.cell import Cell, Inputs, Outcome, computed
+from csbench.cells.design import DesignCell, OperatorCell, shape_prefix
 from csbench.cells.prior import PriorCell, as_seen_by, prior_in
 from csbench.core.complex import is_complex
 from csbench.core.layout import Layout, Shape
@@ -15,11 +15,12 @@ from csbench.data import scale
 from csbench.data.split import independent_groups
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix
-from csbench.pipeline import scores
+from csbench.pipeline import error_bars, scores
 from csbench.pipeline.batch import Batch, noise_values
 from csbench.pipeline.fitted import Fitted
+from csbench.pipeline.forecast import Forecast
 from csbench.pipeline.sensing import Sensing
-from csbench.pipeline.task import Trial
+from csbench.pipeline.task import Task, Trial
 from csbench.plugins.parts import Part
 
 EXAMPLES = 8
@@ -42,7 +43,7 @@ class OriginalsCell(Cell):
 
 @dataclass(frozen=True, eq=False)
 class RecoveryCell(Cell):
-    """With no `peak`, the training signals give it."""
+    """With no `peak`, the training signals give it. If it `forecasts`, it keeps error bars."""
 
     kind = "decode"
     columns: ClassVar[tuple[str, ...]] = ("mse",)
@@ -53,6 +54,7 @@ class RecoveryCell(Cell):
     scores: dict[str, Part]
     prior: PriorCell | None
     peak: float | None
+    forecasts: bool = False
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         task = self.design.trial.task(data)
@@ -65,6 +67,8 @@ class RecoveryCell(Cell):
             if (block := task.layout(shape).shape) not in fits:
                 fits[block] = self._fitted(data, matrix, task.layout(shape), inputs)
                 fits[block].ceiling = self._ceiling(task.levels.sound, peak)
+                if self.forecasts:
+                    fits[block].forecast = self.forecast(data, fits[block])
             originals = np.asarray(tested.take(places).items)
             batches.append(Batch.of(task, fits[block], originals, number))
             # A complex row measures two numbers of a real signal.
@@ -75,6 +79,9 @@ class RecoveryCell(Cell):
         found = [batch.scores(task, peak, self.scores) for batch in batches]
         each = {name: np.concatenate([own[name] for own in found])[order] for name in found[0]}
         values, arrays = scores.solves(each.pop("status"), each.pop("expected_mse", None))
+        if "expected_mse" in values and self._is_too_hopeful(task, next(iter(fits.values()))):
+            values["expected_mse"] = None
+            del arrays["expected_mse"]
         each, values["blank"] = scores.without_degenerate(each, tested, task, list(self.scores))
         values |= scores.means(each) | noise_values(batches)
         level = np.abs(task.zero_level) if data.is_complex else task.zero_level
@@ -95,7 +102,25 @@ class RecoveryCell(Cell):
         if task.trial.number == 0:
             arrays["originals"] = tested.vectors[:EXAMPLES]
             arrays["recovered"] = np.reshape(recovered[:EXAMPLES], arrays["originals"].shape)
+            if (margin := batches[0].recovery.margin) is not None:
+                arrays["margin"] = margin[:EXAMPLES]
         return Outcome(values, arrays)
+
+    def forecast(self, data: Signals, fitted: Fitted) -> Forecast | None:
+        """Of what this cell fitted to the data. Where it matters, the matrix is designed again."""
+
+        def redesign(fold: Signals) -> Fitted:
+            inputs, layout = computed(self.inputs(), fold), fitted.instrument.layout
+            return self._fitted(fold, inputs["design"].arrays["matrix"], layout, inputs)
+
+        is_matrix = not isinstance(self.design, OperatorCell)
+        task = self.design.trial.task(data)
+        return error_bars.rehearsed(fitted, task, redesign if is_matrix else None)
+
+    def _is_too_hopeful(self, task: Task, fitted: Fitted) -> bool:
+        """A built-in decoder checks its own forecast on signals that the matrix has seen."""
+        is_raw = self.decoder.is_built_in and fitted.forecast is None
+        return is_raw and error_bars.may_overfit(fitted, task)
 
     def _fitted(self, data: Signals, matrix: Matrix, layout: Layout, inputs: Inputs) -> Fitted:
         trial, design = self.design.trial, inputs["design"].values
@@ -117,7 +142,7 @@ def _states(tested: Signals, fits: list[Fitted]) -> dict[str, np.ndarray]:
     """What a codec needs, if that is more than the row's own values."""
     has_converter = isinstance(fits[0].instrument.noise, Converted)
     has_levels = tested.channels > 1 or (tested.is_complex and fits[0].instrument.zero_level.any())
-    if not (tested.is_whole or has_levels or fits[0].is_fit or has_converter):
+    if not (tested.is_whole or has_levels or fits[0].is_fit or has_converter or fits[0].forecast):
         return {}
     return {
         STATE + shape_prefix(fitted.instrument.block) + name: array

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import cast
 
 from csbench.api.config import Composer
 from csbench.cli import overrides
@@ -12,8 +13,10 @@ from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.types import TARGET, Config
 from csbench.data.loading import load_from
+from csbench.experiments import of_kind
 from csbench.experiments.common import keys
 from csbench.experiments.common.codecs import codec_of
+from csbench.experiments.recovery import Recovery
 from csbench.exports.header import write_header
 from csbench.exports.linear import write_linear
 from csbench.exports.masks import write_mask, write_positions
@@ -23,9 +26,10 @@ from csbench.exports.sources import Source
 from csbench.pipeline.codec_file import plain_settings
 from csbench.pipeline.fitted import Fitted
 from csbench.plugins import adapter
-from csbench.plugins.parts import Part
+from csbench.plugins.parts import OBJECT, Part
 from csbench.results.folders import Folder
 from csbench.results.format import data_hash, read_manifest
+from csbench.results.loading import read_trials
 from csbench.results.store import load_pattern, require_intact
 
 # For each `what`: the endings of its files, and the keys that it takes.
@@ -121,7 +125,33 @@ def _codec(folder: Folder, row: Config, what: str, settings: list[str]) -> Sourc
         require_intact(folder, row["prior"])
     manifest = read_manifest(folder / row.get("job", ""))
     given = [each for each in settings if each.startswith(_DATA)]
-    return Source.of_codec(codec_of(row, folder, data=lambda: _data(manifest, given)))
+    codec = codec_of(row, folder, data=lambda: _data(manifest, given)[1])
+    if what == "codec" and not codec.fitted[0].forecast:
+        table = read_trials(folder)
+        start = table["job"].eq(row["job"]).idxmax() if "job" in row else 0
+        try:
+            experiment, data = _experiment(manifest, given)
+            codec = experiment.with_error_bars(codec, data, row["row"] - start, row)
+        except InputError as error:
+            print(f"The codec has no error bars. {error}")
+    return Source.of_codec(codec)
+
+
+def _experiment(manifest: Config, given: list[str]) -> tuple[Recovery, Signals]:
+    """The run again, if that runs no code that its folder names."""
+    node, data = _data(manifest, given)
+    config = manifest["config"] | {"data": node}
+    if not _is_built_in({key: value for key, value in config.items() if key != "scores"}):
+        raise InputError("A method of the run is your own. In Python, use results.codec(row).")
+    kind = of_kind(manifest["kind"])
+    return cast(Recovery, kind.from_config(config | {"scores": {}}, manifest["kind"])), data
+
+
+def _is_built_in(node: object) -> bool:
+    if not isinstance(node, dict):
+        return not isinstance(node, list) or all(map(_is_built_in, node))
+    is_ours = TARGET not in node or adapter.is_public(node[TARGET])
+    return is_ours and OBJECT not in node and all(map(_is_built_in, node.values()))
 
 
 def _runnable(fitted: Fitted, settings: list[str]) -> Fitted:
@@ -145,8 +175,8 @@ def _composed(arguments: list[str]) -> Config:
     return Composer(None).compose(protected).config
 
 
-def _data(manifest: Config, given: list[str]) -> Signals:
-    """The run's signals again, for a decoder whose learning a folder before format 3 lacks."""
+def _data(manifest: Config, given: list[str]) -> tuple[Config, Signals]:
+    """The run's data set and its signals again."""
     node = manifest["config"]["data"]
     if given:
         named = _composed(["data=file", *given])["data"]
@@ -156,11 +186,11 @@ def _data(manifest: Config, given: list[str]) -> Signals:
     advice = "Add data.path=FILE, with the signals that the run had."
     part = Part.from_config("data", node)
     if not adapter.is_public(part.target, "data") or len([*part.family()]) > 1:
-        raise InputError(f"This decoder learns from data, which was no file. {advice}")
+        raise InputError(f"It needs the run's data, which was no file. {advice}")
     try:
-        data = load_from(part.build(), whole=False)
+        data = load_from(part.build(), whole=bool(manifest["config"].get("block")))
     except InputError as error:
-        raise InputError(f"This decoder learns from the run's data. {error} {advice}") from None
+        raise InputError(f"It needs the run's data. {error} {advice}") from None
     if data_hash(data) != manifest["data"]["hash"]:
         raise InputError(f"These are not the signals that the run had. {advice}")
-    return data
+    return node, data

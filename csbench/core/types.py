@@ -64,12 +64,14 @@ class Recovery:
 
     A status is "ok", "fallback" (solved, by the second solver), or a word for what went wrong.
     Rows are finite whatever their status, so that no failure can drop out of an average.
-    `expected_mse` is the decoder's own forecast of each signal's mean squared error, if it has one.
+    `expected_mse` forecasts each signal's mean squared error, and `margin` is half the width of a
+    90% interval for each value. A codec that had training signals gives both.
     """
 
     signals: np.ndarray
     status: tuple[str, ...]
     expected_mse: np.ndarray | None = None
+    margin: np.ndarray | None = None
 
 
 @dataclass(frozen=True, eq=False)

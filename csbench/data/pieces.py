@@ -12,6 +12,7 @@ from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.layout import Shape
 from csbench.core.signals import Signals
+from csbench.operators.shapes import mirrored
 from csbench.secants.cloud import first_occurrences
 
 MAX_PIECE_VALUES = 25_000_000
@@ -99,6 +100,21 @@ def random_pieces(wholes: Signals, size: Shape, count: int, seed: int) -> Signal
     plain = replace(wholes.layout, channel_axis=None).outward
     sources = [item if len(item) > 1 else plain(item) for item in map(filled, wholes.items)]
     return replace(found.take(kept), sources=dict(zip(wholes.named(), sources, strict=True)))
+
+
+def crops(
+    wholes: Sequence[np.ndarray], shape: Shape, count: int, rng: np.random.Generator
+) -> np.ndarray:
+    """From random places of each signal in turn. One that is too small is mirrored."""
+    sources, found = [filled(whole) for whole in wholes[:count]], []
+    for number in range(count):
+        crop = sources[number % len(sources)]
+        for axis in (1, 2):
+            length, side = crop.shape[axis], shape[axis]
+            start = rng.integers(max(length - side, 0) + 1)
+            crop = crop.take(mirrored(start + np.arange(side), length), axis)
+        found.append(crop)
+    return np.array(found)
 
 
 def filled(signal: np.ndarray) -> np.ndarray:

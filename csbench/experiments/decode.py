@@ -29,7 +29,7 @@ from csbench.files.csv_output import file_stem
 from csbench.files.options import as_path
 from csbench.files.read import read_matrix
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
-from csbench.pipeline import codec_file, scores
+from csbench.pipeline import codec_file, error_bars, scores
 from csbench.pipeline.codec import Codec
 from csbench.pipeline.evidence import Evidence
 from csbench.pipeline.fitted import Fitted
@@ -72,17 +72,30 @@ class DecodeCell(Cell):
         if not isinstance(fitted := self.setup.copy(), Fitted):
             task = as_seen_by(self.decoder, self.trial).task(data) if data else None
             fitted = Fitted.to(fitted, self.decoder, task, prior_in(inputs))
+            fitted.forecast = error_bars.rehearsed(replace(fitted), task) if task else None
         instrument, shape = fitted.instrument, self.shape or fitted.instrument.block
         readings = Measurement(instrument.matrix, self.y / self.gain, self.sigma / abs(self.gain))
         recovery = fitted.timed(readings, shape, self.trial.seed_for("decode"))
+        recovery = error_bars.with_error_bars(fitted, recovery, shape, readings.sigma)
         signals = recovery.signals.reshape(-1, *shape)
         errors = None if recovery.expected_mse is None else self.gain**2 * recovery.expected_mse
         values, arrays = scores.solves(recovery.status, errors)
         expected = product(instrument.matrix, instrument.blocks(signals))
         misfits = self.gain * (expected + instrument.offsets(instrument.matrix) - readings.y)
         arrays["residual"] = norms(misfits.reshape(len(signals), -1))
-        answers = [*map(instrument.outward, signals)] if self.shape else recovery.signals
-        arrays["recovered"] = self.gain * np.array(answers) + (1 - self.gain) * self.subtracted
+
+        def outward(rows: np.ndarray) -> np.ndarray:
+            return (
+                np.array([*map(instrument.outward, rows.reshape(-1, *shape))])
+                if self.shape
+                else rows
+            )
+
+        arrays["recovered"] = (
+            self.gain * outward(recovery.signals) + (1 - self.gain) * self.subtracted
+        )
+        if recovery.margin is not None:
+            arrays["margin"] = abs(self.gain) * outward(recovery.margin)
         values |= {"residual": arrays["residual"].mean(), "decode_seconds": fitted.seconds}
         return Outcome(values, arrays)
 
@@ -238,13 +251,14 @@ class Decode(Experiment):
 
     def publish(self, rows: list[Config], folder: Folder) -> None:
         for row in rows:
-            if (signals := load_array(folder, row.get("details"), "recovered")) is not None:
-                stem = f"recovered/{file_stem(row['decoder'])}"
-                signals = signals[0] if signals.ndim > 2 and len(signals) == 1 else signals
-                folder.write(f"{stem}.npy", saving.encoded(".npy", signals, {}))
-                table = signals.reshape(len(signals), -1)
-                folder.write(f"{stem}.csv", saving.encoded(".csv", table, {}))
-                row["recovered"] = f"{stem}.npy"
+            for name in ("recovered", "margin", "expected_mse"):
+                if (values := load_array(folder, row.get("details"), name)) is not None:
+                    stem = f"{name}/{file_stem(row['decoder'])}"
+                    values = values[0] if values.ndim > 2 and len(values) == 1 else values
+                    folder.write(f"{stem}.npy", saving.encoded(".npy", values, {}))
+                    table = values.reshape(len(values), -1)
+                    folder.write(f"{stem}.csv", saving.encoded(".csv", table, {}))
+                    row |= {name: f"{stem}.npy"} if name != "expected_mse" else {}
 
     def _diagnosis(
         self, y: np.ndarray, instrument: Instrument, shape: Shape | None, task: Task | None

@@ -6,9 +6,10 @@ import contextlib
 import functools
 import itertools
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from csbench.cells.cell import Cell, Choice, Row
+from csbench.cells.recovery import RecoveryCell
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.types import Config
@@ -28,7 +29,9 @@ class Recommend(Recovery):
 
     def __post_init__(self) -> None:
         axes = {"rows": self.ratios() or self.rows or (), "energy": self.energy}
-        for key, values in (axes | {"snr_db, photons and bits": self.conditions()}).items():
+        for key, values in (
+            axes | {"snr_db, photons, bits and each flaw": self.conditions()}
+        ).items():
             if len(values) > 1:
                 raise InputError(
                     f"A codec is for one value of {key}. Give one, or sweep them with --multirun."
@@ -55,7 +58,9 @@ class Recommend(Recovery):
         """`endings` are those of the whole trial, among which this pair's begin at `start`."""
         criterion, own = self.criterion(), range(start, start + len(candidates))
         values, cells = criterion.decide(candidates, endings[own.start : own.stop])
-        return values | {"chosen": criterion.best(endings) in own}, cells
+        if (is_chosen := criterion.best(endings) in own) and isinstance(cells[-1], RecoveryCell):
+            cells = (*cells[:-1], replace(cells[-1], forecasts=True))
+        return values | {"chosen": is_chosen}, cells
 
     def publish(self, rows: list[Config], folder: Folder) -> None:
         """A codec is only ever replaced by another, so a rerun that fails loses none."""

@@ -25,10 +25,12 @@ from csbench.core.types import Config
 from csbench.data import scale
 from csbench.data.split import group_count
 from csbench.experiments.common import keys
-from csbench.experiments.common.conditions import Bits, Condition, Noises, conditions
+from csbench.experiments.common.conditions import Bits, Condition, Flawed, Noises, conditions
 from csbench.experiments.common.designs import TunableExperiment, check_size
 from csbench.experiments.common.experiment import unable
 from csbench.experiments.common.tuning import Candidate, variants_of
+from csbench.pipeline.codec import Codec
+from csbench.pipeline.flaws import Flaws
 from csbench.pipeline.scores import HIGHER_IS_BETTER
 from csbench.pipeline.task import Trial, block_of
 from csbench.plugins.parts import Part
@@ -43,7 +45,7 @@ _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse|tuned)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
     r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
-    r"recovered|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
+    r"recovered|margin|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
     r"(true_)?ratio|prd|peak|blank|zero_level|clipped(_share)?|group"
 )
 
@@ -83,6 +85,7 @@ class Recovery(TunableExperiment):
     noise: Noises
     snr_db: keys.NoiseLevels
     bits: Bits = (math.inf,)
+    flaws: Flawed = (Flaws(),)
     design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
     test_signals: keys.CountOrAll
     scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
@@ -103,7 +106,7 @@ class Recovery(TunableExperiment):
         return self.ratio
 
     def conditions(self) -> list[Condition]:
-        return conditions(self.noise, self.snr_db, self.bits, self.design_snr_db)
+        return conditions(self.noise, self.snr_db, self.bits, self.flaws, self.design_snr_db)
 
     def facts(self) -> Config:
         higher = {name: part.traits.higher_is_better for name, part in self.scores.items()}
@@ -136,6 +139,10 @@ class Recovery(TunableExperiment):
         else:
             check_size(max(self._sizes(data)), self.layout(data).length)
         self.check_signals(data, self.trial_on(data, 0))
+        if data.layout.mask is not None and any(each.has_filter for each in self.flaws):
+            raise InputError(
+                "A grid with holes cannot be blurred or shifted. Leave those flaws out."
+            )
         if self.noise[0].traits.nonnegative and not data.is_complex:
             lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
             if lowest < (self.zero_level or 0):
@@ -190,6 +197,18 @@ class Recovery(TunableExperiment):
                     for decoder in variants_of(self.decoders[label])
                 ]
                 yield labels | {"decoder": label} | condition.labels, candidates
+
+    def with_error_bars(self, codec: Codec, data: Signals, number: int, row: Config) -> Codec:
+        """The codec of the table's row with this number."""
+        _, candidates = next(itertools.islice(self.pairs(data), number, None))
+        cell = next(c for c in candidates if not c.text or c.text == row.get("tuned")).cells[-1]
+        assert isinstance(cell, RecoveryCell)
+        return Codec.of(
+            [
+                replace(own, forecast=own.forecast or cell.forecast(data, own))
+                for own in codec.fitted
+            ]
+        )
 
     def cells(
         self,

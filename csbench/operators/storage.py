@@ -12,6 +12,7 @@ from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
 from csbench.operators.channels import PerChannel
 from csbench.operators.convert import as_operator
+from csbench.operators.imperfect import EDGES, Imperfect
 from csbench.operators.subsampled import Circulant, Subsampled
 
 
@@ -38,6 +39,10 @@ def stored(operator: object) -> dict[str, np.ndarray] | None:
             if (arrays := stored(part)) is None:
                 return None
             fields |= {f"{channel}.{name}": array for name, array in arrays.items()}
+    elif type(own) is Imperfect and (arrays := stored(own.ideal)):
+        fields = {"kind": "imperfect", "gains": own.gains, "shape": own.signal_shape}
+        fields |= {"kernel": own.kernel, "edges": own.edges}
+        fields |= {f"ideal.{name}": array for name, array in arrays.items()}
     else:
         return None
     return {name: np.array(value) for name, value in fields.items()}
@@ -59,6 +64,10 @@ def rebuilt(arrays: Mapping[str, np.ndarray]) -> Operator:
             case "per_channel":
                 channels = range(validate.whole_number("channels", int(arrays["channels"])))
                 return PerChannel([rebuilt(under(f"{channel}.", arrays)) for channel in channels])
+            case "imperfect":
+                ideal, shape = rebuilt(under("ideal.", arrays)), tuple(arrays["shape"].tolist())
+                edges = validate.choice("edges", str(arrays["edges"]), EDGES)
+                return Imperfect(ideal, arrays["gains"], shape, arrays["kernel"], edges)
     except KeyError as error:
         raise InputError(f"The stored operator lacks an array: {error}.") from None
     except (InputError, ValueError, TypeError) as error:

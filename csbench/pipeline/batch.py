@@ -40,6 +40,10 @@ class Batch:
         seed_global_generators(seed := (task.trial.seed_for("noise") + number) % 2**32)
         readings = fitted.instrument.measure(measured, seed)
         recovery = fitted.timed(readings, originals.shape[1:], task.trial.seed_for("decode"))
+        if fitted.forecast:
+            recovery = fitted.forecast.applied(
+                recovery, originals.shape[1:], fitted.instrument.block
+            )
         return cls(fitted.instrument, originals, measured, seed, readings, recovery)
 
     @property
@@ -71,11 +75,12 @@ def noise_values(batches: Sequence[Batch]) -> Config:
     clean, noise, values, clipped = 0.0, 0.0, Config(), []
     for batch in batches:
         instrument, (matrix, y, _) = batch.instrument, batch.readings
-        exact = product(matrix, blocks := instrument.blocks(batch.measured))
+        exact = product(matrix, instrument.blocks(batch.measured))
         misses = Measurement(matrix, y - instrument.offsets(matrix) - exact, 0).without_zero_rows()
         clean = math.hypot(clean, norms(exact.reshape(1, -1))[0])
         noise = math.hypot(noise, norms(misses.y.reshape(1, -1))[0])
         if isinstance(instrument.noise, Converted):
+            blocks = instrument.blocks(instrument.flaws.seen(batch.measured))
             clipped.append(instrument.noise.clipped(instrument.matrix, blocks, batch.seed).ravel())
     if clipped:
         is_clipped = np.concatenate(clipped)

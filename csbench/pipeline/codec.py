@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -23,7 +23,7 @@ from csbench.data.pieces import filled
 from csbench.files.options import shape_text
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix, Measurement, Noise
-from csbench.pipeline import codec_file, encoder
+from csbench.pipeline import calibration, codec_file, encoder, error_bars, segments
 from csbench.pipeline.fitted import Arrays, Fitted
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.task import Task, Trial
@@ -74,13 +74,16 @@ class Codec:
             task = Task(trial, signals, None)
             if not is_operator or signals.layout.length == own.shape[1]:
                 validate.any_matrix("train", signals.vectors, own.shape[1])
-                layout = signals.layout if signals.layout.is_image else layout
+                has_shape = signals.layout.is_image or signals.channels > 1
+                layout = signals.layout if has_shape else layout
         if real_signals is None:
             real_signals = task is not None and not task.train.is_complex
         noise = Noise(validate.number("sigma", sigma, minimum=0))
         level = task.zero_level if task else np.zeros(1)
         fitted = Fitted.to(Instrument(own, noise, layout, level, real_signals), part, task, prior)
-        self.fitted = [dataclasses.replace(fitted, train=None)]
+        is_alike = task and task.train.layout.length == own.shape[1]
+        forecast = error_bars.rehearsed(fitted, task) if task and is_alike else None
+        self.fitted = [dataclasses.replace(fitted, train=None, forecast=forecast)]
         if train is None and part.learner:  # Ask now for the training signals, if it needs any.
             self.recover(np.zeros(own.shape[0]))
 
@@ -119,21 +122,29 @@ class Codec:
 
         With `noise_seed`, Gaussian noise of the codec's size is added.
         """
-        given, layout = np.ma.filled(validate.array("signals", signals) + 0.0, np.nan), self._layout
-        if given.ndim > 2:
-            given = np.array([self._inward(signal, has_own_size=False) for signal in given])
-            given = given.reshape(len(given), -1) if layout.mask is None else given[:, layout.mask]
-        vectors = validate.any_rows("signals", given, layout.length)
-        return _read(
-            self.fitted[0], vectors.reshape(-1, *self.fitted[0].instrument.block), noise_seed
-        )
+        return _read(self.fitted[0], self._blocks(signals), noise_seed)
 
-    def recover(self, y: ArrayLike, sigma: float | None = None) -> Recovery:
-        """The signals behind these measurements, one a row. `sigma` replaces the codec's own."""
-        y = validate.any_rows("y", y, self.matrix.shape[0])
-        return self.fitted[0].recover(
-            Measurement(self.matrix, y, self.sigma if sigma is None else sigma)
+    def recover(
+        self, y: ArrayLike, sigma: float | None = None, shape: Sequence[int] | None = None
+    ) -> Recovery:
+        """The signals behind these measurements, one a row. `sigma` replaces the codec's own.
+
+        With a `shape`, y is of one whole signal, and `signals` and `margin` hold one of that shape.
+        """
+        if shape is None:
+            fitted, own = self.fitted[0], self.fitted[0].instrument.block
+            readings = _readings(fitted, validate.any_rows("y", y, self.matrix.shape[0]), sigma)
+        else:
+            fitted, own, readings = self._whole_readings(y, shape, sigma)
+        found = fitted.recover(readings, own)
+        found = error_bars.with_error_bars(fitted, found, own, readings.sigma)
+        if shape is None:
+            return found
+        signals, margin = (
+            each if each is None else fitted.instrument.outward(each.reshape(own))[None]
+            for each in (found.signals, found.margin)
         )
+        return dataclasses.replace(found, signals=cast(np.ndarray, signals), margin=margin)
 
     def measure_whole(self, signal: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """All that the instrument reads of one image or recording: a row for each block."""
@@ -156,19 +167,41 @@ class Codec:
         self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None
     ) -> np.ndarray:
         """The signal of that shape behind what `measure_whole` returns; NaN in a grid's holes."""
-        fitted, own = self.fitted_for(shape)
-        matrix = fitted.instrument.matrix
-        wanted = fitted.instrument.tiling(own).count, matrix.shape[0]
-        if (given := validate.array("y", y)).size != wanted[0] * wanted[1] or (
-            given.ndim == 2 and min(given.shape) > 1 and given.shape != wanted
-        ):
-            raise InputError(
-                f"A signal of shape {shape_text(shape)} gives {shape_text(wanted)} measurements, a "
-                f"row for each block, but y has {shape_text(given.shape)}."
-            )
-        sigma = fitted.instrument.noise.sigma if sigma is None else sigma
-        readings = Measurement(matrix, validate.any_matrix("y", given.reshape(wanted)), sigma)
+        fitted, own, readings = self._whole_readings(y, shape, sigma)
         return fitted.instrument.outward(fitted.recover(readings, own).signals.reshape(own))
+
+    def recover_stream(self, chunks: Iterable[ArrayLike]) -> Iterator[np.ndarray]:
+        """A recording, a stretch at a time, from chunks that hold a row of y for each block."""
+        fitted, rows = self.fitted[0], self.matrix.shape[0]
+        channels, _, width = fitted.instrument.block
+        if self._layout.is_image or self._layout.mask is not None or len(self.fitted) > 1:
+            raise InputError("A stream is a recording in blocks. Call recover for each image.")
+        checked = (validate.any_rows("A chunk", chunk, rows) for chunk in chunks)
+        for part in segments.cut(checked, width, fitted.works_across_blocks):
+            shape = channels, 1, len(part.y) * width
+            found = fitted.recover(_readings(fitted, part.y, None), shape).signals
+            yield fitted.instrument.outward(found.reshape(shape)[..., part.kept])
+
+    def calibrate(self, known: ArrayLike | Sequence[ArrayLike], y: ArrayLike) -> Codec:
+        """A codec for the instrument as it really is, from what it read of `known` signals.
+
+        They are as `measure` takes them, or else a list of whole signals. y has a row for each
+        block of each in turn.
+        """
+        each = list(known) if isinstance(known, list | tuple) else [*np.array(known, ndmin=2)]
+        if not each or np.ndim(each[0]) == 0 or {*map(np.size, each)} == {self._layout.length}:
+            fitted, blocks = self.fitted[0], self._blocks(np.array(each))
+        else:
+            wholes = [self._whole(signal) for signal in each]
+            if len({id(own) for own, _ in wholes}) > 1:
+                raise InputError("This codec measures each size differently. Give signals of one.")
+            fitted = wholes[0][0]
+            level = fitted.instrument.zero_level[:, None, None]
+            cut = np.vstack([fitted.instrument.blocks(signal) for _, signal in wholes])
+            blocks = cut.reshape(-1, *fitted.instrument.block) + level
+        parts = y if isinstance(y, list | tuple) and len(y) and np.ndim(y[0]) > 1 else [y]
+        given = np.vstack([np.atleast_2d(validate.array("y", part)) for part in parts])
+        return Codec.of([calibration.calibrated(fitted, blocks, given)])
 
     def fitted_for(self, shape: Sequence[int]) -> tuple[Fitted, Shape]:
         """What measures a whole signal of this shape, and its shape as csbench holds it."""
@@ -206,6 +239,32 @@ class Codec:
     def _layout(self) -> Layout:
         return self.fitted[0].instrument.layout
 
+    def _blocks(self, signals: ArrayLike) -> np.ndarray:
+        given, layout = np.ma.filled(validate.array("signals", signals) + 0.0, np.nan), self._layout
+        if given.ndim > 2:
+            given = np.array([self._inward(signal, has_own_size=False) for signal in given])
+            given = given.reshape(len(given), -1) if layout.mask is None else given[:, layout.mask]
+        vectors = validate.any_rows("signals", given, layout.length)
+        return vectors.reshape(-1, *self.fitted[0].instrument.block)
+
+    def _whole_readings(
+        self, y: ArrayLike, shape: Sequence[int], sigma: float | None
+    ) -> tuple[Fitted, Shape, Measurement]:
+        fitted, own = self.fitted_for(shape)
+        wanted = fitted.instrument.tiling(own).count, fitted.instrument.matrix.shape[0]
+        if (given := validate.array("y", y)).size != wanted[0] * wanted[1] or (
+            given.ndim == 2 and min(given.shape) > 1 and given.shape != wanted
+        ):
+            raise InputError(
+                f"A signal of shape {shape_text(shape)} gives {shape_text(wanted)} measurements, a "
+                f"row for each block, but y has {shape_text(given.shape)}."
+            )
+        return (
+            fitted,
+            own,
+            _readings(fitted, validate.any_matrix("y", given.reshape(wanted)), sigma),
+        )
+
     def _whole(self, signal: ArrayLike) -> tuple[Fitted, np.ndarray]:
         """What measures one signal, and that as (1, channels, height, width)."""
         own = self._inward(np.ma.filled(validate.array("signal", signal) + 0.0, np.nan))
@@ -237,6 +296,11 @@ class Codec:
                 f"not of {shape_text(signal.shape)}."
             )
         return own
+
+
+def _readings(fitted: Fitted, y: np.ndarray, sigma: float | None) -> Measurement:
+    own = fitted.instrument.noise.sigma if sigma is None else sigma
+    return Measurement(fitted.instrument.matrix, y, validate.number("sigma", own, minimum=0))
 
 
 def _read(fitted: Fitted, signals: np.ndarray, noise_seed: int | None) -> np.ndarray:

@@ -110,6 +110,11 @@ def operator_for(task: Task, designer: Part, shape: Shape, rows: int, way: str) 
 
     if is_together:
         return made(rows, seed, slice(None))
+    if rows < channels:
+        raise InputError(
+            f"{rows} rows cannot measure each of {channels} channels. Use more, or set "
+            "measure_channels=together."
+        )
     counts = [len(range(channel, rows, channels)) for channel in range(channels)]
     if way == "apart":
         parts = [made(count, (seed + k) % 2**32, slice(k, k + 1)) for k, count in enumerate(counts)]

@@ -95,7 +95,7 @@ class Encoder:
         """With the signal's `shape`, they are as if its padding had been the very baseline."""
         instrument, rows, given = self.instrument, len(self.table), validate.array("codes", codes)
         is_stream = given.ndim == 1 and not given.size % rows
-        given = validate.real_rows("codes", given.reshape(-1, rows) if is_stream else given, rows)
+        given = validate.any_rows("codes", given.reshape(-1, rows) if is_stream else given, rows)
         top = self.thresholds.top if self.thresholds else None
         if not _is_whole(given) or (top and not 0 <= given.min() <= given.max() <= top):
             what = f"converter's codes, from 0 to {top}" if top else "sums: it has no converter"
@@ -112,6 +112,11 @@ class Encoder:
 
 def encoder_of(instrument: Instrument) -> Encoder:
     matrix, noise = instrument.matrix, instrument.noise
+    if np.ndim(instrument.bias):
+        raise InputError(
+            "A calibration does not change what a device holds. Use the codec as it was designed "
+            "for the encoder and for from_codes, and this one to recover."
+        )
     if not isinstance(matrix, np.ndarray) and math.prod(matrix.shape) > MOST_ENTRIES:
         raise InputError(
             f"An encoder holds a table, and this operator has over {MOST_ENTRIES:,} entries. "

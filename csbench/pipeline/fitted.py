@@ -15,6 +15,8 @@ from csbench.core.seeds import seed_global_generators
 from csbench.core.types import Config, Recovery
 from csbench.noise.converter import Converted, Levels
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
+from csbench.pipeline import segments
+from csbench.pipeline.forecast import Forecast
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.task import Task
 from csbench.plugins import adapter
@@ -32,7 +34,7 @@ class Fitted:
     """`prior` is what the decoder learned, from `train` if that is still at hand.
 
     With `is_fit`, the prior came from `fit`. With a `ceiling`, answers are clipped to lie between
-    0 and that. `seconds` adds up the time inside the decoder.
+    0 and that. `error_bars` makes and uses the `forecast`. `seconds` adds up the decoder's time.
     """
 
     decoder: Part
@@ -41,6 +43,7 @@ class Fitted:
     train: np.ndarray | None = None
     is_fit: bool = False
     ceiling: float | None = None
+    forecast: Forecast | None = None
     seconds: float = field(default=0.0, init=False)
     fit_seconds: float = field(default=0.0, init=False)
 
@@ -64,6 +67,10 @@ class Fitted:
             fitted.prior, fitted.is_fit = contracts.checked_arrays("fit()", answer), True
         return fitted
 
+    @property
+    def works_across_blocks(self) -> bool:
+        return self.decoder.traits.operators and not self.decoder.traits.recovers_padding
+
     def timed(self, readings: Measurement, shape: Shape, seed: int) -> Recovery:
         """As `recover`. A first call imports and compiles, which no one designer should pay for.
 
@@ -81,8 +88,11 @@ class Fitted:
 
     def recover(self, readings: Measurement, shape: Shape | None = None) -> Recovery:
         """Signals of `shape`, flattened, from a row of y for each of their blocks in turn."""
+        shape = shape or self.instrument.block
+        if segments.is_long(shape, self.instrument.block):
+            return self._in_segments(readings, shape)
         instrument, traits = self.instrument, self.decoder.traits
-        shape, level = shape or instrument.block, instrument.zero_level[:, None, None]
+        level = instrument.zero_level[:, None, None]
         y = readings.y - instrument.offsets(readings.matrix)
         if traits.nonnegative and level.any():  # It needs the true zero, but not in the padding.
             lifts = product(readings.matrix, instrument.blocks(np.full((1, *shape), 2 * level)))
@@ -90,7 +100,7 @@ class Fitted:
         readings = instrument.for_a_decoder(readings._replace(y=y))
         if shape == instrument.block:
             recovery = self._decoded(readings, instrument.layout)
-        elif traits.operators and not traits.recovers_padding:
+        elif self.works_across_blocks:
             recovery = self._across_blocks(readings, shape)
         else:
             recovery = self._block_by_block(readings, shape)
@@ -105,6 +115,10 @@ class Fitted:
         if isinstance(noise, Converted):
             own |= {f"converter.{name}": value for name, value in vars(noise.levels).items()}
             own["analogue_sigma"] = noise.analogue.sigma
+        if np.ndim(instrument.bias):
+            own["bias"] = instrument.bias
+        if self.forecast:
+            own |= {f"forecast.{name}": value for name, value in vars(self.forecast).items()}
         if self.is_fit:
             own |= {f"fit.{name}": value for name, value in (self.prior or {}).items()}
         return {name: np.asarray(value) for name, value in own.items()}
@@ -122,12 +136,36 @@ class Fitted:
         """Whatever the noise was, it comes back as white noise of the same size."""
         noise = Noise(float(state["sigma"]))
         if levels := under("converter.", state):
-            own = Levels(int(levels["bits"]), levels["step"], levels["low"])
-            noise = Converted(noise.sigma, Noise(float(state["analogue_sigma"])), own)
+            steps = Levels(int(levels["bits"]), levels["step"], levels["low"])
+            noise = Converted(noise.sigma, Noise(float(state["analogue_sigma"])), steps)
         layout = layout.of_block(tuple(state["block"].tolist()))
         instrument = Instrument(matrix, noise, layout, state["zero_level"], real_signals)
+        instrument = replace(instrument, bias=state.get("bias", 0.0))
         fit, ceiling = under("fit.", state), float(state["ceiling"]) or None
-        return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling)
+        forecast = Forecast.from_arrays(own) if (own := under("forecast.", state)) else None
+        return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling, forecast)
+
+    def _in_segments(self, readings: Measurement, shape: Shape) -> Recovery:
+        """A long recording takes no more working memory than a short one."""
+        width, count = self.instrument.block[2], -(-shape[2] // self.instrument.block[2])
+        each = readings.y.reshape(-1, count, readings.y.shape[1])
+        signals, statuses, expected = np.empty(0), [], np.zeros(len(each))
+        for number, y in enumerate(each):
+            worst = "ok"
+            for part in segments.cut([y], width, self.works_across_blocks):
+                length = min(len(part.y) * width, shape[2] - part.first * width)
+                found = self.recover(readings._replace(y=part.y), (shape[0], 1, length))
+                kept = found.signals.reshape(shape[0], 1, -1)[..., part.kept]
+                if not signals.size:
+                    signals = np.empty((len(each), *shape), kept.dtype)
+                start = part.first * width + part.kept.start
+                signals[number, ..., start : start + kept.shape[2]] = kept
+                worst = max(worst, *found.status, key=_badness)
+                own = np.nan if found.expected_mse is None else found.expected_mse[0]
+                expected[number] += own * kept.shape[2] / shape[2]
+            statuses.append(worst)
+        known = None if np.isnan(expected).any() else expected
+        return Recovery(signals.reshape(len(each), -1), tuple(statuses), known)
 
     def _decoded(self, readings: Measurement, layout: Layout) -> Recovery:
         decoder = self.decoder.build(layout.image_shape)

@@ -11,6 +11,7 @@ from csbench import operators
 from csbench.core.complex import check_real_signals, interleaved, is_complex, on_real_signals
 from csbench.core.layout import Layout, Shape
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
+from csbench.pipeline.flaws import Flaws
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,8 @@ class Instrument:
 
     A flat signal is one block, and so is a whole one that is measured at once. Others are padded to
     whole blocks with their `zero_level`, which has an entry for each channel. `noise` meets the
-    signals less that level.
+    signals less that level. `bias` is what a calibration found on top of each row's reading, and
+    `flaws` are those of a simulation, which no decoder is told.
     """
 
     matrix: Matrix
@@ -27,6 +29,8 @@ class Instrument:
     layout: Layout
     zero_level: np.ndarray
     real_signals: bool
+    bias: np.ndarray | float = 0.0
+    flaws: Flaws = Flaws()  # noqa: RUF009
 
     @property
     def block(self) -> Shape:
@@ -46,12 +50,12 @@ class Instrument:
 
     def measure(self, signals: np.ndarray, seed: int) -> Measurement:
         """y has a row for each block of each signal in turn."""
-        matrix, y, sigma = self.noise.read(self.matrix, self.blocks(signals), seed)
+        matrix, y, sigma = self.noise.read(self.matrix, self.blocks(self.flaws.seen(signals)), seed)
         return Measurement(matrix, y + self.offsets(matrix), sigma)
 
     def offsets(self, matrix: Matrix) -> np.ndarray | float:
         """What a block at the zero level reads."""
-        return product(matrix, self._level[None])[0] if self.zero_level.any() else 0.0
+        return self.bias + (product(matrix, self._level[None])[0] if self.zero_level.any() else 0.0)
 
     def outward(self, signal: np.ndarray) -> np.ndarray:
         """A recovered signal with the axes that the user's arrays have, and NaN in any holes."""

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from csbench.core.layout import Layout
+from csbench.core.linalg import energy_of
 from csbench.core.seeds import seed_global_generators
 from csbench.noise.converter import Converter
 from csbench.noise.measurement import Matrix, fitted_noise, power_of
+from csbench.pipeline.flaws import Flaws
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.scores import check_scale
 from csbench.pipeline.task import Task
@@ -22,6 +24,7 @@ class Sensing:
     noise: Part
     snr_db: float
     bits: float
+    flaws: Flaws
 
     def instrument(self, task: Task, matrix: Matrix, layout: Layout, share: float) -> Instrument:
         """`share` is the part of its budget that the matrix uses."""
@@ -37,4 +40,9 @@ class Sensing:
         seed_global_generators(task.trial.seed_for("noise"))
         power = power_of(task.variation)
         matrix, noise = fitted_noise(model, matrix, task.examples(layout), power, snr_db)
-        return Instrument(matrix, noise, layout, task.zero_level, not task.train.is_complex)
+        if self.flaws.has_row_flaws:
+            energy = energy_of(matrix) if isinstance(matrix, np.ndarray) else matrix.energy()
+            rows, seed = matrix.shape[0], task.trial.seed_for("flaws")
+            noise = self.flaws.spoiled(noise, rows, math.sqrt(energy / share / rows * power), seed)
+        is_real = not task.train.is_complex
+        return Instrument(matrix, noise, layout, task.zero_level, is_real, flaws=self.flaws)

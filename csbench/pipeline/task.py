@@ -12,10 +12,9 @@ from csbench.core.seeds import derive_seed
 from csbench.core.signals import Signals
 from csbench.core.types import Dataset
 from csbench.data.levels import Levels, Moments
-from csbench.data.pieces import filled, random_pieces
+from csbench.data.pieces import crops, filled, random_pieces
 from csbench.data.scale import largest_range
 from csbench.data.split import independent_groups, split
-from csbench.operators.shapes import mirrored
 from csbench.secants import Secants
 
 # With no block, a learner's `signals` are pieces with sides of at most this.
@@ -134,16 +133,10 @@ class Task:
         """Training signals of that layout, one a row: the pieces, or else mirrored crops."""
         if layout.shape == self.pieces.layout.shape or layout.shape is None:
             return self.dataset.signals
-        rng, crops = np.random.default_rng(self.trial.seed_for("examples")), []
-        train = self.levels.sound
-        for number in range(np.clip(EXAMPLE_VALUES // math.prod(layout.shape), 4, 256)):
-            crop = filled(train.items[number % len(train)])
-            for axis in (1, 2):
-                length, side = crop.shape[axis], layout.shape[axis]
-                start = rng.integers(max(length - side, 0) + 1)
-                crop = crop.take(mirrored(start + np.arange(side), length), axis)
-            crops.append((crop - self.zero_level[:, None, None]).ravel())
-        return np.array(crops)
+        rng = np.random.default_rng(self.trial.seed_for("examples"))
+        count = np.clip(EXAMPLE_VALUES // math.prod(layout.shape), 4, 256)
+        found = crops(list(self.levels.sound.items), layout.shape, count, rng)
+        return (found - self.zero_level[:, None, None]).reshape(count, -1)
 
     def _cut(self, train: Signals) -> Signals:
         if not train.is_whole:

@@ -43,7 +43,7 @@ class Bold(str):
 def name_of(key: str) -> str:
     if key.endswith("_validation"):
         return f"validation {name_of(key.removesuffix('_validation'))}"
-    return _NAMES.get(key, key)
+    return _NAMES.get(key, key.removeprefix("flaws."))
 
 
 def capitalised(text: str) -> str:

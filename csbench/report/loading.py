@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from csbench.core.errors import InputError
+from csbench.pipeline.flaws import IDEAL
 from csbench.report.formatting import MISSING, Level, joined, one_line
 from csbench.report.presentation import Presentation
 from csbench.report.statistics import differ
@@ -134,7 +135,7 @@ def _study(
         rows[key] = pd.Series(values).to_numpy()[rows["_source"]]
     for key in set(grid) - {*METHODS, "budget"}:
         numbers = pd.to_numeric(rows[key], errors="coerce")  # A swept list or null makes it text.
-        rows[key] = numbers.fillna(math.inf) if key == "bits" else numbers
+        rows[key] = numbers.fillna((IDEAL | {"bits": math.inf}).get(key, math.nan))
     if "ratio" in grid and "rows" in grid:  # The two are one key. Other runs may have only rows.
         lengths = pd.Series([source.layout.length for source in sources])
         rows["ratio"] = rows["ratio"].fillna(rows["rows"] / rows["_source"].map(lengths))
@@ -171,7 +172,7 @@ def _swept_value(source: Source, key: str) -> Level:
 
 def _run_names(sources: list[Source], presentation: Presentation) -> dict[str, str]:
     """Folders that differ only in their methods and the extent of their grid count as one run."""
-    ignored = (*_METHOD_KEYS, "scores", "data", "trials", "floor_trials")
+    ignored = (*_METHOD_KEYS, "scores", "flaws", "data", "trials", "floor_trials")
     protocols = defaultdict(set)
     for source in sources:
         own = settings(source.config)

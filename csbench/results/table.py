@@ -18,6 +18,7 @@ TEXT_COLUMNS = (
     "matrix",
     "details",
     "recovered",
+    "margin",
     "originals",
     "operators",
     "prior",
@@ -25,7 +26,16 @@ TEXT_COLUMNS = (
     "tuned",
     "tuned_edge",
 )
-PATH_COLUMNS = ("matrix", "details", "recovered", "originals", "operators", "prior", "codec")
+PATH_COLUMNS = (
+    "matrix",
+    "details",
+    "recovered",
+    "margin",
+    "originals",
+    "operators",
+    "prior",
+    "codec",
+)
 _LAST = ("tuned", "tuned_edge", "designer_status", *PATH_COLUMNS, "cause")
 _FIRST_SCORES = ("ric", "ric_test", "mse")
 

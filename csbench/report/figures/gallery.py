@@ -24,13 +24,15 @@ _PARTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {"magnitude": np.abs, "p
 
 class Tile(NamedTuple):
     """A signal as (channels, height, width). `original` lies behind a trace, and picks the detail
-    of an image that is enlarged. `label` names the line of tiles that this one begins."""
+    of an image that is enlarged. `label` names the line of tiles that this one begins. A trace
+    lies in a band of its `margin`."""
 
     signal: np.ndarray
     heading: str = ""
     label: str = ""
     colour: str = "black"
     original: np.ndarray = np.empty(0)
+    margin: np.ndarray = np.empty(0)
 
 
 def coordinate(layout: Layout, axis: int) -> dict[str, np.ndarray]:
@@ -54,7 +56,26 @@ def map_axes(layout: Layout) -> dict[str, np.ndarray]:
 def gallery(
     page: Page, name: str, layout: Layout, tiles: list[Tile], columns: int, like: list[np.ndarray]
 ) -> Iterator[Picture]:
-    """All tiles are on the scale of the signals `like`."""
+    """All tiles are on the scale of the signals `like`. Images' margins get maps of their own."""
+    yield from _drawn(page, name, layout, tiles, columns, like)
+    maps = [Tile(tile.margin, *tile[1:3]) for tile in tiles if tile.margin.size]
+    if maps and layout.is_image:
+        caption = "Half the width of each value's 90% interval, as a mean over any channels."
+        maps = [tile._replace(signal=tile.signal.mean(axis=0, keepdims=True)) for tile in maps]
+        like = [np.zeros((1, 1)), *(tile.signal for tile in maps)]
+        page = replace(page, title=joined("margin", page.title, by=", ")).about(caption)
+        yield from _drawn(page, "margins", layout, maps, columns, like, "viridis")
+
+
+def _drawn(
+    page: Page,
+    name: str,
+    layout: Layout,
+    tiles: list[Tile],
+    columns: int,
+    like: list[np.ndarray],
+    plain: str = "gray",
+) -> Iterator[Picture]:
     scale = np.hstack([signal.reshape(len(signal), -1) for signal in like])
     is_complex = any(np.iscomplexobj(tile.signal) for tile in tiles)
     for what, part in _PARTS.items() if is_complex else [("", np.real)]:
@@ -63,8 +84,9 @@ def gallery(
         values = np.tile([-np.pi, np.pi], (len(scale), 1)) if what == "phase" else part(scale)
         limits = np.nan_to_num([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
         shown = [t._replace(signal=part(t.signal), original=part(t.original)) for t in tiles]
+        shown = [t._replace(margin=np.empty(0)) if what == "phase" else t for t in shown]
         if layout.is_image:
-            shades = "viridis" if map_axes(layout) or np.isnan(scale).any() else "gray"
+            shades = "viridis" if map_axes(layout) or np.isnan(scale).any() else plain
             _images(canvas, layout, shown, limits, "twilight" if what == "phase" else shades)
         else:
             _traces(canvas, layout, shown, limits)
@@ -142,6 +164,11 @@ def _traces(canvas: Canvas, layout: Layout, tiles: list[Tile], limits: np.ndarra
             axes.plot(places, tile.original[:count, 0].T + heights - middles, **look)
         traces = tile.signal[:count, 0].T + heights - middles
         axes.plot(places, traces, color=tile.colour, linewidth=0.6)
+        if tile.margin.size:
+            canvas.legend["90% interval"] = {"color": "black", "alpha": 0.25, "linewidth": 6}
+            for trace, margin in zip(traces.T, tile.margin[:count, 0], strict=True):
+                band = trace - margin, trace + margin
+                axes.fill_between(places, *band, color=tile.colour, alpha=0.25, linewidth=0)
         axes.set(ylim=(heights[-1] - 0.55 * step, heights[0] + 0.55 * step), xmargin=0)
         mark_numbers(axes.xaxis, 4 if canvas.columns > 1 else 10)
         mark_numbers(axes.yaxis, 3)

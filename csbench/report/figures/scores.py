@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from csbench.pipeline.flaws import IDEAL
 from csbench.report.figures.canvas import Picture
 from csbench.report.figures.curves import Curve, draw
 from csbench.report.figures.facets import MAX_PANELS, Page, Panel, pages
@@ -16,6 +17,7 @@ from csbench.report.study import METHODS, Study, groups
 from csbench.report.summaries import floor_covers_all_trials, peak_note
 
 _SUFFIXES = {"snr_db": "_snr", "rows": "_rows", "photons": "_photons"}
+_SUFFIXES |= {key: key.replace("flaws.", "_") for key in IDEAL}
 
 
 def scored(study: Study, score: str, x: str | None = None) -> pd.DataFrame:
@@ -78,10 +80,11 @@ def score_curves(
     references: Mapping[str, str] = {},
     remark: str = "",
 ) -> Iterator[Picture]:
-    """Each method's score against the first key of `along` that varies, and against the rows."""
+    """Each method's score against the first key of `along` that varies, the rows, and flaws."""
     keys = [x_key(study, *(along or study.without(*METHODS)[::-1] or [study.role]))]
     if study.view.x is None and study.view.panels != "rows":
-        keys += [key for key in study.varying(["rows"]) if key not in keys]
+        others = study.varying([key for key in study.keys if key == "rows" or key in IDEAL])
+        keys += [key for key in others if key not in keys]
     caption = joined(f"{capitalised(name_of(score))}.", peak_note(study, score), remark)
     for x in keys:
         name = re.sub(r"\W", "_", score) + _SUFFIXES.get(x, "")

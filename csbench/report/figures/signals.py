@@ -7,14 +7,16 @@ import numpy as np
 import pandas as pd
 
 from csbench.core.layout import Layout
+from csbench.pipeline.flaws import IDEAL
 from csbench.report.figures.canvas import Canvas, Picture
 from csbench.report.figures.facets import Page, columns_for, pages
 from csbench.report.figures.gallery import Tile, draw_grid, gallery, map_axes
 from csbench.report.figures.style import styles
+from csbench.report.formatting import joined
 from csbench.report.study import Record, Study
 
 MAX_METHODS, MAX_SMALL, MAX_LARGE, MAX_NUMBERED, TRACE_VALUES = 15, 8, 3, 50, 1500
-_PICKED = ("budget", "ratio", "rows", "snr_db", "photons", "bits")
+_PICKED = ("budget", "ratio", "rows", "snr_db", "photons", "bits", *IDEAL)
 
 
 def _pages(
@@ -41,14 +43,22 @@ def _small(
     is_strip = layout.is_image and layout.mask is None and not map_axes(layout)
     columns, tiles = 1 if is_strip else min(count, 3 if layout.is_image else 4), []
     for line in lines:
-        signals = layout.on_grid(line.signal[:count])
-        if is_strip:  # One image of them all is drawn much sooner than a panel for each.
-            gap = np.full((*signals.shape[1:3], signals.shape[3] // 16 + 1), np.nan)
-            signals = np.dstack([piece for signal in signals for piece in (gap, signal)][1:])[None]
+        signals, margins = (
+            _strip(layout.on_grid(each[:count]), is_strip) if each.size else [each] * count
+            for each in (line.signal, line.margin)
+        )
         heading = line.label if layout.is_image and not is_strip else ""  # A map has its own axes.
         labels = ["" if heading else line.label, *[""] * (columns - 1)]
-        tiles += [Tile(s, heading, at, line.colour) for s, at in zip(signals, labels, strict=False)]
+        for signal, margin, label in zip(signals, margins, labels, strict=False):
+            tiles.append(Tile(signal, heading, label, line.colour, margin=margin))
     return gallery(page, name, layout, tiles, columns, list(layout.on_grid(scale)))
+
+
+def _strip(signals: np.ndarray, is_wanted: bool) -> np.ndarray:
+    """One image of them all, which is drawn much sooner than a panel for each."""
+    gap = np.full((*signals.shape[1:3], signals.shape[3] // 16 + 1), np.nan)
+    pieces = [piece for signal in signals for piece in (gap, signal)]
+    return np.dstack(pieces[1:])[None] if is_wanted else signals
 
 
 def _large(study: Study, page: Page, name: str, groups: list[list[Tile]]) -> Iterator[Picture]:
@@ -63,10 +73,14 @@ def _large(study: Study, page: Page, name: str, groups: list[list[Tile]]) -> Ite
     samples = samples[abs(samples - len(samples) // 2) <= TRACE_VALUES // 2]
     layout = replace(layout, coordinates={"sample": samples, **layout.coordinates})
     page, original = (
-        replace(page, title=f"{first.heading}, {page.title}"),
+        replace(page, title=joined(first.heading * bool(first.original.size), page.title, by=", ")),
         first.signal[..., samples],
     )
-    tiles = [tile._replace(signal=tile.signal[..., samples], original=original) for tile in others]
+    behind = original if first.original.size else np.empty(0)
+    tiles = [
+        Tile(t.signal[..., samples], *t[1:4], behind, t.margin[..., samples[: t.margin.size]])
+        for t in (others if behind.size else groups[0])
+    ]
     return gallery(page, name, layout, tiles, 1, [original])
 
 
@@ -82,7 +96,9 @@ def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]
         rows, lines = page.rows.to_dict("records"), []
         for row in rows:
             if (found := study.array(row, "details", "recovered")) is not None:
-                lines.append(Tile(found[:MAX_SMALL], "", *_method(study, row)))
+                margin = study.array(row, "details", "margin")
+                margin = np.empty(0) if margin is None else margin[:MAX_SMALL]
+                lines.append(Tile(found[:MAX_SMALL], "", *_method(study, row), margin=margin))
         page = page.about("The first signals, on one scale: the originals', if they are known.")
         if (originals := study.array(rows[0], "details", "originals")) is not None:
             yield from _small(
@@ -91,9 +107,12 @@ def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]
         elif lines and lines[0].signal.ndim == 2:
             yield from _small(study, page, name, lines, np.vstack([line.signal for line in lines]))
         elif lines:
-            wholes = [study.sources_of(page.rows)[0].layout.inward(t.signal[0]) for t in lines]
+            layout = study.sources_of(page.rows)[0].layout
+            detail = layout.inward(lines[0].signal[0]) if layout.is_image else np.empty(0)
             tiles = [
-                Tile(w, t.label, original=wholes[0]) for w, t in zip(wholes, lines, strict=True)
+                Tile(layout.inward(signal[0]), label, "", colour, detail, margin)
+                for signal, _, label, colour, _, margins in lines
+                for margin in [layout.inward(margins[0]) if margins.size else margins]
             ]
             yield from _large(study, page, name, [tiles])
 

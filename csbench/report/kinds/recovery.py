@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from csbench import report
+from csbench.pipeline.flaws import IDEAL
 from csbench.report.formatting import name_of
 from csbench.report.presentation import Presentation
 
@@ -23,9 +24,9 @@ _LINEAR_REFERENCE = (
 
 class RecoveryReport(Presentation):
     title = "Recovery"
-    grid = ("budget", "bits", "ratio", "rows", "photons", "snr_db", "decoder", "designer")
+    grid = ("budget", "bits", "ratio", "rows", "photons", "snr_db", *IDEAL, "decoder", "designer")
     other_labels = ("energy", "rows")
-    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits")
+    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits", *IDEAL)
     ranked = ("mse",)
     other_scores = ("nmse_db", "psnr_db", "exact_rate", "prd", "output_snr_db", "ssim")
 
@@ -69,7 +70,8 @@ class RecoveryReport(Presentation):
         yield from report.matrix_figures(study)
 
     def curves(self, study: report.Study) -> Iterator[report.Picture]:
-        along = [k for k in ("ratio", "snr_db", "photons", "rows", "budget") if k in study.keys]
+        keys = (*study.varying([k for k in IDEAL if k in study.keys]), "ratio", "snr_db", "photons")
+        along = [k for k in (*keys, "rows", "budget") if k in study.keys]
         remark = _MEAN_GUESS * study.has("mse_mean_guess")
         remark += _LINEAR_REFERENCE * study.has("predicted_mse")
         for score in self.shown_scores(study):
