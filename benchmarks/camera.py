@@ -67,13 +67,13 @@ def problems(data):
     def problem(matrix, train, **more):
         return {"matrix": matrix, "data": train, "decoders": ["lmmse"], **more}
 
-    photos = [x[:256, :256] for x in File(data / "BSD68").wholes().train.values()][::9]
+    photos = [x[:256, :256] for x in File(data / "BSD68").wholes().train.values()][::17]
     blocks, whole = [to_blocks(x, (16, 16)) for x in photos], {"shape": [256, 256]}
     yield "photos, Gaussian", problem(gaussian(64, 256), train, **whole), blocks
     yield "photos, 0/1", problem(rng.integers(2, size=(64, 256)) / 16, train, **whole), blocks
     camera = Hadamard().operator((128, 128), 1638)
     at_once = problem(camera, train, shape=[128, 128], decoders=["tv_fast"])
-    yield "photos at once, Hadamard", at_once, [x[::2, ::2].reshape(1, -1) for x in photos[:4]]
+    yield "photos at once, Hadamard", at_once, [x[::2, ::2].reshape(1, -1) for x in photos]
 
     ecg = File(data / "mitdb/train", test_path=data / "mitdb/test").wholes()
     records = [x[:25_600].reshape(-1, 256) for x in ecg.test.values()]
@@ -82,7 +82,7 @@ def problems(data):
     digits = File(data / "t10k-images-idx3-ubyte.gz").load().signals
     known, matrix = Dataset(digits[:4000], (28, 28)), gaussian(100, 784)
     yield "MNIST, 500 vectors", problem(matrix, known), np.split(digits[-2000:], 4)
-    yield "MNIST, one vector", problem(matrix, known), np.split(digits[-8:], 8)
+    yield "MNIST, one vector", problem(matrix, known), np.split(digits[-4:], 4)
     few = Dataset(digits[:40], (28, 28))
     yield "MNIST, 40 training signals", problem(matrix, few), np.split(digits[-400:], 4)
 
@@ -104,14 +104,15 @@ def measured(matrix, signals, snr_db, rng):
 
 
 def noise(data):
-    """The oracle is told sigma and the gain. Noisy cases take turns at gains of 0.001 and 1,000."""
-    rng = np.random.default_rng(1)
-    for (name, settings, tests), snr_db in itertools.product(problems(data), (np.inf, 20, 10)):
+    """The oracle is told sigma and the gain."""
+    rng, levels = np.random.default_rng(1), [(np.inf, 1), (np.inf, 1000), (20, 1000)]
+    for (name, settings, tests), (snr_db, gain) in itertools.product(problems(data), levels):
         found = []
-        for signals, gain in zip(tests, itertools.cycle([1e-3, 1e3] if snr_db < np.inf else [1])):
+        for signals in tests:
             y, sigma = measured(settings["matrix"], signals, snr_db, rng)
             row, answer = decoded(settings, gain * y)
-            answers = [answer / gain, *(decoded(settings, y, sigma=s)[1] for s in (sigma, 0))]
+            told = {s: decoded(settings, y, sigma=s)[1] for s in {sigma, 0}}
+            answers = [answer / gain, told[sigma], told[0]]
             if len(signals) > 1 and answer.shape == (256, 256):
                 answers = [to_blocks(each, (16, 16)) for each in answers]
             own, oracle, exact = (np.mean((x.ravel() - signals.ravel()) ** 2) for x in answers)
@@ -121,6 +122,7 @@ def noise(data):
         yield {
             "case": name,
             "snr_db": snr_db,
+            "true_gain": gain,
             "sigma": round(np.median(sigmas), 2),
             "gain": round(np.median(gains), 2),
             "error": round(errors.mean(), 2),

@@ -107,6 +107,9 @@ class Evidence:
         if self.over_shuffled[1] < DISTINCT and self.noise_share > 0.5:
             return math.inf  # Signals that look like noise must not be taken for it.
         price = needed(NOISE, len(self.y)) + NOISE_AN_AXIS * freedom(self.model.sizes).sum()
+        if not 1 / SLIGHT < self.best.gain < SLIGHT:
+            # A unit of their own marks a real device. None is exact, so only chance is allowed for.
+            price = NOISE[1] / len(self.y)
         if isinstance(self.model.axes, np.ndarray):
             # A prior of few signals blows up what it has not seen, if it must fit that exactly.
             price *= min(len(self.known) / (ENOUGH * self.y.shape[1]), 1) ** 2
