@@ -54,7 +54,9 @@ def _assumptions(study: report.Study) -> Iterator[str]:
         is_auto = study.sources[row["_source"]].config["sigma"] == "auto"
         if not (is_auto and row.get("sigma_estimate", -1) >= 0):
             sigma = 0 if is_auto else row["sigma"]
-            yield f"noise with sigma={sigma:.4g}" if sigma else "no noise (sigma=0), so an exact fit"
+            yield (
+                f"noise with sigma={sigma:.4g}" if sigma else "no noise (sigma=0), so an exact fit"
+            )
     for source in study.sources:
         for label, (name, settings) in source.methods("decoder").items():
             if label in study.levels["decoder"] and isinstance(basis := settings.get("basis"), str):
