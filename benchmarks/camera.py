@@ -117,8 +117,8 @@ def noise(data):
                 answers = [to_blocks(each, (16, 16)) for each in answers]
             own, oracle, exact = (np.mean((x.ravel() - signals.ravel()) ** 2) for x in answers)
             estimates = row["sigma"] / gain / (sigma or np.nan), row["gain"] / gain
-            found.append([*estimates, own / oracle, exact / oracle, row.notna()["misfit"]])
-        sigmas, gains, errors, exacts, alarms = np.array(found, float).T
+            found.append([*estimates, own / oracle, exact / oracle])
+        sigmas, gains, errors, exacts = np.array(found, float).T
         yield {
             "case": name,
             "snr_db": snr_db,
@@ -128,7 +128,6 @@ def noise(data):
             "error": round(errors.mean(), 2),
             "worst": round(errors.max(), 2),
             "exact": round(exacts.mean(), 2),
-            "alarms": f"{alarms.sum():.0f} of {len(alarms)}",
         }
 
 

@@ -234,6 +234,12 @@ def test_the_advice_on_the_order_of_pixels_works(shape, width, order, words):
     assert error(decode(y, matrix=mended, data=data)[1], truth) < error(wrong, truth) / 10
 
 
+def test_one_image_with_its_grain_the_other_way_raises_no_alarm():
+    images, matrix = smooth(401, 8, 8, width=(1, 1.5), seed=8), gaussian(30, 64)
+    y = images[0].T.ravel() @ matrix.T
+    assert not isinstance(decode(y, matrix=matrix, data=images[1:])[0]["misfit"], str)
+
+
 @pytest.mark.parametrize(("pixels", "blocks"), [(True, False), (False, True), (True, True)])
 def test_the_advice_on_blocks_that_do_not_join_works(pixels, blocks):
     scene, problem = SCENE[:48], BLOCKS | {"shape": [48, 64]}

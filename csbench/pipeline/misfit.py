@@ -9,6 +9,8 @@ from csbench.pipeline.evidence import DISTINCT, Evidence, needed
 
 # How far another model must be ahead, as for the claims of `Evidence`.
 SHUFFLED, REORDERED = (0.4, 1.5), (1, 2)
+# One scene can have its grain either way, so an order is judged by no fewer vectors than this.
+FEWEST_VECTORS = 8
 # Shares of the power that is noise: where no signal is left, and where little is.
 DROWNING, HEAVY = 0.75, 0.3
 # Below this share of its usual lead over shuffled signals, the model explains nothing.
@@ -39,6 +41,8 @@ def misfit(evidence: Evidence) -> str | None:
 
 
 def _other_order(evidence: Evidence) -> str | None:
+    if len(evidence.y) < FEWEST_VECTORS:
+        return None
     block, found = evidence.instrument.block, []
     for order, way in ORDERS.items():
         if [axis for axis in order if block[axis] > 1] != [a for a in range(3) if block[a] > 1]:
