@@ -21,6 +21,7 @@ from csbench.pipeline.fitted import Fitted
 from csbench.pipeline.forecast import Forecast
 from csbench.pipeline.sensing import Sensing
 from csbench.pipeline.task import Task, Trial
+from csbench.plugins import adapter
 from csbench.plugins.parts import Part
 
 EXAMPLES = 8
@@ -141,6 +142,8 @@ class RecoveryCell(Cell):
 def _states(tested: Signals, fits: list[Fitted]) -> dict[str, np.ndarray]:
     """What a codec needs, if that is more than the row's own values."""
     has_converter = isinstance(fits[0].instrument.noise, Converted)
+    if adapter.is_public(fits[0].decoder.target, "decoders"):  # A codec fits it again.
+        fits = [replace(fitted, is_fit=False) for fitted in fits]
     has_levels = tested.channels > 1 or (tested.is_complex and fits[0].instrument.zero_level.any())
     if not (tested.is_whole or has_levels or fits[0].is_fit or has_converter or fits[0].forecast):
         return {}

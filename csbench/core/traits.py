@@ -27,6 +27,7 @@ class Traits:
     operators: a decoder takes an operator for its matrix; a designer has `operator` to make one.
     learner: what it gets as `prior=`, learned once a trial for all methods with equal learners.
     fits: a decoder has `fit(matrix, sigma, train)`, whose arrays replace the prior for that matrix.
+    fit_adapts: its fit also serves other matrices, such as that of a block with padding.
     noise_level: a designer takes the noise's deviation as `sigma=`; a noise model can tell it.
     prefixes: a designer's matrix is nested, and good at these row counts.
     constraint: what a designer's pattern keeps to.
@@ -45,3 +46,4 @@ class Traits:
     recovers_padding: bool = False
     nonnegative: bool = False
     higher_is_better: bool = False
+    fit_adapts: bool = False

@@ -80,6 +80,21 @@ class Decoder(Settings, ABC):
         prior: Prior | None = None,
     ) -> Recovery:
         """The signals behind the rows of y = Φx + white noise of standard deviation `sigma`."""
+        problem = self._problem(matrix, y, sigma, train, prior)
+        with single_thread(), np.errstate(all="ignore"):  # What overflows ends as "failed".
+            found = self._recover(problem)
+        finite = np.isfinite(found.signals).all(axis=1)
+        statuses = tuple(np.where(finite, found.status or "ok", "failed").tolist())
+        return replace(found, signals=np.where(finite[:, None], found.signals, 0), status=statuses)
+
+    def _problem(
+        self,
+        matrix: object,
+        y: ArrayLike,
+        sigma: float,
+        train: ArrayLike | None,
+        prior: Prior | None,
+    ) -> Problem:
         operator, sigma = operators.as_operator(matrix), validate.number("sigma", sigma, minimum=0)
         y = _checked_y(y, operator)
         if train is not None:  # Also where it goes unused, so that every decoder answers alike.
@@ -93,11 +108,7 @@ class Decoder(Settings, ABC):
         operator.check_complex_linear()
         if prior is None and train is not None and self.traits.learner:
             prior = self._learned(train, operator)
-        with single_thread(), np.errstate(all="ignore"):  # What overflows ends as "failed".
-            found = self._recover(Problem(operator, y, sigma, prior))
-        finite = np.isfinite(found.signals).all(axis=1)
-        statuses = tuple(np.where(finite, found.status or "ok", "failed").tolist())
-        return replace(found, signals=np.where(finite[:, None], found.signals, 0), status=statuses)
+        return Problem(operator, y, sigma, prior)
 
     def _learned(self, train: np.ndarray, operator: "operators.Operator") -> Prior:
         if (learner := self.traits.learner) is self:

@@ -6,14 +6,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from csbench.core.complex import is_complex
-from csbench.core.contracts import checked_dataset
 from csbench.core.traits import Learner
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.base import Decoder, Problem
 from csbench.operators import transforms
 from csbench.operators.shapes import grid_shape
 from csbench.priors import bases
+from csbench.priors.privacy import owners_of, without_outliers
 from csbench.priors.stored import stored_array
+from csbench.priors.widening import blended
 from csbench.solvers.baseline import Levels
 from csbench.solvers.reduction import Synthesis
 
@@ -36,11 +37,15 @@ class SparseDecoder(Decoder):
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         """The "mean" and the "dictionary", each only if the settings use it."""
-        signals = checked_dataset(train).signals
+        signals = (train := without_outliers(train)).signals
         prior = {"mean": signals.mean(axis=0)} if self.subtract_mean else {}
         if bases.name_of(self.basis) == "dictionary":
             centred = signals - prior.get("mean", 0)
-            prior["dictionary"] = bases.basis_matrix(self.basis, signals.shape[1], None, centred)
+            atoms = bases.basis_matrix(self.basis, signals.shape[1], None, centred)
+            if not bases.is_own(self.basis):
+                sample, units = bases.dictionary_sample(centred)
+                atoms = blended(atoms, units, owners_of(train)[sample])
+            prior["dictionary"] = atoms
         return prior
 
     def _recover(self, problem: Problem) -> Recovery:

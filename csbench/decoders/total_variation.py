@@ -5,13 +5,13 @@ from functools import partial
 
 import numpy as np
 
-from csbench.core.contracts import checked_dataset
 from csbench.core.layout import Shape
 from csbench.core.settings import Flag
 from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.base import Backend, Decoder, Problem, Quantile, Radius
 from csbench.operators.shapes import ImageShape, grid_shape
+from csbench.priors.privacy import without_outliers
 from csbench.priors.stored import stored_array
 from csbench.solvers.admm import Say, recover_each
 from csbench.solvers.baseline import Levels
@@ -53,7 +53,7 @@ class TotalVariation(Decoder):
         )
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        return {"mean": checked_dataset(train).signals.mean(axis=0)} if self.subtract_mean else {}
+        return {"mean": without_outliers(train).signals.mean(axis=0)} if self.subtract_mean else {}
 
     def _recover(self, problem: Problem) -> Recovery:
         shape = grid_shape(problem.dimension, self.image_shape)

@@ -9,11 +9,12 @@ from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.linalg import pad_rows, single_thread
 from csbench.core.traits import Traits
-from csbench.core.types import Design
+from csbench.core.types import Dataset, Design
 from csbench.designers.error_fit import ErrorProblem
 from csbench.designers.hardware import ConstrainedDesigner, Hardware, pattern_design
 from csbench.fitting.constrained import Fitter
 from csbench.priors.gaussian import learn_gaussian, principal_axes
+from csbench.priors.privacy import without_outliers
 from csbench.priors.stored import Prior, stored_array
 from csbench.secants import Secants
 
@@ -48,7 +49,8 @@ class WaterFilling(ConstrainedDesigner):
         self._checked(secants, rows, energy, seed)
         sigma, energy = checked_sigma(sigma), energy or rows
         constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
-        prior = learn_gaussian(secants.signals) if prior is None else prior
+        if prior is None:
+            prior = learn_gaussian(without_outliers(Dataset(secants.signals)).signals)
         real = not is_complex(secants.signals)
         factor = stored_array(prior, "factor", None, secants.dimension, real=real)
         with single_thread():

@@ -21,7 +21,6 @@ from csbench.pipeline import error_bars
 from csbench.pipeline.fitted import Fitted
 from csbench.pipeline.flaws import ramp
 from csbench.pipeline.instrument import Instrument
-from csbench.plugins import adapter
 
 # A part must make the references so much more likely: twice the logarithm of the ratio.
 SUPPORT = 10.0
@@ -78,10 +77,11 @@ def calibrated(fitted: Fitted, signals: np.ndarray, y: np.ndarray) -> Fitted:
         )
     if y.size < 8:
         raise InputError(f"{y.size} measurements are too few to calibrate. Add references.")
-    if fitted.is_fit and not adapter.is_public(fitted.decoder.target, "decoders"):
+    if fitted.is_fit and not fitted.decoder.traits.fit_adapts:
         raise InputError(
             "This decoder's fit() was for the matrix as designed, and a codec keeps no training "
-            "signals to fit it again. To calibrate, give the decoder learn() in place of fit()."
+            "signals to fit it again. To calibrate, give the decoder learn() in place of fit(), or "
+            "declare fit_adapts=True if its decode() works from the matrix that it is given."
         )
     y = validate.any_matrix("y", y.reshape(wanted))
     with single_thread():

@@ -30,7 +30,7 @@ from csbench.pipeline.task import Task, Trial
 from csbench.plugins import adapter
 from csbench.plugins.adapter import Plugin
 from csbench.plugins.parts import Part
-from csbench.priors import bases
+from csbench.priors import bases, privacy
 
 
 class Codec:
@@ -84,6 +84,8 @@ class Codec:
         is_alike = task and task.train.layout.length == own.shape[1]
         forecast = error_bars.rehearsed(fitted, task) if task and is_alike else None
         self.fitted = [dataclasses.replace(fitted, train=None, forecast=forecast)]
+        if task and fitted.prior and not part.traits.operators:
+            privacy.warn_if_few(len(task.dataset.signals))
         if train is None and part.learner:  # Ask now for the training signals, if it needs any.
             self.recover(np.zeros(own.shape[0]))
 

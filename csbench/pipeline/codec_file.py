@@ -13,6 +13,7 @@ from csbench.core.types import Config
 from csbench.pipeline.fitted import Fitted
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part, as_value
+from csbench.priors.gaussian import shareable
 
 FORMAT_VERSION = 2
 
@@ -26,6 +27,7 @@ class NotStorableError(InputError):
 
 
 def content(fitted: Sequence[Fitted]) -> bytes:
+    fitted = [each.with_fit() for each in fitted]  # An older prior holds the training signals.
     first = fitted[0]
     decoder, instrument = first.decoder, first.instrument
     settings = plain_settings(decoder)
@@ -39,6 +41,8 @@ def content(fitted: Sequence[Fitted]) -> bytes:
     }
     groups = {"setting": settings or {}, "layout": instrument.layout.arrays()}
     groups["prior"] = dict(first.prior or {}) if info["has_prior"] else {}
+    if info["has_prior"] and decoder.target == "csbench.decoders.LinearMmse":
+        groups["prior"] = shareable(groups["prior"])
     for number, each in enumerate(fitted):
         groups[f"instrument{number}"] = each.state()
         if not isinstance(matrix := each.instrument.matrix, np.ndarray):

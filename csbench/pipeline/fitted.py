@@ -21,6 +21,7 @@ from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.task import Task
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part
+from csbench.priors.mixture_learner import is_older
 
 Arrays = Mapping[str, np.ndarray]
 
@@ -143,7 +144,15 @@ class Fitted:
         instrument = replace(instrument, bias=state.get("bias", 0.0))
         fit, ceiling = under("fit.", state), float(state["ceiling"]) or None
         forecast = Forecast.from_arrays(own) if (own := under("forecast.", state)) else None
-        return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling, forecast)
+        stored = cls(decoder, instrument, fit or prior, None, bool(fit), ceiling, forecast)
+        return stored if is_older(prior) else stored.with_fit()
+
+    def with_fit(self) -> Fitted:
+        """A run stores no built-in's fit, which follows from its prior."""
+        if self.is_fit or not (self.prior and self.decoder.traits.fits):
+            return self
+        fitted = self.to(self.instrument, self.decoder, None, self.prior)
+        return replace(self, prior=fitted.prior, is_fit=True)
 
     def _in_segments(self, readings: Measurement, shape: Shape) -> Recovery:
         """A long recording takes no more working memory than a short one."""
@@ -188,7 +197,7 @@ class Fitted:
     def _block_by_block(self, readings: Measurement, shape: Shape) -> Recovery:
         """A block at an edge is an ordinary block whose padded part the matrix did not see."""
         tiling, traits, matrix = self.instrument.tiling(shape), self.decoder.traits, readings.matrix
-        inside = tiling.inside() | traits.recovers_padding | self.is_fit
+        inside = tiling.inside() | traits.recovers_padding | (self.is_fit and not traits.fit_adapts)
         _, firsts, kinds = np.unique(
             np.packbits(inside, axis=1), axis=0, return_index=True, return_inverse=True
         )

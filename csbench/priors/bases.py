@@ -98,6 +98,16 @@ def real_atoms(atoms: np.ndarray, method: object) -> np.ndarray:
     return atoms
 
 
+def dictionary_sample(train: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers of the signals that a dictionary is learned from, and those at unit length."""
+    usable = np.flatnonzero(train.any(axis=1))
+    if usable.size == 0:
+        raise InputError("basis=dictionary needs training signals that vary and are not all zero.")
+    sample = np.random.default_rng(0).permutation(usable)[:MAX_DICTIONARY_SIGNALS]
+    signals = train[sample] / np.abs(train[sample]).max(axis=1, keepdims=True)
+    return sample, signals / np.linalg.norm(signals, axis=1, keepdims=True)
+
+
 def _learn_dictionary(train: np.ndarray) -> np.ndarray:
     """A few passes of online dictionary learning, starting from a sample of the signals."""
     from sklearn.decomposition import MiniBatchDictionaryLearning
@@ -107,14 +117,8 @@ def _learn_dictionary(train: np.ndarray) -> np.ndarray:
         raise InputError(
             "basis=dictionary is learned only from real signals. Give basis your own atoms."
         )
-    usable = np.flatnonzero(train.any(axis=1))
-    if usable.size == 0:
-        raise InputError("basis=dictionary needs training signals that vary and are not all zero.")
-    signals = train[np.random.default_rng(0).permutation(usable)[:MAX_DICTIONARY_SIGNALS]]
-    signals /= np.abs(signals).max(axis=1, keepdims=True)
-    signals /= np.linalg.norm(signals, axis=1, keepdims=True)
     # Learning amplifies rounding, so drop the last digits, which depend on the data's unit.
-    signals = signals.astype(np.float32).astype(np.float64)
+    signals = dictionary_sample(train)[1].astype(np.float32).astype(np.float64)
     atoms = min(len(signals), 2 * signals.shape[1], MAX_ATOMS)
     learner = MiniBatchDictionaryLearning(
         atoms,

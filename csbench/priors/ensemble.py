@@ -7,6 +7,7 @@ import numpy as np
 
 from csbench.priors.mixture import BLOCK, Clusters, Measured
 from csbench.priors.posterior import Posterior, Weighing
+from csbench.priors.widening import widened
 
 # A mixture is left out if it takes more multiplications than this, or its fits hold more values.
 MAX_WORK = 2e9
@@ -35,13 +36,17 @@ class Ensemble:
     """Signals here are in the prior's own units: less its mean, over its scale.
 
     `noise` is the variance on each measurement. Fit 0 saw all the signals, and each later fit
-    has validation signals that it did not see.
+    has validation signals that it did not see. With `owners`, components are `widened`.
     """
 
     def __init__(
-        self, prior: Mapping[str, np.ndarray], matrix: np.ndarray, noise: np.ndarray
+        self,
+        prior: Mapping[str, np.ndarray],
+        matrix: np.ndarray,
+        noise: np.ndarray,
+        owners: np.ndarray | None = None,
     ) -> None:
-        self.prior, self.matrix, self.noise = prior, matrix, noise
+        self.prior, self.matrix, self.noise, self._owners = prior, matrix, noise, owners
         signals = prior["signals"]
         self.images = np.vstack(
             [signals[start : start + BLOCK] @ matrix.T for start in range(0, len(signals), BLOCK)]
@@ -63,13 +68,17 @@ class Ensemble:
         self._measured = {
             key: value for key, value in self._measured.items() if key[1] in (0, member.index)
         }
-        mixture = member.mixture(self._measure(fit, 0), self._measure(fit, member.index))
+        mixture = member.mixture(self.measured(fit, 0), self.measured(fit, member.index))
         return Posterior(mixture, self.noise)
 
-    def _measure(self, fit: int, index: int) -> Measured:
+    def clusters(self, fit: int, index: int) -> Clusters:
+        belonging = self.prior["components"][fit, index], self.prior["shares"][fit, index]
+        clusters = Clusters(self.prior["signals"], *belonging)
+        return widened(clusters, self._owners) if index and self._owners is not None else clusters
+
+    def measured(self, fit: int, index: int) -> Measured:
         if (fit, index) not in self._measured:
-            belonging = self.prior["components"][fit, index], self.prior["shares"][fit, index]
-            self._measured[fit, index] = Clusters(self.prior["signals"], *belonging).measured(
+            self._measured[fit, index] = self.clusters(fit, index).measured(
                 self.matrix, self.images, np.float32 if index else np.float64
             )
         return self._measured[fit, index]

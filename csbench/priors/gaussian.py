@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
-from csbench.core.contracts import checked_dataset
 from csbench.core.errors import InputError
 from csbench.core.linalg import fix_signs, single_thread, truncated_svd
 from csbench.core.types import Dataset
+from csbench.priors.privacy import without_outliers
+from csbench.priors.stored import Prior, stored_array
 
 # A direction below this share of the largest deviation may be the rounding of a large mean.
 FAINTEST = 1e-7
@@ -16,7 +18,8 @@ FAINTEST = 1e-7
 @dataclass(frozen=True)
 class GaussianLearner:
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        return learn_gaussian(checked_dataset(train).signals)
+        gaussian = learn_gaussian(without_outliers(train).signals)
+        return gaussian | {"factor": mixed(gaussian["factor"])}
 
 
 def learn_gaussian(signals: np.ndarray) -> dict[str, np.ndarray]:
@@ -29,6 +32,29 @@ def learn_gaussian(signals: np.ndarray) -> dict[str, np.ndarray]:
         with single_thread():
             factor = np.asarray(np.linalg.qr(factor, mode="r"))
     return {"mean": mean, "factor": factor}
+
+
+def mixed(factor: np.ndarray) -> np.ndarray:
+    """A factor of the same covariance that depends on nothing else, and so shows no more.
+
+    The rows of `learn_gaussian`'s may be the signals themselves. This is Cholesky's factor along
+    fixed random directions, with its rows then spread evenly over each other.
+    """
+    probes = np.random.default_rng(0).standard_normal(factor.shape)
+    with single_thread():
+        rotation, triangle = np.linalg.qr(factor @ probes.T)
+        rotation *= np.where(triangle.diagonal().real < 0, -1, 1)
+        return scipy.fft.dct(rotation.conj().T @ factor, norm="ortho", axis=0)
+
+
+def shareable(prior: Prior) -> dict[str, np.ndarray]:
+    """The Gaussian alone, of a prior that may be a mixture's or an earlier release's."""
+    mean = stored_array(prior, "mean", None, real=False)
+    factor = stored_array(prior, "factor", None, len(mean), real=False)
+    anew = mixed(factor)
+    # One that is mixed already keeps its last digits, so that the answers do too.
+    is_mixed = np.abs(anew - factor).max() <= 1e-6 * np.abs(factor).max()
+    return {"mean": mean, "factor": factor if is_mixed else anew}
 
 
 def principal_axes(factor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +11,9 @@ import numpy as np
 BROAD_WEIGHT = 0.02
 # Members are fetched this many at a time, to stay in the processor's cache.
 BLOCK = 256
+
+# A component's weight, the numbers of its members, and their shares.
+Part = tuple[float, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,11 +80,11 @@ class Measured:
 class Clusters:
     """The mixture whose components have the mean and the covariance of their members.
 
-    Signal i belongs to components[i, j] by shares[i, j]; one with no share takes no part. Held so,
-    covariances keep their full rank, and take no more room than the signals.
+    Held so, covariances keep their full rank, and take no more room than the signals.
     """
 
     def __init__(self, signals: np.ndarray, components: np.ndarray, shares: np.ndarray) -> None:
+        """Signal i belongs to components[i, j] by shares[i, j]; with no share it takes no part."""
         members, places = np.nonzero(shares)
         order = np.argsort(components[members, places], kind="stable")
         members, places = members[order], places[order]
@@ -89,8 +92,19 @@ class Clusters:
         amounts = np.split(shares[members, places].astype(float), starts)
         totals = np.array([amount.sum() for amount in amounts])
         self.signals, self.weights = signals, totals / totals.sum()
-        self._members = np.split(members, starts)
-        self._shares = [amount / total for amount, total in zip(amounts, totals, strict=True)]
+        self.members = np.split(members, starts)
+        self.shares = [amount / total for amount, total in zip(amounts, totals, strict=True)]
+
+    @classmethod
+    def of_parts(cls, signals: np.ndarray, parts: list[Part]) -> Clusters:
+        weights, members, shares = zip(*parts, strict=True)
+        clusters = cls.__new__(cls)
+        clusters.signals, clusters.weights = signals, np.divide(weights, sum(weights))
+        clusters.members, clusters.shares = list(members), [own / own.sum() for own in shares]
+        return clusters
+
+    def parts(self) -> Iterator[Part]:
+        return zip(self.weights, self.members, self.shares, strict=True)
 
     def measured(
         self, matrix: np.ndarray, images: np.ndarray, precision: type = np.float64
@@ -100,7 +114,7 @@ class Clusters:
         centres, grams = np.empty((count, rows)), np.empty((count, rows, rows))
         sums: np.ndarray = np.zeros((count, 1 + rows, dimension), precision)
         squares = np.zeros(count)
-        for k, (members, shares) in enumerate(zip(self._members, self._shares, strict=True)):
+        for k, (_, members, shares) in enumerate(self.parts()):
             seen = images[members]
             centres[k] = shares @ seen
             seen -= centres[k]
@@ -119,7 +133,7 @@ class Clusters:
     def summed_products(self, matrices: np.ndarray) -> np.ndarray:
         """The sum over the components of matrices[k] @ Σₖ."""
         total = np.zeros(matrices.shape[1:])
-        for matrix, members, shares in zip(matrices, self._members, self._shares, strict=True):
+        for matrix, members, shares in zip(matrices, self.members, self.shares, strict=True):
             points, shares = self.signals[members], shares.astype(self.signals.dtype)
             seen = points @ matrix.T
             total += ((seen - shares @ seen).T * shares) @ points

@@ -1,11 +1,11 @@
 """The mixture prior as it is learned and stored. docs/recovery.md lists its arrays."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
 
-from csbench.core import contracts
 from csbench.core.errors import InputError
 from csbench.core.progress import Ticker
 from csbench.core.settings import whole
@@ -14,6 +14,7 @@ from csbench.priors.clipping import piled_bounds
 from csbench.priors.clusters import memberships
 from csbench.priors.folds import folds
 from csbench.priors.gaussian import learn_gaussian
+from csbench.priors.privacy import owners_of, without_outliers
 from csbench.priors.stored import Prior, stored_array
 
 # The components are fitted to a sample of at most this many values (40 MB), within these counts.
@@ -40,7 +41,7 @@ class MixtureLearner:
     mixtures: int
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        train = contracts.checked_dataset(train)
+        train = without_outliers(train)
         gaussian = learn_gaussian(train.signals)
         sample = _sample(*train.signals.shape)
         signals = train.signals[sample] - gaussian["mean"]
@@ -66,6 +67,7 @@ class MixtureLearner:
             "components": components,
             "shares": shares,
             "validates": validates,
+            "owners": owners_of(train)[sample],
             "bounds": piled_bounds(train.signals),
         }
 
@@ -74,6 +76,11 @@ class MixtureLearner:
         largest = self.components or min(2 * np.sqrt(count), MOST_COMPONENTS)
         sizes = min(largest, count / 3) / SIZE_RATIO ** np.arange(self.mixtures)
         return sorted({1, *(max(1, round(size)) for size in sizes)})
+
+
+def is_older(prior: Prior | None) -> bool:
+    """Whether a release stored it whose codecs held the signals. It decodes as it did then."""
+    return isinstance(prior, Mapping) and "signals" in prior and "owners" not in prior
 
 
 def checked_prior(prior: Prior | None, dimension: int) -> dict[str, np.ndarray]:
@@ -91,7 +98,9 @@ def checked_prior(prior: Prior | None, dimension: int) -> dict[str, np.ndarray]:
     if arrays["validates"].max() >= len(shares) or not (shares > 0).any(axis=(2, 3)).all():
         raise InputError("The prior lacks a fit that it refers to. Learn it again.")
     bounds = stored_array(prior, "bounds", 2, finite=False)
-    return arrays | {"signals": signals, "shares": shares, "bounds": bounds}
+    count = len(signals)
+    owners = np.arange(count) if is_older(prior) else stored_array(prior, "owners", count)
+    return arrays | {"signals": signals, "shares": shares, "bounds": bounds, "owners": owners}
 
 
 def _sample(count: int, dimension: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from csbench.core.types import Dataset
 from csbench.operators.shapes import mirrored, with_channels
 from csbench.priors.clusters import k_means
 from csbench.priors.mixture import Clusters
+from csbench.priors.privacy import without_outliers
 from csbench.priors.wiener import Wiener, likeliest
 
 # A patch's side in an image, and its length in a recording.
@@ -45,13 +46,15 @@ class PatchLearner:
     patch: int | None
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
-        signals = _stacks(contracts.checked_dataset(train))
+        train = contracts.checked_dataset(train)
+        signals = _stacks(train if train.sources else without_outliers(train))
         stacks = [each.reshape(-1, *each.shape[2:]) for each in signals]
         if is_complex(*stacks):
             raise InputError("The patch prior learns only from real signals, not complex ones.")
         patch, values = self._shape(stacks), sum(stack.size for stack in stacks)
         level, spread = _level_and_spread(stacks, values)
-        size = int(np.clip(values // LEAST_PATCHES, 1, self.components))
+        distinct = min(values, _distinct(stacks, patch))
+        size = int(np.clip(distinct // LEAST_PATCHES, 1, self.components))
         rng, ticker, model = np.random.default_rng(0), Ticker("Patch mixture"), None
         most = min(2 * values, MAX_DRAWN_VALUES // (patch[0] * patch[1]))
         with single_thread():
@@ -101,6 +104,12 @@ def _stacks(train: Dataset) -> list[np.ndarray]:
     if len({stack.shape[1] for stack in stacks}) > 1:
         raise InputError("The training signals must all have the same number of channels.")
     return stacks
+
+
+def _distinct(stacks: list[np.ndarray], patch: tuple[int, int]) -> int:
+    """How many patches `_sample` can draw. A signal that is no larger than one has only itself."""
+    places = sum(len(x) * np.maximum(np.subtract(x.shape[1:], patch) + 1, 1).prod() for x in stacks)
+    return int(places) * (8 if patch[0] == patch[1] else 1)
 
 
 def _level_and_spread(stacks: list[np.ndarray], values: int) -> tuple[float, float]:

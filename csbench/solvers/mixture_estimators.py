@@ -3,12 +3,14 @@
 import numpy as np
 
 from csbench.core.linalg import multiply_each, norms, truncated_svd
-from csbench.priors.ensemble import Ensemble
+from csbench.priors.ensemble import Ensemble, Member
 from csbench.priors.known_mixture import factor_of
 from csbench.priors.mixture import Measured
 from csbench.priors.mixture_choice import choose
+from csbench.priors.mixture_fit import fit_mixture, is_fit, stored_choice, stored_mixtures
+from csbench.priors.mixture_learner import checked_prior, is_older
 from csbench.priors.posterior import Posterior, Weighing
-from csbench.priors.stored import Prior
+from csbench.priors.stored import Prior, stored_array
 
 
 class _Frame:
@@ -53,13 +55,32 @@ class KnownEstimator:
         return self._frame.signals(offsets), self._frame.mse(expected)
 
 
+def fitted(prior: Prior | None, matrix: np.ndarray, sigma: float, clip: bool) -> Prior:
+    """A learned prior's fit to this matrix and σ. What is a fit already stays as it is."""
+    if prior is not None and is_fit(prior):
+        return prior
+    prior = checked_prior(prior, matrix.shape[1])
+    frame = _Frame(matrix, sigma, prior["mean"], float(prior["scale"]))
+    return fit_mixture(prior, frame.directions, frame.noise, clip)
+
+
 class LearnedEstimator:
-    def __init__(self, prior: Prior, matrix: np.ndarray, sigma: float, clip: bool) -> None:
-        self._frame = _Frame(matrix, sigma, prior["mean"], float(prior["scale"]))
-        ensemble = Ensemble(prior, self._frame.directions, self._frame.noise)
-        self._choice = choose(ensemble, clip)
-        self._posteriors = [ensemble.posterior(member, 0) for member in self._choice.members]
-        self._single = ensemble.posterior(self._choice.single, 0)
+    def __init__(self, prior: Prior | None, matrix: np.ndarray, sigma: float, clip: bool) -> None:
+        older, dimension = is_older(prior), matrix.shape[1]
+        prior = checked_prior(prior, dimension) if older else fitted(prior, matrix, sigma, clip)
+        mean, scale = stored_array(prior, "mean", dimension), stored_array(prior, "scale")
+        self._frame = frame = _Frame(matrix, sigma, mean, float(scale))
+        if older:
+            ensemble = Ensemble(prior, frame.directions, frame.noise)
+            self._choice = choice = choose(ensemble, clip)
+            mixtures = {m.index: ensemble.measured(0, m.index) for m in (Member(), *choice.members)}
+        else:
+            self._choice = choice = stored_choice(prior)
+            mixtures = stored_mixtures(prior, {m.index for m in choice.members}, frame.directions)
+        *self._posteriors, self._single = (
+            Posterior(member.mixture(mixtures[0], mixtures[member.index]), frame.noise)
+            for member in (*choice.members, choice.single)
+        )
 
     def recover(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The signals, and the mean squared error to expect of each."""
