@@ -26,6 +26,9 @@ flaws:  # of the instrument, which no decoder is told; each is a number or a lis
   blur: 0  # the standard deviation of a Gaussian blur, in pixels or samples
   shift: 0  # in pixels or samples, along each axis
 design_snr_db: null  # the SNR that designers assume, if not the real one
+target_mse: null  # a number or a list: the fewest rows for it are shown, and adaptive stops at it
+target_psnr_db: null  # the same for the PSNR
+target_prd: null  # and for the PRD
 test_signals: 50  # signals recovered in each trial, or all
 validation: 0.25  # the share of the training signals on which candidates are chosen
 choose_by: mse  # the score that chooses among candidates, unless score is set

@@ -55,11 +55,11 @@ class Choice:
     """The part of a row that is known only once other cells have ended.
 
     `decide` gets the values of each cell that it `awaits`, or the cause of its failure. It returns
-    values for the row, and further cells.
+    values for the row, and further cells or a further choice.
     """
 
     awaits: tuple[Cell, ...]
-    decide: Callable[[list[Config | str]], tuple[Config, tuple[Cell, ...]]]
+    decide: Callable[[list[Config | str]], tuple[Config, "tuple[Cell, ...] | Choice"]]
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,11 +17,12 @@ from csbench.core.complex import is_complex
 from csbench.core.layout import Shape, under
 from csbench.core.linalg import energy_of, normalised, with_energy
 from csbench.core.signals import Signals
-from csbench.core.types import Config
+from csbench.core.types import Config, Design
 from csbench.fitting import certificate
 from csbench.noise.measurement import Matrix
 from csbench.pipeline.designing import matrix_for, operator_for
 from csbench.pipeline.distortion import Gains, coherence_scores, rank
+from csbench.pipeline.schedule import Schedule
 from csbench.pipeline.scores import check_scale
 from csbench.pipeline.task import Task, Trial
 from csbench.plugins.parts import Part
@@ -135,6 +136,10 @@ class DesignCell(Cell):
         if self.noise is not None and "predicted_mse" in design.info:
             values["predicted_mse"] = float(design.info["predicted_mse"])
         arrays = {"matrix": design.matrix}
+        if self.designer.traits.policy:
+            own = {k: v for k, v in design.info.items() if k.startswith("policy.")}
+            arrays |= own | {name: np.array(design.info[name]) for name in ("rounds", "causal")}
+            arrays["matrix"] = (design := Design(design.info["bank"])).matrix
         if constraint is not None or design.pattern.dtype.kind == "i":
             arrays["pattern"], values["gain"] = design.pattern, design.gain
         if (most := contracts.largest_gain(constraint)) < np.inf:
@@ -144,6 +149,9 @@ class DesignCell(Cell):
     def matrix(self, task: Task, shape: Shape, own: Outcome) -> Matrix:
         """What measures a signal of this shape, given this cell's outcome."""
         return own.arrays["matrix"]
+
+    def schedule(self, own: Outcome) -> Schedule | None:
+        return None
 
     def _scaled(
         self, given: np.ndarray, secants: Secants, budget: float | None, most: float | None
@@ -174,6 +182,22 @@ class NestedCell(DesignCell):
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         return self.designed(data, inputs, share_energy=self.share_energy)
+
+
+@dataclass(frozen=True, eq=False)
+class BankCell(DesignCell):
+    """An adaptive design. Each row of its bank has an equal share of the energy."""
+
+    columns = ("matrix",)
+
+    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
+        made, budget = self.designed(data, inputs), _budget(self.energy, inputs) or self.rows
+        values = {"energy": float(budget), "rounds": int(made.arrays["rounds"])}
+        return Outcome(made.values | values, made.arrays)
+
+    def schedule(self, own: Outcome) -> Schedule | None:
+        settings = self.rows, int(own.arrays["rounds"]), bool(own.arrays["causal"])
+        return Schedule(self.designer.traits.policy, under("policy.", own.arrays), *settings)
 
 
 @dataclass(frozen=True, eq=False)

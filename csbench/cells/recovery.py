@@ -55,11 +55,13 @@ class RecoveryCell(Cell):
     prior: PriorCell | None
     peak: float | None
     forecasts: bool = False
+    # For an adaptive design, the error at which a block has been measured enough.
+    target: scores.Target | None = None
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         task = self.design.trial.task(data)
         tested = task.tested(self.test_signals)
-        peak = self.peak or data.layout.full_scale or task.range
+        peak = self._peak(data)
         fits: dict[Shape | None, Fitted] = {}
         batches, numbers = [], 0
         for number, (shape, places) in enumerate(tested.by_shape().items()):
@@ -72,8 +74,7 @@ class RecoveryCell(Cell):
             originals = np.asarray(tested.take(places).items)
             batches.append(Batch.of(task, fits[block], originals, number))
             # A complex row measures two numbers of a real signal.
-            width = matrix.shape[0] * (2 if is_complex(matrix) and not data.is_complex else 1)
-            numbers += width * len(batches[-1].readings.y)
+            numbers += batches[-1].counts.sum() * (1 + (is_complex(matrix) and not data.is_complex))
 
         order = np.argsort(np.concatenate(list(tested.by_shape().values())))
         found = [batch.scores(task, peak, self.scores) for batch in batches]
@@ -88,6 +89,10 @@ class RecoveryCell(Cell):
         values |= {"peak": peak, "zero_level": level.mean()}
         values["true_ratio"] = numbers / sum(np.isfinite(b.originals).sum() for b in batches)
         values["decode_seconds"] = sum(fitted.seconds for fitted in fits.values())
+        if self.design.designer.traits.policy:
+            counts = [own for batch in batches for own in batch.counts]
+            arrays["counts"] = np.concatenate([counts[at] for at in order])
+            values["rows_used"] = arrays["counts"].mean()
         if self.decoder.traits.fits:
             values["fit_seconds"] = sum(fitted.fit_seconds for fitted in fits.values())
         if task.trial.validation is not None:
@@ -125,9 +130,18 @@ class RecoveryCell(Cell):
     def _fitted(self, data: Signals, matrix: Matrix, layout: Layout, inputs: Inputs) -> Fitted:
         trial, design = self.design.trial, inputs["design"].values
         share = design["energy_used"] / design["energy"] if "energy_used" in design else 1.0
-        instrument = self.sensing.instrument(trial.task(data), matrix, layout, share)
+        if (schedule := self.design.schedule(inputs["design"])) and self.target:
+            score, value = self.target
+            value = self._peak(data) ** 2 / 10 ** (value / 10) if score == "psnr_db" else value
+            schedule = (
+                replace(schedule, prd=value) if score == "prd" else replace(schedule, mse=value)
+            )
+        instrument = self.sensing.instrument(trial.task(data), matrix, layout, share, schedule)
         task = as_seen_by(self.decoder, trial).task(data)
         return Fitted.to(instrument, self.decoder, task, prior_in(inputs))
+
+    def _peak(self, data: Signals) -> float:
+        return self.peak or data.layout.full_scale or self.design.trial.task(data).range
 
     def _ceiling(self, train: Signals, peak: float) -> float | None:
         """Whole images are clipped to their scale, if the training images keep within it."""
@@ -142,7 +156,8 @@ def _states(tested: Signals, fits: list[Fitted]) -> dict[str, np.ndarray]:
     """What a codec needs, if that is more than the row's own values."""
     has_converter = isinstance(fits[0].instrument.noise, Converted)
     has_levels = tested.channels > 1 or (tested.is_complex and fits[0].instrument.zero_level.any())
-    if not (tested.is_whole or has_levels or fits[0].is_fit or has_converter or fits[0].forecast):
+    has_more = fits[0].is_fit or fits[0].forecast or fits[0].instrument.schedule
+    if not (tested.is_whole or has_levels or has_converter or has_more):
         return {}
     return {
         STATE + shape_prefix(fitted.instrument.block) + name: array

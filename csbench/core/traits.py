@@ -19,6 +19,17 @@ class Constraint(Protocol):
     def holds(self, pattern: np.ndarray) -> bool: ...
 
 
+class Policy(Protocol):
+    """The bank's rows have length 1. `y` has a line for each block, and NaN where it is unknown."""
+
+    def learn(
+        self, bank: np.ndarray, signals: np.ndarray, sigma: float
+    ) -> Mapping[str, np.ndarray]: ...
+
+    def errors(self, model: Mapping[str, np.ndarray], y: np.ndarray, sigma: float) -> np.ndarray:
+        """The squared error to expect along each row. The largest are measured next."""
+
+
 @dataclass(frozen=True)
 class Traits:
     """Each is off unless it is declared.
@@ -30,6 +41,7 @@ class Traits:
     noise_level: a designer takes the noise's deviation as `sigma=`; a noise model can tell it.
     prefixes: a designer's matrix is nested, and good at these row counts.
     constraint: what a designer's pattern keeps to.
+    policy: a designer is adaptive, and this picks rows from its bank.
     recovers_padding: a decoder takes a block's padding for a part of the block.
     nonnegative: it counts on signals that are never below zero, so they keep their baseline.
     higher_is_better: of a score.
@@ -45,3 +57,4 @@ class Traits:
     recovers_padding: bool = False
     nonnegative: bool = False
     higher_is_better: bool = False
+    policy: Policy | None = None

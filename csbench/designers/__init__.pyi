@@ -1,4 +1,5 @@
 from .adagio import Adagio as Adagio
+from .adaptive import Adaptive as Adaptive
 from .amuse import Amuse as Amuse
 from .duarte_sapiro import DuarteSapiro as DuarteSapiro
 from .elad import Elad as Elad

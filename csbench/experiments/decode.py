@@ -82,7 +82,7 @@ class DecodeCell(Cell):
         values, arrays = scores.solves(recovery.status, errors)
         expected = product(instrument.matrix, instrument.blocks(signals))
         misfits = self.gain * (expected + instrument.offsets(instrument.matrix) - readings.y)
-        arrays["residual"] = norms(misfits.reshape(len(signals), -1))
+        arrays["residual"] = norms(np.nan_to_num(misfits).reshape(len(signals), -1))
 
         def outward(rows: np.ndarray) -> np.ndarray:
             return (
@@ -209,7 +209,16 @@ class Decode(Experiment):
             )
 
     def grid(self, data: Signals) -> list[Row]:
-        y, layout = _one_vector_a_row(*self.measurements, self.matrix.shape[0]), self.layout(data)
+        layout = self.layout(data)
+        if self.codec and (own := self.codec.fitted[0].instrument).schedule:
+            if self.decoders or data:
+                raise InputError(
+                    "An adaptive codec decodes by itself. Leave out decoders and data."
+                )
+            given, whole = self.measurements[0], self.shape and self.codec.fitted_for(self.shape)[1]
+            y = self.codec.every_row(given.ravel() if whole else given, whole or own.block)
+        else:
+            y = _one_vector_a_row(*self.measurements, self.matrix.shape[0])
         log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
         block = layout.shape if self.shape and self._is_dense() else None
         trial = Trial(self.seed, 0, 0, None, block=block, zero_level=self.zero_level)

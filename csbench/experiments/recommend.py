@@ -6,7 +6,9 @@ import contextlib
 import functools
 import itertools
 import warnings
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
+from typing import Self, cast
 
 from csbench.cells.cell import Cell, Choice, Row
 from csbench.cells.recovery import RecoveryCell
@@ -14,8 +16,10 @@ from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.experiments.common.codecs import codec_of
+from csbench.experiments.common.fewest_rows import FewestRowsCell
 from csbench.experiments.common.tuning import Candidate, Ending
 from csbench.experiments.recovery import Recovery
+from csbench.pipeline.codec import Codec
 from csbench.pipeline.codec_file import NotStorableError
 from csbench.report.kinds.recommend import RecommendReport
 from csbench.results.folders import Folder
@@ -29,6 +33,7 @@ class Recommend(Recovery):
 
     def __post_init__(self) -> None:
         axes = {"rows": self.ratios() or self.rows or (), "energy": self.energy}
+        axes |= {"the target": self.targets()}
         for key, values in (
             axes | {"snr_db, photons, bits and each flaw": self.conditions()}
         ).items():
@@ -37,20 +42,61 @@ class Recommend(Recovery):
                     f"A codec is for one value of {key}. Give one, or sweep them with --multirun."
                 )
 
+    @classmethod
+    def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
+        """A target takes the place of the rows, and its score chooses."""
+        found = super().from_config(config, name, given)
+        if not found.targets():
+            return found
+        if "rows" in given or found.ratio:
+            raise InputError("With a target, recommend finds the rows. Leave out rows and ratio.")
+        config["choose_by"] = found.targets()[0].score
+        return replace(found, choose_by=config["choose_by"], rows=[1])
+
+    def check(self, data: Signals) -> None:
+        if self.targets() and data.is_whole and not self._block(data):
+            raise InputError("The search for the fewest rows needs blocks. Set block.")
+        super().check(data)
+
     def validates(self) -> bool:
         return True
 
     def grid(self, data: Signals) -> list[Row]:
         table = []
-        for _, trial in itertools.groupby(self.pairs(data), lambda pair: pair[0]["trial"]):
-            pairs = list(trial)
-            rehearsals = tuple(each.rehearsal for _, candidates in pairs for each in candidates)
-            start = 0
-            for labels, candidates in pairs:
-                decide = functools.partial(self._decide, candidates, start)
-                table.append(Row(labels, (), Choice(rehearsals, decide)))
-                start += len(candidates)
+        for number, trial in itertools.groupby(self.pairs(data), lambda pair: pair[0]["trial"]):
+            if not self.targets():
+                table += self._rows(list(trial))
+                continue
+            search = FewestRowsCell(self, number, self.targets()[0], self.layout(data).length)
+            at = functools.cache(functools.partial(self._rows_at, data, number))
+            for place, (labels, _) in enumerate(trial):
+                unknown = {key: None for key in ("rows", "ratio", "energy") if key in labels}
+                decide = functools.partial(_after_search, search, at, place)
+                table.append(Row(labels | unknown, (), Choice((search,), decide)))
         return self.with_originals(data, table)
+
+    def at(self, rows: int) -> Recommend:
+        """With a fixed count, at which an adaptive design does not stop early."""
+        return replace(self, rows=[rows], target_mse=None, target_psnr_db=None, target_prd=None)
+
+    def rehearsals(self, data: Signals, trial: int, rows: int) -> tuple[Cell, ...]:
+        return cast(Choice, self._rows_at(data, trial, rows)[0].choice).awaits
+
+    def with_error_bars(self, codec: Codec, data: Signals, number: int, row: Config) -> Codec:
+        own = self.at(int(row["rows"])) if self.targets() else self
+        return Recovery.with_error_bars(own, codec, data, number, row)
+
+    def _rows_at(self, data: Signals, trial: int, rows: int) -> list[Row]:
+        return self._rows([pair for pair in self.at(rows).pairs(data) if pair[0]["trial"] == trial])
+
+    def _rows(self, pairs: list[tuple[Config, list[Candidate]]]) -> list[Row]:
+        """Of one trial."""
+        rehearsals = tuple(each.rehearsal for _, candidates in pairs for each in candidates)
+        starts = itertools.accumulate((len(candidates) for _, candidates in pairs), initial=0)
+        return [
+            Row(labels, (), Choice(rehearsals, functools.partial(self._decide, candidates, start)))
+            for (labels, candidates), start in zip(pairs, starts, strict=False)
+        ]
 
     def _decide(
         self, candidates: list[Candidate], start: int, endings: list[Ending]
@@ -73,3 +119,13 @@ class Recommend(Recovery):
         if all(row["status"] != "pending" for row in rows) and (folder.path / CODEC).is_file():
             message = f"This run made no codec. {folder / CODEC} is still that of an earlier one."
             warnings.warn(message, stacklevel=1)
+
+
+def _after_search(
+    search: Cell, at: Callable[[int], list[Row]], place: int, endings: list[Ending]
+) -> tuple[Config, tuple[Cell, ...] | Choice]:
+    """The row goes on as that of a run with the count that was found."""
+    if isinstance(found := endings[0], str):
+        return {}, (search,)
+    row = at(found["rows"])[place]
+    return row.labels, cast(Choice, row.choice)

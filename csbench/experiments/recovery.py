@@ -14,7 +14,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 
 from csbench.cells.cell import Cell, Row
-from csbench.cells.design import DesignCell, OperatorCell, rows_for
+from csbench.cells.design import BankCell, DesignCell, OperatorCell, rows_for
 from csbench.cells.prior import prior_for
 from csbench.cells.recovery import OriginalsCell, RecoveryCell
 from csbench.core import validate
@@ -31,7 +31,7 @@ from csbench.experiments.common.experiment import unable
 from csbench.experiments.common.tuning import Candidate, variants_of
 from csbench.pipeline.codec import Codec
 from csbench.pipeline.flaws import Flaws
-from csbench.pipeline.scores import HIGHER_IS_BETTER
+from csbench.pipeline.scores import HIGHER_IS_BETTER, TARGETS, Target
 from csbench.pipeline.task import Trial, block_of
 from csbench.plugins.parts import Part
 from csbench.report.kinds.recovery import RecoveryReport
@@ -46,7 +46,8 @@ _TAKEN = re.compile(
     r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
     r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
     r"recovered|margin|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
-    r"(true_)?ratio|prd|peak|blank|zero_level|clipped(_share)?|group"
+    r"(true_)?ratio|prd|peak|blank|zero_level|clipped(_share)?|group|rounds|counts|rows_used|"
+    r"target_.*"
 )
 
 
@@ -59,6 +60,9 @@ def _plug_in_scores(key: str, nodes: object) -> object:
                 "Choose another of letters, digits and _ that csbench does not use."
             )
     return scores
+
+
+_Goals = Annotated[list[float] | None, keys.optional(keys.axis(keys.number(above=0)))]
 
 
 def _exact(key: str, rule: object) -> object:
@@ -87,6 +91,9 @@ class Recovery(TunableExperiment):
     bits: Bits = (math.inf,)
     flaws: Flawed = (Flaws(),)
     design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
+    target_mse: _Goals = None
+    target_psnr_db: _Goals = None
+    target_prd: _Goals = None
     test_signals: keys.CountOrAll
     scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
 
@@ -107,6 +114,12 @@ class Recovery(TunableExperiment):
 
     def conditions(self) -> list[Condition]:
         return conditions(self.noise, self.snr_db, self.bits, self.flaws, self.design_snr_db)
+
+    def targets(self) -> list[Target]:
+        found = [Target(s, value) for key, s in TARGETS.items() for value in vars(self)[key] or ()]
+        if len({target.score for target in found}) > 1:
+            raise InputError(f"Set only one of {', '.join(TARGETS)}.")
+        return found
 
     def facts(self) -> Config:
         higher = {name: part.traits.higher_is_better for name, part in self.scores.items()}
@@ -139,6 +152,12 @@ class Recovery(TunableExperiment):
         else:
             check_size(max(self._sizes(data)), self.layout(data).length)
         self.check_signals(data, self.trial_on(data, 0))
+        is_per_row = self.noise[0].traits.noise_level or self.noise[0].traits.nonnegative
+        if not is_per_row and (names := unable(self.designers, lambda traits: not traits.policy)):
+            raise InputError(
+                f"{names}: this noise depends on the whole matrix, and an adaptive design has none "
+                "until it has measured. Use noise=common or noise=poisson."
+            )
         if data.layout.mask is not None and any(each.has_filter for each in self.flaws):
             raise InputError(
                 "A grid with holes cannot be blurred or shifted. Leave those flaws out."
@@ -175,18 +194,20 @@ class Recovery(TunableExperiment):
         """Each row's labels, and every combination of its designer's and decoder's candidates."""
         sizes, conditions, first = self._sizes(data), self.conditions(), self.trial_on(data, 0)
         is_at_once = data.is_whole and not self.block
-        sized = replace(self, rows=list(sizes))
-        for labels, design in sized.designs("common", self.decoders, conditions, like=first):
+        sized, targets = replace(self, rows=list(sizes)), self.targets() or [None]
+        for labels, design in sized.designs(
+            "common", self.decoders, conditions, targets, like=first
+        ):
             budget, ratio = labels["budget"], sizes[design.rows]
             if data.is_whole or self.ratios():
                 labels = {"designer": None, "ratio": ratio} | labels
             if is_at_once and self.ratios() and not first.block:  # Each size has its own count.
                 labels |= {"rows": None, "energy": None if budget == "rows" else labels["energy"]}
             designs = list(self.variants(design))
-            for label, condition in itertools.product(self.decoders, conditions):
-                cells = functools.partial(
-                    sized.cells, is_at_once, budget, ratio if self.ratios() else None, condition
-                )
+            for label, condition, target in itertools.product(self.decoders, conditions, targets):
+                how = is_at_once, budget, ratio if self.ratios() else None, condition, target
+                cells = functools.partial(sized.cells, *how)
+                aim = {f"target_{target.score}": target.value} if target else {}
                 candidates = [
                     Candidate(
                         (variant, decoder),
@@ -196,13 +217,16 @@ class Recovery(TunableExperiment):
                     for variant, rehearsal, own in designs
                     for decoder in variants_of(self.decoders[label])
                 ]
-                yield labels | {"decoder": label} | condition.labels, candidates
+                yield labels | {"decoder": label} | condition.labels | aim, candidates
 
     def with_error_bars(self, codec: Codec, data: Signals, number: int, row: Config) -> Codec:
         """The codec of the table's row with this number."""
         _, candidates = next(itertools.islice(self.pairs(data), number, None))
         cell = next(c for c in candidates if not c.text or c.text == row.get("tuned")).cells[-1]
         assert isinstance(cell, RecoveryCell)
+        codec = Codec.of(
+            [own.with_policy(cell.design.designer.traits.policy) for own in codec.fitted]
+        )
         return Codec.of(
             [
                 replace(own, forecast=own.forecast or cell.forecast(data, own))
@@ -216,16 +240,21 @@ class Recovery(TunableExperiment):
         budget: str,
         ratio: float | None,
         condition: Condition,
+        target: Target | None,
         design: DesignCell,
         decoder: Part,
     ) -> tuple[Cell, ...]:
         if is_at_once and design.designer.traits.operators:
             own: Config = {"energy": None if budget == "rows" else design.energy, "prior": None}
             design = OperatorCell(**vars(design) | own, ratio=ratio)
+        elif design.designer.traits.policy:
+            design = BankCell(**vars(condition.told_to(design)))
         else:
             design = self.nested(condition.told_to(design), budget)
         prior, scored = prior_for(decoder, design.trial), (self.test_signals, self.scores)
         recovery = RecoveryCell(design, decoder, condition.sensing, *scored, prior, self.peak)
+        if isinstance(design, BankCell):
+            recovery = replace(recovery, target=target)
         return *filter(None, [prior]), design, recovery
 
     def _block(self, data: Signals) -> Shape | None:

@@ -24,6 +24,7 @@ TOLERANCE = 1e-6
 
 def write_linear(fitted: Fitted, path: Path) -> str:
     instrument, matrix = fitted.instrument, fitted.instrument.matrix
+    instrument.require_fixed("A linear decoder")
     weights, offset = _affine_form(replace(fitted, ceiling=None))
     arrays = {"W": weights, "b": offset, "shape": np.array(instrument.block)}
     arrays["Phi"] = matrix if isinstance(matrix, np.ndarray) else matrix.dense()

@@ -12,6 +12,7 @@ from csbench.operators import transforms
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
 from csbench.operators.channels import PerChannel
+from csbench.operators.chosen import Chosen, ChosenSpectrum
 from csbench.operators.real import RealForm
 from csbench.operators.shapes import as_grid, with_channels
 from csbench.operators.subsampled import Subsampled
@@ -132,7 +133,7 @@ class _Channelwise:
 
 # Φ = U · diag(gains) · Vᴴ with positive gains. `analyse` applies Vᴴ and `synthesise` V, and
 # `split(y)` gives Uᴴy and the part of y outside Φ's range.
-Spectrum = _Orthogonal | _Blockwise | _Channelwise
+Spectrum = _Orthogonal | _Blockwise | _Channelwise | ChosenSpectrum
 
 
 def spectrum_of(operator: Operator, is_complex: bool) -> Spectrum | None:
@@ -151,6 +152,8 @@ def spectrum_of(operator: Operator, is_complex: bool) -> Spectrum | None:
     elif type(operator) is Subsampled and operator.gain:
         if transforms.is_orthonormal(operator.transform, as_grid(operator.signal_shape)):
             return _Orthogonal(operator)
+    elif type(operator) is Chosen:
+        return ChosenSpectrum(operator)
     elif type(operator) is BlockDiagonal:
         if not scipy.sparse.issparse(matrix := operator.matrix):
             return _Blockwise(matrix, operator.tiling)

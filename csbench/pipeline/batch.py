@@ -51,6 +51,11 @@ class Batch:
         signals = self.recovery.signals.reshape(self.originals.shape)
         return np.where(np.isnan(self.originals), np.nan, signals)
 
+    @property
+    def counts(self) -> np.ndarray:
+        """How many rows measured each block of each signal."""
+        return np.count_nonzero(~np.isnan(self.readings.y), axis=1).reshape(len(self.originals), -1)
+
     def scores(self, task: Task, peak: float, own: Mapping[str, Part]) -> Scores:
         """Each signal's, with its status and what the decoder expected."""
         originals, recovery, layout = self.originals, self.recovery, self.instrument.layout
@@ -76,12 +81,15 @@ def noise_values(batches: Sequence[Batch]) -> Config:
     for batch in batches:
         instrument, (matrix, y, _) = batch.instrument, batch.readings
         exact = product(matrix, instrument.blocks(batch.measured))
-        misses = Measurement(matrix, y - instrument.offsets(matrix) - exact, 0).without_zero_rows()
+        is_read = ~np.isnan(y)
+        exact, y = exact * is_read, np.nan_to_num(y - instrument.offsets(matrix))
+        misses = Measurement(matrix, y - exact, 0).without_zero_rows()
         clean = math.hypot(clean, norms(exact.reshape(1, -1))[0])
         noise = math.hypot(noise, norms(misses.y.reshape(1, -1))[0])
         if isinstance(instrument.noise, Converted):
             blocks = instrument.blocks(instrument.flaws.seen(batch.measured))
-            clipped.append(instrument.noise.clipped(instrument.matrix, blocks, batch.seed).ravel())
+            each = instrument.noise.clipped(instrument.matrix, blocks, batch.seed)
+            clipped.append(each[is_read] if instrument.schedule else each.ravel())
     if clipped:
         is_clipped = np.concatenate(clipped)
         values = {"clipped": is_clipped.sum(), "clipped_share": is_clipped.mean()}

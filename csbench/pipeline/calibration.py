@@ -71,6 +71,7 @@ class _Fit:
 def calibrated(fitted: Fitted, signals: np.ndarray, y: np.ndarray) -> Fitted:
     """`signals` is (count, channels, height, width), each one block, and y has a row for each."""
     instrument, wanted = fitted.instrument, (len(signals), fitted.instrument.matrix.shape[0])
+    instrument.require_fixed("A calibration")
     if y.shape[-1] != wanted[1] or y.size != math.prod(wanted):
         raise InputError(
             "The known signals give {:,} × {:,} measurements, a row for each signal or block, but "

@@ -26,6 +26,7 @@ from csbench.noise.measurement import Matrix, Measurement, Noise
 from csbench.pipeline import calibration, codec_file, encoder, error_bars, segments
 from csbench.pipeline.fitted import Arrays, Fitted
 from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.schedule import Ask
 from csbench.pipeline.task import Task, Trial
 from csbench.plugins import adapter
 from csbench.plugins.adapter import Plugin
@@ -120,9 +121,28 @@ class Codec:
     def measure(self, signals: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """Φx for each signal or block, one a row, after any converter.
 
-        With `noise_seed`, Gaussian noise of the codec's size is added.
+        With `noise_seed`, Gaussian noise of the codec's size is added. An adaptive codec gives its
+        readings in order, and fills up the shorter lines with NaN.
         """
         return _read(self.fitted[0], self._blocks(signals), noise_seed)
+
+    def acquire(self, read: Ask, shape: Sequence[int] | None = None) -> np.ndarray:
+        """Measure one signal on a device, and return what `measure_whole` or `measure` would.
+
+        Each round calls `read(blocks, rows)`, with two equally long arrays of numbers from 0. It
+        shows each of those rows of `matrix` to its block, and returns the readings.
+        """
+        fitted = self.fitted[0]
+        fitted, own = (fitted, fitted.instrument.block) if shape is None else self.fitted_for(shape)
+
+        def ask(blocks: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            answers = np.ravel(validate.array("The readings", read(blocks.copy(), rows.copy())))
+            return validate.any_rows("The readings", answers, len(rows))[0].copy()
+
+        if fitted.instrument.schedule:
+            return fitted.instrument.session(own, ask).readings
+        sides = fitted.instrument.tiling(own).count, fitted.instrument.matrix.shape[0]
+        return ask(*np.indices(sides).reshape(2, -1)).reshape(sides)
 
     def recover(
         self, y: ArrayLike, sigma: float | None = None, shape: Sequence[int] | None = None
@@ -133,7 +153,7 @@ class Codec:
         """
         if shape is None:
             fitted, own = self.fitted[0], self.fitted[0].instrument.block
-            readings = _readings(fitted, validate.any_rows("y", y, self.matrix.shape[0]), sigma)
+            readings = _readings(fitted, self.every_row(y, own), sigma)
         else:
             fitted, own, readings = self._whole_readings(y, shape, sigma)
         found = fitted.recover(readings, own)
@@ -147,8 +167,12 @@ class Codec:
         return dataclasses.replace(found, signals=cast(np.ndarray, signals), margin=margin)
 
     def measure_whole(self, signal: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
-        """All that the instrument reads of one image or recording: a row for each block."""
-        return _read(*self._whole(signal), noise_seed)
+        """All that the instrument reads of one image or recording: a row for each block.
+
+        An adaptive codec gives one list of readings, in the order in which it asked for them.
+        """
+        y = _read(*self._whole(signal), noise_seed)
+        return y[~np.isnan(y)] if self.fitted[0].instrument.schedule else y
 
     def encode(self, signal: ArrayLike) -> np.ndarray:
         """What the exported C encoder sends for a signal of integers: a row for each block.
@@ -174,6 +198,7 @@ class Codec:
         """A recording, a stretch at a time, from chunks that hold a row of y for each block."""
         fitted, rows = self.fitted[0], self.matrix.shape[0]
         channels, _, width = fitted.instrument.block
+        fitted.instrument.require_fixed("A stream")
         if self._layout.is_image or self._layout.mask is not None or len(self.fitted) > 1:
             raise InputError("A stream is a recording in blocks. Call recover for each image.")
         checked = (validate.any_rows("A chunk", chunk, rows) for chunk in chunks)
@@ -203,6 +228,17 @@ class Codec:
         given = np.vstack([np.atleast_2d(validate.array("y", part)) for part in parts])
         return Codec.of([calibration.calibrated(fitted, blocks, given)])
 
+    def every_row(self, y: ArrayLike, shape: Shape) -> np.ndarray:
+        """With a column for each row of the matrix, and NaN for those that a policy passed over."""
+        if not (instrument := self.fitted[0].instrument).schedule:
+            return validate.any_rows("y", y, self.matrix.shape[0])
+        lines = np.array(validate.array("y", y), ndmin=2)
+        lengths = lines.shape[1] - np.argmin(np.isnan(lines[:, ::-1]), axis=1)
+        each = (
+            validate.real_matrix("y", [own[:n]])[0] for own, n in zip(lines, lengths, strict=True)
+        )
+        return np.vstack([instrument.replayed(readings, shape) for readings in each])
+
     def fitted_for(self, shape: Sequence[int]) -> tuple[Fitted, Shape]:
         """What measures a whole signal of this shape, and its shape as csbench holds it."""
         sides = [
@@ -228,9 +264,12 @@ class Codec:
         write_atomically(Path(path), bytes(self))
 
     @classmethod
-    def load(cls, path: str | PathLike[str], decoder: Plugin = None) -> Codec:
-        """Read a codec. It holds no code: if its decoder is your own, pass that as `decoder`."""
-        return cls.of(codec_file.read(path, [] if decoder is None else [Part.of(decoder)]))
+    def load(
+        cls, path: str | PathLike[str], decoder: Plugin = None, policy: Plugin = None
+    ) -> Codec:
+        """Read a codec. It holds no code: if its decoder or policy is your own, pass that."""
+        fitted = codec_file.read(path, [] if decoder is None else [Part.of(decoder)])
+        return cls.of([each.with_policy(policy) for each in fitted])
 
     def __bytes__(self) -> bytes:
         return codec_file.content(self.fitted)
@@ -251,6 +290,8 @@ class Codec:
         self, y: ArrayLike, shape: Sequence[int], sigma: float | None
     ) -> tuple[Fitted, Shape, Measurement]:
         fitted, own = self.fitted_for(shape)
+        if fitted.instrument.schedule:
+            return fitted, own, _readings(fitted, self.every_row(np.ravel(y), own), sigma)
         wanted = fitted.instrument.tiling(own).count, fitted.instrument.matrix.shape[0]
         if (given := validate.array("y", y)).size != wanted[0] * wanted[1] or (
             given.ndim == 2 and min(given.shape) > 1 and given.shape != wanted
@@ -307,6 +348,12 @@ def _read(fitted: Fitted, signals: np.ndarray, noise_seed: int | None) -> np.nda
     instrument = fitted.instrument
     if instrument.real_signals and np.imag(signals).any():
         raise InputError("This codec recovers real signals, and these are complex.")
+    if instrument.schedule:
+        whole_bank = dataclasses.replace(instrument, schedule=None)
+        every = _read(dataclasses.replace(fitted, instrument=whole_bank), signals, noise_seed)
+        lines = [each.readings for each in instrument.sessions(every, signals.shape[1:])]
+        longest = max(map(len, lines))
+        return np.array([np.append(own, np.full(longest - len(own), np.nan)) for own in lines])
     if noise_seed is None:
         noise = instrument.noise
         quiet = (

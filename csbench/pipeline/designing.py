@@ -125,6 +125,10 @@ def operator_for(task: Task, designer: Part, shape: Shape, rows: int, way: str) 
 
 def _way(way: str, designer: Part, channels: int) -> str:
     """Fixed patterns are made for one channel's grid, so by default all channels get them alike."""
+    if designer.traits.policy and channels > 1 and way in ("apart", "alike"):
+        raise InputError(
+            "An adaptive design measures channels together. Leave measure_channels out."
+        )
     if channels == 1 or way != "auto":
         return "together" if channels == 1 else way
     return "alike" if designer.traits.operators else "together"

@@ -112,6 +112,7 @@ class Encoder:
 
 def encoder_of(instrument: Instrument) -> Encoder:
     matrix, noise = instrument.matrix, instrument.noise
+    instrument.require_fixed("An encoder")
     if np.ndim(instrument.bias):
         raise InputError(
             "A calibration does not change what a device holds. Use the codec as it was designed "

@@ -38,7 +38,8 @@ Refit = Callable[[Signals], Fitted]
 
 def may_overfit(fitted: Fitted, task: Task) -> bool:
     """Whether a matrix that was learned from these signals does much better on them."""
-    return _values(task.train) < PLENTY_A_ROW * math.prod(fitted.instrument.matrix.shape)
+    (rows, length), schedule = fitted.instrument.matrix.shape, fitted.instrument.schedule
+    return _values(task.train) < PLENTY_A_ROW * (schedule.rows if schedule else rows) * length
 
 
 def rehearsed(fitted: Fitted, task: Task, redesign: Refit | None = None) -> Forecast | None:
@@ -108,11 +109,13 @@ def _values(signals: Signals) -> int:
 
 
 def _crop_shape(fitted: Fitted, train: Signals) -> Shape:
-    (channels, height, width), traits = fitted.instrument.block, fitted.decoder.traits
-    if not train.is_whole or not traits.operators or traits.recovers_padding:
+    channels, height, width = fitted.instrument.block
+    if not train.is_whole or not (fitted.works_across_blocks or fitted.instrument.schedule):
         return channels, height, width
     sides = np.min([item.shape[1:] for item in train.items], axis=0) // (height, width)
-    times = (CROP_VALUES / (height * width)) ** (0.5 if train.layout.is_image else 1)
+    # A schedule needs many blocks to share its rows among.
+    values = VALUES_FOR_OPERATORS / FEWEST if fitted.instrument.schedule else CROP_VALUES
+    times = (values / (height * width)) ** (0.5 if train.layout.is_image else 1)
     down, across = np.minimum(round(times), sides).clip(1).tolist()
     return channels, down * height, across * width
 
@@ -136,7 +139,8 @@ def _relearned(fitted: Fitted, task: Task, kept: Signals, held: Signals) -> Fitt
     instrument, decoder = fitted.instrument, fitted.decoder
     if decoder.traits.operators and _values(task.train) >= PLENTY_OF_VALUES:
         return fitted
-    if isinstance(matrix := instrument.matrix, np.ndarray) and not task.train.is_whole:
+    may_be_learned = not (task.train.is_whole or instrument.schedule)
+    if isinstance(matrix := instrument.matrix, np.ndarray) and may_be_learned:
         pool = instrument.blocks(np.vstack([kept.items, held.items]))
         matrix = _unlearned(matrix, pool, np.arange(len(pool)) >= len(kept))
         instrument = replace(instrument, matrix=matrix)

@@ -12,12 +12,15 @@ from csbench import operators
 from csbench.core import contracts
 from csbench.core.layout import Layout, Shape, under
 from csbench.core.seeds import seed_global_generators
+from csbench.core.traits import Policy
 from csbench.core.types import Config, Recovery
 from csbench.noise.converter import Converted, Levels
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
+from csbench.operators.chosen import Chosen
 from csbench.pipeline import segments
 from csbench.pipeline.forecast import Forecast
 from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.schedule import Schedule
 from csbench.pipeline.task import Task
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part
@@ -56,8 +59,11 @@ class Fitted:
             prior = learned(decoder.learner, task)
         fitted = cls(decoder, instrument, prior, task.dataset.signals if task else None)
         if decoder.traits.fits:
-            empty = np.zeros((0, instrument.matrix.shape[0]), instrument.matrix.dtype)
-            nominal = Measurement(instrument.matrix, empty, instrument.noise.sigma)
+            usual = instrument.matrix
+            if instrument.schedule:  # The rows of a bank that most blocks keep within.
+                usual = np.asarray(usual)[: 2 * instrument.schedule.rows]
+            empty = np.zeros((0, usual.shape[0]), usual.dtype)
+            nominal = Measurement(usual, empty, instrument.noise.sigma)
             matrix, _, sigma = instrument.for_a_decoder(nominal)
             fit, matrix = decoder.build(instrument.layout.image_shape).fit, _usable(decoder, matrix)
             seed_global_generators(task.trial.seed_for("fit") if task else 0)
@@ -70,6 +76,13 @@ class Fitted:
     @property
     def works_across_blocks(self) -> bool:
         return self.decoder.traits.operators and not self.decoder.traits.recovers_padding
+
+    def with_policy(self, policy: Policy | None) -> Fitted:
+        """A policy of the user's own is stored as its arrays alone."""
+        if not (schedule := self.instrument.schedule) or schedule.policy:
+            return self
+        instrument = replace(self.instrument, schedule=replace(schedule, policy=policy))
+        return replace(self, instrument=instrument)
 
     def timed(self, readings: Measurement, shape: Shape, seed: int) -> Recovery:
         """As `recover`. A first call imports and compiles, which no one designer should pay for.
@@ -98,9 +111,9 @@ class Fitted:
             lifts = product(readings.matrix, instrument.blocks(np.full((1, *shape), 2 * level)))
             y, level = y + np.resize(lifts, y.shape), 0 * level
         readings = instrument.for_a_decoder(readings._replace(y=y))
-        if shape == instrument.block:
+        if shape == instrument.block and not instrument.schedule:
             recovery = self._decoded(readings, instrument.layout)
-        elif self.works_across_blocks:
+        elif self.works_across_blocks and shape != instrument.block:
             recovery = self._across_blocks(readings, shape)
         else:
             recovery = self._block_by_block(readings, shape)
@@ -117,6 +130,8 @@ class Fitted:
             own["analogue_sigma"] = noise.analogue.sigma
         if np.ndim(instrument.bias):
             own["bias"] = instrument.bias
+        if instrument.schedule:
+            own |= {f"schedule.{k}": value for k, value in instrument.schedule.arrays().items()}
         if self.forecast:
             own |= {f"forecast.{name}": value for name, value in vars(self.forecast).items()}
         if self.is_fit:
@@ -140,7 +155,8 @@ class Fitted:
             noise = Converted(noise.sigma, Noise(float(state["analogue_sigma"])), steps)
         layout = layout.of_block(tuple(state["block"].tolist()))
         instrument = Instrument(matrix, noise, layout, state["zero_level"], real_signals)
-        instrument = replace(instrument, bias=state.get("bias", 0.0))
+        schedule = Schedule.from_arrays(own) if (own := under("schedule.", state)) else None
+        instrument = replace(instrument, bias=state.get("bias", 0.0), schedule=schedule)
         fit, ceiling = under("fit.", state), float(state["ceiling"]) or None
         forecast = Forecast.from_arrays(own) if (own := under("forecast.", state)) else None
         return cls(decoder, instrument, fit or prior, None, bool(fit), ceiling, forecast)
@@ -180,24 +196,37 @@ class Fitted:
         return contracts.checked_recovery(answer, len(readings.y), matrix.shape[1])
 
     def _across_blocks(self, readings: Measurement, shape: Shape) -> Recovery:
-        layout = self.instrument.layout
+        layout, tiling = self.instrument.layout, self.instrument.tiling(shape)
+        if self.instrument.schedule:  # Each signal has an operator of its own.
+            found = []
+            for y in readings.y.reshape(-1, tiling.count, readings.y.shape[1]):
+                chosen = Chosen(np.asarray(readings.matrix), tiling, ~np.isnan(y))
+                own = Measurement(chosen, y[~np.isnan(y)][None], readings.sigma)
+                found.append(self._decoded(own, layout.of_block(shape)))
+            return Recovery(
+                np.vstack([r.signals for r in found]), sum((r.status for r in found), ())
+            )
         operator = operators.BlockDiagonal(readings.matrix, shape, self.instrument.block)
         y = readings.y.reshape(-1, operator.shape[0])
         return self._decoded(Measurement(operator, y, readings.sigma), layout.of_block(shape))
 
     def _block_by_block(self, readings: Measurement, shape: Shape) -> Recovery:
-        """A block at an edge is an ordinary block whose padded part the matrix did not see."""
+        """A block at an edge is an ordinary block whose padded part the matrix did not see.
+
+        Blocks that were padded alike and measured by the same rows are decoded in one call.
+        """
         tiling, traits, matrix = self.instrument.tiling(shape), self.decoder.traits, readings.matrix
         inside = tiling.inside() | traits.recovers_padding | self.is_fit
-        _, firsts, kinds = np.unique(
-            np.packbits(inside, axis=1), axis=0, return_index=True, return_inverse=True
-        )
-        kinds = np.resize(kinds, len(readings.y))
+        places, is_read = np.resize(np.arange(tiling.count), len(readings.y)), ~np.isnan(readings.y)
+        marks = np.hstack([np.packbits(inside, axis=1)[places], np.packbits(is_read, axis=1)])
+        _, kinds, counts = np.unique(marks, axis=0, return_inverse=True, return_counts=True)
         blocks = np.empty((len(kinds), tiling.size), np.result_type(matrix, readings.y, float))
         statuses, expected = np.empty(len(kinds), object), np.full(len(kinds), np.nan)
-        for kind, first in enumerate(firsts):
-            own, seen = kinds == kind, matrix * inside[first]
-            problem = Measurement(seen if seen.any() else matrix, readings.y[own], readings.sigma)
+        for own in np.split(np.argsort(kinds, kind="stable"), counts.cumsum()[:-1]):
+            rows = is_read[own[0]]
+            used = matrix if rows.all() else np.asarray(matrix)[rows]
+            seen, y = used * inside[places[own[0]]], readings.y[own][:, rows]
+            problem = Measurement(seen if seen.any() else used, y, readings.sigma)
             part = self._decoded(problem, self.instrument.layout)
             blocks[own], statuses[own] = part.signals, part.status
             expected[own] = np.nan if part.expected_mse is None else part.expected_mse

@@ -3,15 +3,23 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from csbench import operators
 from csbench.core.complex import check_real_signals, interleaved, is_complex, on_real_signals
+from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
 from csbench.pipeline.flaws import Flaws
+from csbench.pipeline.schedule import Ask, Schedule, Session
+
+_NOT_A_SESSION = (
+    "There are {:,} readings, but this adaptive codec would have asked for {}. Give all of one "
+    "signal's, in their order and unrounded, and check its shape."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +29,8 @@ class Instrument:
     A flat signal is one block, and so is a whole one that is measured at once. Others are padded to
     whole blocks with their `zero_level`, which has an entry for each channel. `noise` meets the
     signals less that level. `bias` is what a calibration found on top of each row's reading, and
-    `flaws` are those of a simulation, which no decoder is told.
+    `flaws` are those of a simulation, which no decoder is told. With a `schedule`, the matrix is a
+    bank of which each block gets only some rows, and y is NaN for the others.
     """
 
     matrix: Matrix
@@ -31,6 +40,7 @@ class Instrument:
     real_signals: bool
     bias: np.ndarray | float = 0.0
     flaws: Flaws = Flaws()  # noqa: RUF009
+    schedule: Schedule | None = None
 
     @property
     def block(self) -> Shape:
@@ -51,7 +61,43 @@ class Instrument:
     def measure(self, signals: np.ndarray, seed: int) -> Measurement:
         """y has a row for each block of each signal in turn."""
         matrix, y, sigma = self.noise.read(self.matrix, self.blocks(self.flaws.seen(signals)), seed)
-        return Measurement(matrix, y + self.offsets(matrix), sigma)
+        y = y + self.offsets(matrix)
+        if self.schedule:
+            y = np.vstack([each.y for each in self.sessions(y, signals.shape[1:])])
+        return Measurement(matrix, y, sigma)
+
+    def session(self, shape: Shape, ask: Ask) -> Session:
+        assert self.schedule
+        bank, sizes = np.asarray(self.matrix), self.tiling(shape).inside().sum(axis=1)
+        return Session(self.schedule, bank, self.offsets(bank), self.noise.sigma, sizes, ask)
+
+    def sessions(self, every: np.ndarray, shape: Shape) -> Iterator[Session]:
+        """One for each signal, given what every row would read of every block."""
+        for own in every.reshape(-1, self.tiling(shape).count, every.shape[1]):
+            yield self.session(shape, lambda blocks, rows, own=own: own[blocks, rows])  # type: ignore[misc]
+
+    def replayed(self, readings: np.ndarray, shape: Shape) -> np.ndarray:
+        """y, from one signal's readings in their order: the policy makes the same choices again."""
+        used = 0
+
+        def ask(blocks: np.ndarray, rows: np.ndarray) -> np.ndarray:
+            nonlocal used
+            used += len(rows)
+            if used > len(readings):
+                raise InputError(_NOT_A_SESSION.format(len(readings), "more"))
+            return readings[used - len(rows) : used]
+
+        y = self.session(shape, ask).y
+        if used < len(readings):
+            raise InputError(_NOT_A_SESSION.format(len(readings), f"only {used:,}"))
+        return y
+
+    def require_fixed(self, what: str) -> None:
+        if self.schedule:
+            raise InputError(
+                f"{what} needs a fixed matrix, and this codec is adaptive. Drive a device with "
+                "codec.acquire, and recover with recover or recover_whole."
+            )
 
     def offsets(self, matrix: Matrix) -> np.ndarray | float:
         """What a block at the zero level reads."""

@@ -1,6 +1,7 @@
 """The scores of recovered signals. No method grades itself."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,17 @@ SSIM_WINDOW = 7
 HIGHER_IS_BETTER = dict.fromkeys(("mse", "nmse_db", "prd"), False)
 HIGHER_IS_BETTER |= dict.fromkeys(("psnr_db", "ssim", "output_snr_db", "exact_rate"), True)
 _ABSOLUTE = ("mse", "mse_mean_guess")
+# The scores that may have a target, by their config keys.
+TARGETS = {f"target_{score}": score for score in ("mse", "psnr_db", "prd")}
+
+
+class Target(NamedTuple):
+    score: str
+    value: float
+
+    def is_met_by(self, scores: ArrayLike) -> np.ndarray:
+        compare = np.greater_equal if HIGHER_IS_BETTER[self.score] else np.less_equal
+        return compare(scores, self.value)
 
 
 def check_scale(what: str, values: np.ndarray, fix: str) -> None:

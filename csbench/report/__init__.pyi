@@ -6,6 +6,8 @@ from .caveats import blank_signals as blank_signals
 from .caveats import losses_to_the_mean as losses_to_the_mean
 from .caveats import remarks as remarks
 from .comparison_table import signal_tables as signal_tables
+from .figures.adaptive import allocations as allocations
+from .figures.adaptive import stopping_curves as stopping_curves
 from .figures.bounds import perturbations as perturbations
 from .figures.bounds import ric_bounds as ric_bounds
 from .figures.canvas import Figure as Figure
@@ -32,5 +34,6 @@ from .summaries import means_table as means_table
 from .summaries import sensor_table as sensor_table
 from .summaries import summary as summary
 from .table import Table as Table
+from .targets import fewest_rows as fewest_rows
 from .transition import transition_table as transition_table
 from .view import View as View

@@ -30,6 +30,7 @@ _NAMES = {
     "measured_snr_db": "measured SNR (dB)",
     "mse_mean_guess": "mean guess MSE",
     "expected_mse": "MSE that the decoder expects",
+    "rows_used": "mean rows",
     "pair": "designer + decoder",
 }
 _BUDGETS = {"free": "free energy", "rows": "energy = rows", "search": "searched energy"}
@@ -41,6 +42,8 @@ class Bold(str):
 
 
 def name_of(key: str) -> str:
+    if key.startswith("target_") and key != "target_ric":
+        return f"target {name_of(key.removeprefix('target_')).removeprefix('mean ')}"
     if key.endswith("_validation"):
         return f"validation {name_of(key.removesuffix('_validation'))}"
     return _NAMES.get(key, key.removeprefix("flaws."))

@@ -8,6 +8,7 @@ _FLAWS: Config = {"flaws": {"gain": 1, "offset": 0, "drift": 0, "blur": 0, "shif
 _DESIGNS = {"zero_level": "auto", "measure_channels": "auto"}
 _RECOVERY = _DESIGNS | {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None}
 _RECOVERY |= {"ratio": None, "block": None, "pieces": 20_000, "peak": "auto", **_FLAWS}
+_RECOVERY |= dict.fromkeys(("target_mse", "target_psnr_db", "target_prd"))
 _FILE_KEYS = ("channel_axis", "target_column", "group_column", "target_path", "test_target_path")
 # Keys that came after the first release, by the kind or the class that has them.
 LATER_KEYS: dict[str, Config] = {

@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
-from csbench.cells.cell import Cell, Row
+from csbench.cells.cell import Cell, Choice, Row
 from csbench.core.errors import InputError
 from csbench.core.types import Config
 from csbench.results import table
@@ -45,7 +45,7 @@ class Run:
         self._done: set[str] = set()
         self._sought: set[str] = set()
         self._failed: dict[str, Failure] = {}
-        self._decided: dict[Row, tuple[Config, tuple[Cell, ...]]] = {}
+        self._decided: dict[Row, tuple[Config, tuple[Cell, ...] | Choice]] = {}
         self._table_due = 0.0
         self.rows: list[Config] = []
 
@@ -96,11 +96,16 @@ class Run:
         """Make each choice whose cells have all ended, and plan what follows from it."""
         self._obtain_planned()
         for row in self._plan.rows:
-            if row.choice and row not in self._decided:
-                keys = list(map(self._plan.key, row.choice.awaits))
-                if all(key in self._done or key in self._failed for key in keys):
-                    self._decided[row] = row.choice.decide(list(map(self._ending, keys)))
-                    self._plan.add(self._decided[row][1])
+            values, step = self._decided.get(row, ({}, row.choice or ()))
+            while isinstance(step, Choice):
+                keys = list(map(self._plan.key, step.awaits))
+                if not all(key in self._done or key in self._failed for key in keys):
+                    break
+                more, step = step.decide(list(map(self._ending, keys)))
+                self._decided[row] = (values := values | more), step
+                self._plan.add(step.awaits if isinstance(step, Choice) else step)
+                if isinstance(step, Choice):
+                    self._obtain_planned()
         self._obtain_planned()
 
     def _obtain_planned(self) -> None:
@@ -209,8 +214,9 @@ class Run:
         self._table_due = started + (time.monotonic() - started) / TABLE_SHARE
 
     def _filled(self, row: Row) -> Config:
-        undecided = {"status": "pending"} if row.choice else {}
-        decided, chosen = self._decided.get(row, (undecided, ()))
+        decided, chosen = self._decided.get(row, ({}, row.choice or ()))
+        if isinstance(chosen, Choice):
+            decided, chosen = decided | {"status": "pending"}, ()
         filled: Config = row.labels | {"status": "ok", "cause": None} | decided
         filled |= dict.fromkeys(name for cell in (*row.cells, *chosen) for name in cell.columns)
         for cell in (*row.cells, *chosen):

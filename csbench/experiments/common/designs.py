@@ -17,7 +17,12 @@ from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.joining import as_flat
 from csbench.experiments.common import keys
-from csbench.experiments.common.experiment import Experiment, require_complex_support, trial_numbers
+from csbench.experiments.common.experiment import (
+    Experiment,
+    require_complex_support,
+    trial_numbers,
+    unable,
+)
 from csbench.experiments.common.tuning import Criterion, Variant, variants_of
 from csbench.pipeline.designing import WAYS
 from csbench.pipeline.task import Trial
@@ -89,6 +94,11 @@ class DesignExperiment(Experiment):
 
     def check(self, data: Signals) -> None:
         as_flat(data)  # It refuses signals of several sizes.
+        if names := unable(self.designers, lambda traits: not traits.policy):
+            raise InputError(
+                f"{names}: an adaptive design measures each signal differently, so it has no "
+                "distortion. Compare it with experiment=recovery."
+            )
         check_size(max(self.rows), data.layout.length)
         self.check_signals(data, self.trial(0))
 

@@ -21,7 +21,7 @@ MAX_MARKERS = 12
 LOG_DEPTH = 1e-12
 LOG_SCORES = ("mse", "prd")
 _AXIS_NAMES = {"ratio": "True ratio", "rows": "Rows", "_sent": "Bits for each real value"}
-_AXIS_NAMES |= {"budget": "Energy", "epsilon": "Perturbation ε"}
+_AXIS_NAMES |= {"budget": "Energy", "epsilon": "Perturbation ε", "_used": "Mean rows"}
 
 
 class Curve(NamedTuple):

@@ -8,6 +8,7 @@ import pandas as pd
 
 from csbench.core.layout import Layout
 from csbench.pipeline.flaws import IDEAL
+from csbench.pipeline.scores import TARGETS
 from csbench.report.figures.canvas import Canvas, Picture
 from csbench.report.figures.facets import Page, columns_for, pages
 from csbench.report.figures.gallery import Tile, draw_grid, gallery, map_axes
@@ -16,10 +17,10 @@ from csbench.report.formatting import joined
 from csbench.report.study import Record, Study
 
 MAX_METHODS, MAX_SMALL, MAX_LARGE, MAX_NUMBERED, TRACE_VALUES = 15, 8, 3, 50, 1500
-_PICKED = ("budget", "ratio", "rows", "snr_db", "photons", "bits", *IDEAL)
+_PICKED = ("budget", "ratio", "rows", "snr_db", "photons", "bits", *IDEAL, *TARGETS)
 
 
-def _pages(
+def first_trial_pages(
     study: Study, column: str, ignored: tuple[str, ...] = (), pick: bool = True
 ) -> Iterator[Page]:
     """Of the first trial. `pick` keeps one setting for each run and swept value: the first energy,
@@ -92,7 +93,7 @@ def _method(study: Study, row: Record) -> tuple[str, str]:
 
 def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]:
     """Or, in a run that has no originals, the first of the whole images that it decoded."""
-    for page in _pages(study, "details"):
+    for page in first_trial_pages(study, "details"):
         rows, lines = page.rows.to_dict("records"), []
         for row in rows:
             if (found := study.array(row, "details", "recovered")) is not None:
@@ -122,7 +123,7 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
         f"The first {study.side} signals and their recoveries, each with its score. An image "
         "has its most detailed part enlarged, and a long recording shows its middle."
     )
-    for page in _pages(study, "originals", pick=False):
+    for page in first_trial_pages(study, "originals", pick=False):
         source, groups = study.sources_of(page.rows)[0], dict[str, list[Tile]]()
         score, unit = ("psnr_db", "\xa0dB") if source.layout.is_image else ("prd", "%\xa0PRD")
         for row in page.rows.to_dict("records"):
@@ -141,7 +142,7 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
 
 def matrix_figures(study: Study) -> Iterator[Picture]:
     caption = "The first rows of each matrix in one trial, each from minus to plus its own peak."
-    for page in _pages(study, "matrix", study.presentation.sharing_a_matrix):
+    for page in first_trial_pages(study, "matrix", study.presentation.sharing_a_matrix):
         lines, look, rows = [], styles(study, "designer"), page.rows.to_dict("records")
         if found := {row["designer"]: at for row in rows if "y" in (at := study.sensors(row))}:
             yield _sensor_map(page, study.sources_of(page.rows)[0].layout, found)

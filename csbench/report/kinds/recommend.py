@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from csbench import report
-from csbench.report.formatting import joined, rounded, setting
+from csbench.pipeline.scores import TARGETS, Target
+from csbench.report.formatting import joined, name_of, rounded, setting
 from csbench.report.kinds.recovery import RecoveryReport
+from csbench.report.targets import target_key
 from csbench.results.folders import MemoryFolder
 
 
@@ -39,6 +41,17 @@ class RecommendReport(RecoveryReport):
         return [], [_advice(study, row) for row in chosen]
 
 
+def _search(study: report.Study, row: report.Record) -> str:
+    if not (key := target_key(study)):
+        return ""
+    target, rows = Target(TARGETS[key], row[key]), f"{row['rows']:g} rows"
+    aim, reached = setting({key: row[key]}), row[f"{target.score}_validation"]
+    if target.is_met_by(reached):
+        own = f"{study.side} {name_of(target.score)} is {rounded(row[target.score])}"
+        return f"The fewest for {aim} on validation signals are {rows}, where the {own}. "
+    return f"No pair reaches {aim}. The best is {rounded(reached)}, with all {rows}. "
+
+
 def _advice(study: report.Study, row: report.Record) -> str:
     place = setting({key: row[key] for key in study.varying(study.outer)})
     tuned = f"({row['tuned']})" if isinstance(row.get("tuned"), str) else ""
@@ -47,7 +60,7 @@ def _advice(study: report.Study, row: report.Record) -> str:
     if isinstance(row.get("codec"), str):
         in_memory = isinstance(study.sources[0].root, MemoryFolder)
         saved = "Its codec is results.codec()." if in_memory else f"It is saved as {row['codec']}."
-    return (
+    return _search(study, row) + (
         f"Deploy {pair}, the pair chosen on validation signals. Its {study.side} MSE is "
         f"{rounded(row['mse'])}; guessing the training mean gives "
         f"{rounded(row['mse_mean_guess'])}. {saved}"

@@ -6,13 +6,19 @@ from collections.abc import Iterator, Mapping
 
 from csbench import report
 from csbench.pipeline.flaws import IDEAL
-from csbench.report.formatting import name_of
+from csbench.pipeline.scores import TARGETS
+from csbench.report.formatting import name_of, span
 from csbench.report.presentation import Presentation
 
 _EQUAL_LIGHT = (
     "Designs are compared at equal light: the same photons reach each one's patterns, whatever its "
     "energy and its number of rows."
 )
+_FEEDBACK = (
+    "An adaptive design waits for its answers before it picks the next rows, in up to {} rounds "
+    "(a causal one in every block). A fixed design needs no such feedback."
+)
+_EXTRAS = (*IDEAL, *TARGETS)
 _REFERENCES = {"mse_mean_guess": "mean guess", "predicted_mse": "linear reference"}
 _MEAN_GUESS = "The dotted line is the error of answering with the training mean, unmeasured."
 _LINEAR_REFERENCE = (
@@ -24,9 +30,9 @@ _LINEAR_REFERENCE = (
 
 class RecoveryReport(Presentation):
     title = "Recovery"
-    grid = ("budget", "bits", "ratio", "rows", "photons", "snr_db", *IDEAL, "decoder", "designer")
+    grid = ("budget", "bits", "ratio", "rows", "photons", "snr_db", *_EXTRAS, "decoder", "designer")
     other_labels = ("energy", "rows")
-    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits", *IDEAL)
+    sharing_a_matrix = ("decoder", "snr_db", "photons", "bits", *_EXTRAS)
     ranked = ("mse",)
     other_scores = ("nmse_db", "psnr_db", "exact_rate", "prd", "output_snr_db", "ssim")
 
@@ -47,11 +53,13 @@ class RecoveryReport(Presentation):
 
     def remarks(self, study: report.Study) -> list[str]:
         unused = dict.fromkeys(filter(None, map(_unused, study.sources)))
-        light = [_EQUAL_LIGHT] if "photons" in study.keys else []
-        return [*light, *super().remarks(study), *unused]
+        terms = [_EQUAL_LIGHT] if "photons" in study.keys else []
+        if study.has("rounds"):
+            terms.append(_FEEDBACK.format(span(study.rows["rounds"].dropna())))
+        return [*terms, *super().remarks(study), *unused]
 
     def summary(self, study: report.Study) -> list[report.Table]:
-        return [report.summary(study, self.shown_scores(study))]
+        return [report.summary(study, self.shown_scores(study)), *report.fewest_rows(study)]
 
     def details(self, study: report.Study) -> list[report.Table]:
         scores = (*study.offered_scores, "measured_snr_db", "mse_mean_guess", "expected_mse")
@@ -65,6 +73,7 @@ class RecoveryReport(Presentation):
 
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
         yield from self.curves(study)
+        yield from report.allocations(study)
         yield from report.whole_recoveries(study)
         yield from report.flat_recoveries(study)
         yield from report.matrix_figures(study)
@@ -77,6 +86,7 @@ class RecoveryReport(Presentation):
         for score in self.shown_scores(study):
             references = (_REFERENCES, remark) if score == "mse" else ()
             yield from report.score_curves(study, score, along, *references)
+        yield from report.stopping_curves(study)
         for score in study.scores[:1]:
             yield from report.bit_curves(study, score)
 
