@@ -95,6 +95,10 @@ beyond() {
     run prefixes experiment=ric data=squares holdout=0 secants=all 'rows=[10,15,20,30,40]' energy=25 \
         trials=1 'designers=[amuse,pca,minimax]' designers.amuse.eta=0.4 \
         '+designers.nested={_target_:csbench.designers.Minimax,prefixes:[10,15,20,30,40]}'
+    run stopping experiment=recovery data=squares holdout=0 secants=all snr_db=40 trials=3 \
+        'rows=[5,10,20,30,40,60]' 'target_mse=[0.001,0.003,0.01,0.02,0.04]' test_signals=all \
+        'designers=[adaptive,amuse,pca,gaussian]' 'decoders=[lmmse]' \
+        '+designers.amuse_stopped={_target_:csbench.designers.Adaptive,bank:amuse}'
     run designers_squares experiment=ric data=squares "$all" 'rows=[5,10,20,40]' energy=25 trials=3
     run designers_digits experiment=ric data=digits "$all" 'rows=[8,16,32]' energy=40 secants=5000 trials=3
     run trade_off experiment=ric 'designers=[minimax]' 'rows=[5,10,20,40]' 'energy=[15,20,25,35,60]' \

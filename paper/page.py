@@ -35,6 +35,7 @@ _PAPER = {
 }
 _BEYOND: dict[str, tuple[str, Callable[[pd.DataFrame], str]]] = {
     "prefixes": ("The fountain: one matrix for every row count", beyond.prefixes),
+    "stopping": ("The fountain: stopping when there is enough", beyond.stopping),
     "fair_ric_squares": ("Figure 1 on held-out sub-pixel squares", beyond.fair_ric),
     "fair_ric_digits": ("Figure 1 on held-out digits", beyond.fair_ric),
     "fair_recovery_squares": ("Figure 2 on held-out sub-pixel squares", beyond.fair_recovery),

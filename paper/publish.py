@@ -25,6 +25,7 @@ FIGURES = {
     "learned": ("mse_snr",),
     "photos": ("wholes",),
     "prefixes": ("ric",),
+    "stopping": ("mse_stopping",),
     "designers": ("ric",),
     "trade_off": ("ric_map",),
     "decoders": ("mse_snr",),

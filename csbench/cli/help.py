@@ -18,6 +18,8 @@ The paper's figures:
   csbench experiment=figure2
 Find the matrix and the decoder for your own signals, and save them as codec.npz:
   csbench experiment=recommend data=file data.path=train.npy rows=20 snr_db=20 out=outputs/best
+Or find the fewest rows for an error:
+  csbench experiment=recommend data=digits target_mse=0.02
 Compare designs on your own signals (quote lists, for the shell):
   csbench experiment=ric data=file data.path=faces.npy 'designers=[amuse,pca,minimax]' \\
       'rows=[10,20,40]' energy=25 trials=5 jobs=2 out=outputs/faces
