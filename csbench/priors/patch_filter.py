@@ -15,7 +15,7 @@ from csbench.core.layout import Shape
 from csbench.operators.shapes import mirrored
 from csbench.priors.patch_learner import channel_covariance
 from csbench.priors.stored import Prior, stored_array
-from csbench.priors.wiener import Wiener, likeliest
+from csbench.priors.wiener import Components, Wiener, denoise
 
 # Where patches overlap, one that keeps k degrees of freedom counts as k to the minus this.
 CONFIDENCE = 1.5
@@ -25,6 +25,8 @@ STRIDE = 0.55
 COARSE_SAY, COARSE_BLUR = 0.8, 0.8
 # The strongest mixes choose a patch's component. None counts as fainter than this, of a mean of 1.
 CHOOSERS, FAINTEST = 8, 1e-4
+# So many components are weighed exactly for each patch.
+SHORTLIST = 2
 # How far the mixes follow the training signals, and not the signal at hand.
 TRAINING_SAY = 0.5
 # The set-up is kept for so many noise levels.
@@ -44,12 +46,11 @@ class PatchFilter:
         if shape[1] == 1 < self._patch[0]:
             raise InputError("The prior was learned from images: set image_shape.")
         self._shared = stored_array(prior, "channels", shape[0], shape[0]) if shape[0] > 1 else 1
-        spectra = np.linalg.eigh(covariances.astype(float))
         # A patch has less say toward its edge.
         tapers = (np.exp(-(np.linspace(-1, 1, side) ** 2)) for side in self._patch)
-        self._taper = np.outer(*tapers).ravel()
+        self._taper = np.outer(*tapers)
         self._wiener = functools.lru_cache(KEPT_LEVELS)(
-            functools.partial(Wiener, weights, *spectra)
+            functools.partial(Wiener, Components(weights, covariances))
         )
 
     def denoiser(self) -> Callable[[np.ndarray, float], np.ndarray]:
@@ -62,8 +63,7 @@ class PatchFilter:
                 mirrored(np.arange(-shift - side // 4, end, step)[:, None] + np.arange(side), end)
                 for shift, step, side, end in lines
             )
-            places = rows[:, None, :, None] * image.shape[2] + columns[None, :, None, :]
-            return self._denoise(image, sigma, places.reshape(-1, len(self._taper)))
+            return self._denoise(image, sigma, rows, columns)
 
         def two_scales(image: np.ndarray, sigma: float) -> np.ndarray:
             """Images look alike at half the size, where a patch sees more and the noise is less."""
@@ -75,27 +75,26 @@ class PatchFilter:
 
         return two_scales if self._patch.min() > 1 else one_scale
 
-    def _denoise(self, image: np.ndarray, sigma: float, places: np.ndarray) -> np.ndarray:
-        """Each row of `places` holds one patch's indices into a flattened channel."""
+    def _denoise(self, image: np.ndarray, sigma: float, *places: np.ndarray) -> np.ndarray:
+        """`places` are the rows of each line of patches, and the columns of each column of them."""
+        from csbench.priors.patch_loops import cut, pasted
+
         mixes, strengths = self._mixes(image)
         noises = np.clip(sigma / self._spread, 1e-6, 1e6) ** 2 / strengths
         if len(image) > 1:  # The mixes then share a few set-ups.
             noises = 2 ** np.round(np.log2(noises))
-        units, wieners = self._spread * np.sqrt(strengths[:, None]), list(map(self._wiener, noises))
-        patches = (mixes.dot(image.reshape(len(image), -1)) / units).take(places, axis=1)
-        means = patches.mean(axis=2, keepdims=True)
-        details = (patches - means).astype(np.float32)
+        units = self._spread * np.sqrt(strengths)
+        planes = (mixes / units[:, None]).dot(image.reshape(len(image), -1)).reshape(image.shape)
+        details, means = zip(*(cut(plane, *places) for plane in planes), strict=True)
         # The faint mixes are smooth too, so their patches' means shrink toward each other.
-        for faint, noise in zip(means[1:], noises[1:] / places.shape[1], strict=True):
+        for faint, noise in zip(means[1:], noises[1:] / self._taper.size, strict=True):
             faint -= (faint - faint.mean()) * noise / (faint.var() + noise)
-        chosen = likeliest(wieners[:CHOOSERS], list(details[:CHOOSERS]))
-        says = (1 + wieners[0].freedoms[chosen, None]) ** -CONFIDENCE * self._taper
-        totals = [
-            np.bincount(places.ravel(), (says * (mean + wiener.filtered(detail, chosen))).ravel())
-            for wiener, mean, detail in zip(wieners, means, details, strict=True)
-        ]
-        signals = units * (totals / np.bincount(places.ravel(), says.ravel()))
-        return mixes.T.dot(signals).reshape(image.shape)
+        wieners = list(map(self._wiener, noises))
+        chosen = denoise(wieners, details, CHOOSERS, SHORTLIST)
+        says = (1 + wieners[0].freedoms[chosen]) ** -CONFIDENCE
+        for plane, detail, mean in zip(planes, details, means, strict=True):
+            plane[:] = pasted(detail, mean, says, self._taper, *places)
+        return (mixes.T * units).dot(planes.reshape(len(image), -1)).reshape(image.shape)
 
     def _mixes(self, image: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Orthonormal mixes of the channels, and their variances, which fall and average 1."""

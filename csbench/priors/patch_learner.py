@@ -10,11 +10,10 @@ from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
 from csbench.core.types import Dataset
-from csbench.operators.shapes import mirrored, with_channels
+from csbench.operators.shapes import with_channels
 from csbench.priors.clusters import k_means
-from csbench.priors.mixture import Clusters
 from csbench.priors.privacy import without_outliers
-from csbench.priors.wiener import Wiener, likeliest
+from csbench.priors.wiener import Components, Wiener, denoise
 
 # A patch's side in an image, and its length in a recording.
 SIDE = 7
@@ -31,6 +30,8 @@ MAX_DRAWN_VALUES = 32_000_000
 BLUR = 1e-4
 # k-means sees patches at one contrast, unless theirs is below this many standard deviations.
 FAINT = 0.1
+# With so little noise, more components must be weighed exactly than in a decode.
+SHORTLIST = 5
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,11 @@ class PatchLearner:
                     contrasts = np.hypot(points.std(axis=1, keepdims=True), FAINT)
                     chosen = k_means(points / contrasts, size, 0)
                 else:
-                    chosen = likeliest([model], [points])
+                    chosen = denoise([model], [points.copy()], 1, SHORTLIST)
                 if done < len(DRAWS) - SETTLING:
                     _revive(points, chosen, size)
                 weights, covariances = _moments(points, chosen)
-                model = Wiener(weights, *np.linalg.eigh(covariances), BLUR)
+                model = Wiener(Components(weights, covariances), BLUR)
         shared = channel_covariance([each / spread for each in signals])
         return ({"channels": shared} if len(shared) > 1 else {}) | {
             "level": np.array(level),
@@ -131,15 +132,16 @@ def _sample(
     """Patches from random places, less their means. Square ones are also flipped and turned."""
     sizes, found = np.array([stack.size for stack in stacks]), []
     for stack, share in zip(stacks, rng.multinomial(count, sizes / sizes.sum()), strict=True):
-        rows, columns = (
-            mirrored(rng.integers(max(end - side + 1, 1), size=(share, 1)) + np.arange(side), end)
-            for side, end in zip(patch, stack.shape[1:], strict=True)
-        )
-        signals = rng.integers(len(stack), size=(share, 1, 1))
-        patches = stack[signals, rows[:, :, None], columns[:, None, :]] / spread
-        patches -= patches.mean(axis=(1, 2), keepdims=True)
+        lines = zip(patch, stack.shape[1:], strict=True)
+        padding = [(0, 0), *((0, max(side - end, 0)) for side, end in lines)]
+        padded = np.pad(stack, padding, "symmetric") if np.any(padding) else stack
+        windows = np.lib.stride_tricks.sliding_window_view(padded, patch, axis=(1, 2))
+        rows, columns, signals = (rng.integers(windows.shape[k], size=share) for k in (1, 2, 0))
+        patches = windows[signals, rows, columns].reshape(share, patch[0] * patch[1]) / spread
+        patches -= patches.mean(axis=1, keepdims=True)
         # Clustering amplifies rounding, so drop the last digits, which depend on the data's unit.
-        found.append((np.round(patches * 4096) / 4096).astype(np.float32))
+        patches *= 4096
+        found.append(np.rint(patches, out=patches).astype(np.float32).reshape(-1, *patch) / 4096)
     patches = np.concatenate(found)
     if patch[0] == patch[1]:
         for start in range(8):
@@ -160,6 +162,7 @@ def _revive(points: np.ndarray, chosen: np.ndarray, size: int) -> None:
 
 def _moments(points: np.ndarray, chosen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The weights, and the covariances about zero: one then serves a patch and its negative."""
-    clusters = Clusters(points, chosen[:, None], np.ones((len(points), 1)))
-    fit = clusters.measured(np.eye(points.shape[1]), points.astype(float), np.float32)
-    return fit.weights, fit.grams + fit.centres[:, :, None] * fit.centres[:, None, :]
+    order, counts = np.argsort(chosen, kind="stable"), np.bincount(chosen)
+    groups = (points[own] for own in np.split(order, counts.cumsum()[:-1]) if len(own))
+    covariances = np.array([own.T @ own / len(own) for own in groups], float)
+    return counts[counts > 0] / len(points), covariances

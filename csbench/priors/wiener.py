@@ -1,57 +1,80 @@
 """A mixture of mean zero under white noise: each point's likeliest component, and its filter.
 
-It is `Posterior` with Φ = I and only the likeliest component. In that case one eigendecomposition
-serves every noise level, and one product scores every component, which is several times quicker.
+It is `Posterior` with Φ = I, where one eigendecomposition serves every noise level. A simpler
+mixture, in which only the leading principal directions are correlated, picks a shortlist of
+components with a fraction of the work. Only those are then weighed exactly.
 """
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
-# Points are scored this many at a time, to stay in the processor's cache.
-BATCH = 256
+LEADING = 12
+# Points go through so many at a time, which bounds the memory.
+BATCH = 4096
+
+
+class Components:
+    def __init__(self, weights: np.ndarray, covariances: np.ndarray) -> None:
+        self.log_weights, covariances = np.log(weights), covariances.astype(float)
+        self.variances, axes = np.linalg.eigh(covariances)
+        self.axes = axes.astype(np.float32)
+        self.basis = np.linalg.eigh(np.tensordot(weights, covariances, 1))[1][:, ::-1]
+        self.turned = self.basis.T @ covariances @ self.basis
 
 
 class Wiener:
-    """`variances` and `axes` are the covariances' eigenvalues and vectors; `noise` is σ²."""
+    """`noise` is σ²."""
 
-    def __init__(
-        self, weights: np.ndarray, variances: np.ndarray, axes: np.ndarray, noise: float
-    ) -> None:
-        signal = np.maximum(variances, 0)
+    def __init__(self, components: Components, noise: float) -> None:
+        signal, axes = np.maximum(components.variances, 0), components.axes
         gains = signal / (signal + noise)
-        matrices = (axes * gains[:, None, :]) @ axes.swapaxes(1, 2)
-        # The log-likelihood is linear in the products of pairs of values. In it,
-        # (Σ + σ²I)⁻¹ = (I − filter) / σ², and all the components share the term with I.
-        self._pairs = first, second = np.triu_indices(axes.shape[1])
-        slopes = matrices[:, first, second] * np.where(first == second, 0.5, 1.0) / noise
-        constants = np.log(weights) - np.log1p(signal / noise).sum(axis=1) / 2
-        self._matrices, self._slopes, self._constants = (
-            np.ascontiguousarray(part, np.float32) for part in (matrices, slopes.T, constants)
+        self.noise, self.freedoms = noise, gains.sum(axis=1)
+        self.log_weights = components.log_weights
+        self.filters = (axes * gains[:, None, :].astype(np.float32)) @ axes.swapaxes(1, 2)
+        self.volumes = np.log1p(signal / noise).sum(axis=1) / 2
+
+        # The simpler mixture's log-likelihoods are linear in products of coordinates.
+        self._leading = leading = min(LEADING, axes.shape[1] - 1)
+        spectra, corners = np.linalg.eigh(components.turned[:, :leading, :leading])
+        rest = np.diagonal(components.turned, axis1=1, axis2=2)[:, leading:]
+        variances = np.maximum(np.hstack([spectra, rest]), 0) + noise
+        inverses = (corners / variances[:, None, :leading]) @ corners.swapaxes(1, 2)
+        squares = [np.diagonal(inverses, axis1=1, axis2=2), 1 / variances[:, leading:]]
+        slopes = np.hstack([inverses[:, *np.tril_indices(leading, -1)], np.hstack(squares) / 2])
+        self._basis, self._slopes, self.rough_volumes = (
+            np.ascontiguousarray(part, np.float32)
+            for part in (components.basis, -slopes.T, np.log(variances).sum(axis=1) / 2)
         )
-        self.freedoms, self.log_weights = gains.sum(axis=1), np.log(weights)
 
-    def scores(self, points: np.ndarray) -> np.ndarray:
-        """Each point's log-likelihood under each component, with the component's weight."""
-        columns = np.ascontiguousarray(points.T, np.float32)
-        products = columns[self._pairs[0]]
-        products *= columns[self._pairs[1]]
-        return products.T @ self._slopes + self._constants
+    def rough_scores(self, points: np.ndarray) -> np.ndarray:
+        from csbench.priors.patch_loops import products
 
-    def filtered(self, points: np.ndarray, chosen: np.ndarray) -> np.ndarray:
-        order, estimates = np.argsort(chosen), np.empty_like(points)
-        for members in np.split(order, np.flatnonzero(np.diff(chosen[order])) + 1):
-            estimates[members] = points[members] @ self._matrices[chosen[members[0]]]
-        return estimates
+        return products(points @ self._basis, self._leading) @ self._slopes
 
 
-def likeliest(wieners: Sequence[Wiener], views: Sequence[np.ndarray]) -> np.ndarray:
-    """Each point's component, from independent views of it that each have their own noise."""
+def denoise(wieners: Sequence[Wiener], views: Sequence[np.ndarray], choosers: int, shortlist: int) -> np.ndarray:
+    """Filter views of the same points in place, and return each point's likeliest component.
+
+    Each view has its own noise, and the first `choosers` of them choose.
+    """
+    from csbench.priors.patch_loops import largest, multiplied
+
+    weights, deciding = wieners[0].log_weights, wieners[:choosers]
+    constants = (weights - sum(wiener.rough_volumes for wiener in deciding)).astype(np.float32)
     chosen = np.empty(len(views[0]), np.intp)
     for start in range(0, len(chosen), BATCH):
-        batch = slice(start, start + BATCH)
-        scores = wieners[0].scores(views[0][batch])
-        for wiener, view in zip(wieners[1:], views[1:], strict=True):
-            scores += wiener.scores(view[batch]) - wiener.log_weights
-        chosen[batch] = scores.argmax(axis=1)
+        batches = [view[start : start + BATCH] for view in views]
+        rough = functools.reduce(np.add, map(Wiener.rough_scores, deciding, batches))
+        listed = largest(rough, constants, min(shortlist, len(weights)))
+        tried = [multiplied(x, listed, w.filters) for w, x in zip(wieners, batches, strict=True)]
+        scores = weights[listed]
+        # (Σ + σ²I)⁻¹ = (I − filter) / σ², and all the components share the term with I.
+        for wiener, (_, _, forms) in zip(deciding, tried, strict=False):
+            scores += forms / (2 * wiener.noise) - wiener.volumes[listed]
+        best = np.arange(len(listed)), scores.argmax(axis=1)
+        chosen[start : start + BATCH] = listed[best]
+        for batch, (filtered, places, _) in zip(batches, tried, strict=True):
+            batch[:] = filtered[places[best]]
     return chosen
