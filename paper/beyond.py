@@ -50,9 +50,11 @@ def stopping(rows: pd.DataFrame) -> str:
     stopped = rows[rows["rows"] == rows["rows"].max()].dropna(subset="rows_used")
     means = stopped.groupby(["designer", "target_mse"], sort=False)[["rows_used", "mse"]].mean()
     cells = means.apply(lambda own: f"{own['rows_used']:.1f} rows, {own['mse']:.2g}", axis=1)
-    table = cells.reset_index(name="cell").pivot(index="designer", columns="target_mse", values="cell")
+    table = cells.reset_index(name="cell").pivot(
+        index="designer", columns="target_mse", values="cell"
+    )
     return (
-        "The MSE of the linear decoder on the paper's squares, which are also the training signals. "
+        "The MSE of the linear decoder on the paper's squares, which also train it. "
         "`amuse_stopped` takes AMUSE's rows in their order until its forecast meets a target, and "
         "`adaptive` also picks which rows. The squares are all alike but for their place, so "
         "stopping has little to gain on them."

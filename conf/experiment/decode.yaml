@@ -22,6 +22,14 @@ measurements:
   header: auto
   decimal: auto
   max_gigabytes: 2
+mask:  # of k-space, in place of the matrix. The measurements are then k-space on the whole grid
+  path: null
+  variable: null
+  centred: auto  # true: the zero frequency is in the middle | false: in the first corner
+  origin: auto  # the image's pixel from which phases count: centre, as scanners have it | corner
+coils:
+  path: null  # with a mask: sensitivity maps, (coils, height, width)
+  variable: null
 # The standard deviation of the noise on each measurement. Unless you set it, it is auto (estimated)
 # with data, and a codec's own with a codec.
 sigma: 0

@@ -25,6 +25,9 @@ flaws:  # of the instrument, which no decoder is told; each is a number or a lis
   drift: 0  # by this share the gain rises from the first row to the last
   blur: 0  # the standard deviation of a Gaussian blur, in pixels or samples
   shift: 0  # in pixels or samples, along each axis
+coils:
+  path: null  # sensitivity maps, (coils, height, width): each coil measures through its own
+  variable: null
 design_snr_db: null  # the SNR that designers assume, if not the real one
 target_mse: null  # a number or a list: the fewest rows for it are shown, and adaptive stops at it
 target_psnr_db: null  # the same for the PSNR

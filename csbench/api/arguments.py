@@ -28,6 +28,7 @@ _SPELLED = {
     "total_variation": "tv",
     "nu_max": "numax",
     "matrix_file": "file",
+    "mask_file": "mask",
 }
 
 
@@ -75,6 +76,10 @@ def request_from(composer: Composer, experiment: str, settings: Config) -> Reque
                 given if validate.is_operator(given) else np.atleast_2d(validate.array(key, given))
             )
             settings[key] = {"path": Live(array), "transpose": False}
+    for key in {"mask", "coils"} & set(settings):
+        if not isinstance(given := settings[key], Mapping):
+            is_path = isinstance(given, str | os.PathLike | None)
+            settings[key] = {"path": given if is_path else Live(validate.array(key, given))}
     if adapter.can(score := settings.get("score"), "score", "__call__"):
         others = dict(_labelled(settings.get("scores", [])))
         settings |= {"score": _name(score), "scores": others | {_name(score): score}}

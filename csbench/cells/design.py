@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -14,7 +15,7 @@ from csbench.cells.cell import Cell, Inputs, Outcome
 from csbench.cells.prior import PriorCell, prior_in
 from csbench.core import contracts
 from csbench.core.complex import is_complex
-from csbench.core.layout import Shape, under
+from csbench.core.layout import Layout, Shape, under
 from csbench.core.linalg import energy_of, normalised, with_energy
 from csbench.core.signals import Signals
 from csbench.core.types import Config, Design
@@ -22,8 +23,10 @@ from csbench.fitting import certificate
 from csbench.noise.measurement import Matrix
 from csbench.pipeline.designing import matrix_for, operator_for
 from csbench.pipeline.distortion import Gains, coherence_scores, rank
+from csbench.pipeline.rehearsal import Stage
 from csbench.pipeline.schedule import Schedule
 from csbench.pipeline.scores import check_scale
+from csbench.pipeline.sensing import Sensing
 from csbench.pipeline.task import Task, Trial
 from csbench.plugins.parts import Part
 from csbench.secants import Secants
@@ -96,6 +99,9 @@ class DesignCell(Cell):
     snr_db: float | None = None
     # The nested design whose first rows this is.
     whole: NestedCell | None = None
+    # For a designer that rehearses.
+    decoder: Part | None = None
+    sensing: Sensing | None = None
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         budget = _budget(self.energy, inputs)
@@ -128,11 +134,15 @@ class DesignCell(Cell):
             level = (self.rows, budget or float(self.rows), task.variation, self.snr_db)
             offers["sigma"] = self.noise.build().sigma(*level)
         offers["prior"], constraint = prior_in(inputs), self.designer.traits.constraint
+        offers["rehearsal"] = stage = self._stage(
+            task, task.pieces.layout, lambda own: with_energy(own.dense(), budget or self.rows)
+        )
         _ = task.secants  # All designers share them, so none is timed on making them.
         started = time.perf_counter()
         design = matrix_for(task, self.designer, self.rows, budget, self.channels, **offers)
         values: Config = {"design_seconds": time.perf_counter() - started}
         values["designer_status"] = str(design.info.get("status", "ok"))
+        values |= _note(stage)
         if self.noise is not None and "predicted_mse" in design.info:
             values["predicted_mse"] = float(design.info["predicted_mse"])
         arrays = {"matrix": design.matrix}
@@ -152,6 +162,13 @@ class DesignCell(Cell):
 
     def schedule(self, own: Outcome) -> Schedule | None:
         return None
+
+    def _stage(
+        self, task: Task, layout: Layout, built: Callable[[Operator], Matrix]
+    ) -> Stage | None:
+        return (
+            self.decoder and self.sensing and Stage(task, layout, self.decoder, self.sensing, built)
+        )
 
     def _scaled(
         self, given: np.ndarray, secants: Secants, budget: float | None, most: float | None
@@ -211,27 +228,39 @@ class OperatorCell(DesignCell):
     path_column = "operators"
 
     ratio: float | None = None
+    coils: np.ndarray | None = None
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         task, arrays = self.trial.task(data), dict[str, np.ndarray]()
         _ = task.dataset
         started = time.perf_counter()
         for shape in task.tested(None).by_shape():
-            stored = operators.stored(made := self._made(task, shape)) or {}
+            made, stage = self._made(task, shape)
+            stored = operators.stored(made) or {}
             arrays |= {shape_prefix(shape) + name: array for name, array in stored.items()}
         values = {"design_seconds": time.perf_counter() - started}
-        return Outcome(values | complex_mark(made), arrays)
+        return Outcome(values | complex_mark(made) | _note(stage), arrays)
 
     def matrix(self, task: Task, shape: Shape, own: Outcome) -> Matrix:
         """One that cannot be stored is made again."""
         arrays = under(shape_prefix(shape), own.arrays)
-        return operators.rebuilt(arrays) if arrays else self._made(task, shape)
+        return operators.rebuilt(arrays) if arrays else self._made(task, shape)[0]
 
-    def _made(self, task: Task, shape: Shape) -> Operator:
+    def _made(self, task: Task, shape: Shape) -> tuple[Operator, Stage | None]:
         rows = self.rows if self.ratio is None else rows_for(self.ratio, shape)
-        operator = operator_for(task, self.designer, shape, rows, self.channels)
-        energy = self.energy if isinstance(self.energy, float) else rows
-        return operator.scaled(math.sqrt(energy / rows))
+        gain = math.sqrt(self.energy / rows) if isinstance(self.energy, float) else 1.0
+
+        def built(operator: Operator) -> Operator:
+            own = operator.scaled(gain)
+            return own if self.coils is None else operators.Coils(own, self.coils)
+
+        stage = self._stage(task, task.layout(shape), built)
+        made = operator_for(task, self.designer, shape, rows, self.channels, rehearsal=stage)
+        return built(made), stage
+
+
+def _note(stage: Stage | None) -> Config:
+    return {"designer_note": stage.note} if stage and stage.note else {}
 
 
 def rows_for(ratio: float, shape: Shape) -> int:

@@ -19,7 +19,7 @@ from csbench.experiments.common.codecs import codec_of
 from csbench.experiments.recovery import Recovery
 from csbench.exports.header import write_header
 from csbench.exports.linear import write_linear
-from csbench.exports.masks import write_mask, write_positions
+from csbench.exports.masks import write_lines, write_mask, write_positions
 from csbench.exports.new_files import require_new, write_new
 from csbench.exports.patterns import write_patterns
 from csbench.exports.sources import Source
@@ -35,13 +35,14 @@ from csbench.results.store import load_pattern, require_intact
 # For each `what`: the endings of its files, and the keys that it takes.
 KINDS = {
     "patterns": (".npy .mat .csv .png .npz", "shape patterns"),
-    "mask": (".npy .mat .csv .png", "shape"),
+    "mask": (".npy .mat .csv .png", "shape centred"),
+    "lines": (".csv", "shape"),
     "positions": (".csv", "shape"),
     "encoder": (".h", "shape samples"),
     "decoder": (".mat .npz", "shape"),
     "codec": (".npz", ""),
 }
-_OPTIONS = ("what=", "shape=", "patterns=", "samples=")
+_OPTIONS = ("what=", "shape=", "patterns=", "samples=", "centred=")
 _DATA, _DECODERS = ("data=", "data."), ("decoders=", "+decoders.")
 _USAGE = (
     "Write: csbench export RUN_FOLDER [NEW_FILE row=N], or csbench export CODEC.npz NEW_FILE, or "
@@ -114,7 +115,9 @@ def _written(
         return write_header(instrument, target, options.get("samples", "int32"))
     if what == "patterns":
         return write_patterns(instrument, source.parted, target, options.get("patterns", ":"))
-    return (write_mask if what == "mask" else write_positions)(instrument, target)
+    if what == "mask":
+        return write_mask(instrument, target, options.get("centred", "false"))
+    return (write_lines if what == "lines" else write_positions)(instrument, target)
 
 
 def _codec(folder: Folder, row: Config, what: str, settings: list[str]) -> Source:

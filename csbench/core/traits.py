@@ -30,6 +30,23 @@ class Policy(Protocol):
         """The squared error to expect along each row. The largest are measured next."""
 
 
+class Rehearsal(Protocol):
+    """Signals, one a row, and the run's noise and decoder, which has learned from `train` alone.
+
+    The report shows the `note` that a designer leaves.
+    """
+
+    note: str
+
+    @property
+    def train(self) -> np.ndarray: ...
+
+    @property
+    def validation(self) -> np.ndarray: ...
+
+    def recovered(self, matrix: object, signals: np.ndarray) -> np.ndarray: ...
+
+
 @dataclass(frozen=True)
 class Traits:
     """Each is off unless it is declared.
@@ -43,6 +60,7 @@ class Traits:
     prefixes: a designer's matrix is nested, and good at these row counts.
     constraint: what a designer's pattern keeps to.
     policy: a designer is adaptive, and this picks rows from its bank.
+    rehearses: a designer takes `rehearsal=`, and so makes a design for each decoder and noise.
     recovers_padding: a decoder takes a block's padding for a part of the block.
     nonnegative: it counts on signals that are never below zero, so they keep their baseline.
     higher_is_better: of a score.
@@ -60,3 +78,4 @@ class Traits:
     higher_is_better: bool = False
     fit_adapts: bool = False
     policy: Policy | None = None
+    rehearses: bool = False

@@ -72,7 +72,9 @@ class PatchPrior(Decoder):
         # Another denoiser needs no mixture, and with `levels` not even the signals' spread.
         learner = PatchLearner(self.components if self.denoiser is None else 1, self.patch)
         needs_none = self.denoiser is not None and self.levels is not None
-        return Traits(operators=True, learner=None if needs_none else learner)
+        return Traits(
+            complex=self.denoiser is None, operators=True, learner=None if needs_none else learner
+        )
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         train = contracts.checked_dataset(train)
@@ -85,7 +87,7 @@ class PatchPrior(Decoder):
         shape: tuple[int, ...] = grid_shape(operator.shape[1], self.image_shape)
         if isinstance(operator, operators.BlockDiagonal) and train.shape[1] != operator.shape[1]:
             shape = with_channels(operator.block)
-        signals = validate.real_matrix("train", train, math.prod(shape))
+        signals = validate.any_matrix("train", train, math.prod(shape))
         return remembered_prior(self.traits.learner, signals, shape)
 
     def _recover(self, problem: Problem) -> Recovery:

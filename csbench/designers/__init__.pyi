@@ -3,7 +3,10 @@ from .adaptive import Adaptive as Adaptive
 from .amuse import Amuse as Amuse
 from .duarte_sapiro import DuarteSapiro as DuarteSapiro
 from .elad import Elad as Elad
+from .fourier import Fourier as Fourier
+from .fourier import MaskFile as MaskFile
 from .grassmannian import Grassmannian as Grassmannian
+from .kspace import Kspace as Kspace
 from .least_error import LeastError as LeastError
 from .matrix_file import MatrixFile as MatrixFile
 from .minimax import Minimax as Minimax
@@ -16,7 +19,6 @@ from .random import Orthonormal as Orthonormal
 from .sdp import Sdp as Sdp
 from .structured import Circulant as Circulant
 from .structured import Dct as Dct
-from .structured import Fourier as Fourier
 from .structured import Hadamard as Hadamard
 from .structured import Pixels as Pixels
 from .structured import SparseBinary as SparseBinary

@@ -11,14 +11,12 @@ import scipy
 
 from csbench import operators
 from csbench.core import validate
-from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.settings import one_of, whole
 from csbench.core.traits import Traits
 from csbench.designers.base import ScaledDesigner
 from csbench.designers.orders import ordered
-from csbench.operators import transforms
-from csbench.operators.shapes import ImageShape, as_grid, checked_shape, grid_shape, with_channels
+from csbench.operators.shapes import ImageShape, as_grid, checked_shape, grid_shape
 from csbench.secants import Secants
 
 Sides = tuple[int, ...]
@@ -27,7 +25,7 @@ ORDERS = ("zigzag", "variance", "random")
 MAX_ONES = 50_000_000
 
 
-class _Structured(ScaledDesigner):
+class Structured(ScaledDesigner):
     """With no energy given, the matrix is the operator's dense form."""
 
     traits = Traits(complex=True, operators=True)
@@ -52,7 +50,7 @@ class _Structured(ScaledDesigner):
 
 
 @dataclass(frozen=True)
-class Hadamard(_Structured):
+class Hadamard(Structured):
     """The first Walsh–Hadamard patterns, of ±1, in the given `order`."""
 
     order: Annotated[str, one_of(*ORDERS, "sequency", "cake_cutting")] = "zigzag"
@@ -64,7 +62,7 @@ class Hadamard(_Structured):
 
 
 @dataclass(frozen=True)
-class Dct(_Structured):
+class Dct(Structured):
     """The first cosine patterns of the orthonormal DCT-II, in the given `order`."""
 
     order: Annotated[str, one_of(*ORDERS)] = "zigzag"
@@ -76,31 +74,7 @@ class Dct(_Structured):
 
 
 @dataclass(frozen=True)
-class Fourier(_Structured):
-    """Rows of the unitary DFT, which are complex: the constant one, and distinct random others.
-
-    At "variable" `density` a frequency's chance falls with its square (Krahmer and Ward, 2014).
-    A real signal's coefficients at a frequency and its negative are two real numbers in all. So if
-    the signals are known to be real, the rows are Hartley's real ones at such pairs.
-    """
-
-    density: Annotated[str, one_of("variable", "uniform")] = "variable"
-    image_shape: ImageShape = None
-
-    def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
-        # A race of exponential clocks draws without replacement, in proportion to their rates.
-        waits = np.random.default_rng(seed).exponential(size=as_grid(shape))
-        squares = np.add.outer(*(np.fft.fftfreq(side) ** 2 for side in as_grid(shape)))
-        waits *= squares if self.density == "variable" else squares > 0
-        is_real = train is not None and len(train) and not is_complex(*map(np.asarray, train))
-        if is_real:
-            waits = np.minimum(waits, transforms.negated(waits))
-        kept = np.argsort(np.broadcast_to(waits, with_channels(shape)), axis=None, kind="stable")
-        return operators.Subsampled("hartley" if is_real else "fourier", shape, kept[:rows])
-
-
-@dataclass(frozen=True)
-class Pixels(_Structured):
+class Pixels(Structured):
     """Single samples at distinct random places."""
 
     def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
@@ -109,7 +83,7 @@ class Pixels(_Structured):
 
 
 @dataclass(frozen=True)
-class Circulant(_Structured):
+class Circulant(Structured):
     """Distinct random cyclic shifts of one pattern of random signs, along the flattened signal."""
 
     def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
@@ -119,7 +93,7 @@ class Circulant(_Structured):
 
 
 @dataclass(frozen=True)
-class SparseBinary(_Structured):
+class SparseBinary(Structured):
     """Zeros, and in each column `ones` ones at distinct random rows."""
 
     ones: Annotated[int, whole(maximum=1024)] = 4

@@ -22,7 +22,7 @@ from csbench.core.linalg import norms, single_thread
 from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.joining import as_flat
-from csbench.experiments.common import keys
+from csbench.experiments.common import keys, scans
 from csbench.experiments.common.experiment import Experiment, require_complex_support, unable
 from csbench.experiments.recovery import MOST_DENSE_VALUES
 from csbench.files.csv_output import file_stem
@@ -134,6 +134,8 @@ class Decode(Experiment):
     block: keys.Sides = None
     zero_level: keys.Level = None
     real_signals: keys.Flag = False
+    mask: scans.IsSet = False
+    coils: Annotated[None, lambda key, node: None] = None
 
     @classmethod
     def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
@@ -142,9 +144,11 @@ class Decode(Experiment):
         if (source := node.get("path") if isinstance(node, dict) else node) is None:
             if config.get("data") and config.get("sigma") == 0 and "sigma" not in given:
                 config["sigma"] = "auto"  # In place, for the manifest and the folder's name.
-            return super().from_config(config, name)
-        if config["matrix"].get("path") != "???":
-            raise InputError("A codec has its own matrix. Leave out matrix.path, or the codec.")
+            return super().from_config(config | scans.as_decode_keys(config, given), name)
+        if config["matrix"].get("path") != "???" or scans.is_set(config.get("mask")):
+            raise InputError(
+                "A codec has its own matrix. Leave out matrix.path and mask.path, or the codec."
+            )
         stand_in = {"matrix": config["matrix"] | {"path": Live(np.ones((1, 1)))}}
         found = super().from_config(config | stand_in, name)
         if isinstance(source, Live):
@@ -290,7 +294,7 @@ class Decode(Experiment):
 
     def _is_real(self, data: Signals) -> bool:
         is_known = self.codec.real_signals if self.codec else bool(data) and not data.is_complex
-        return self.real_signals or is_known
+        return self.real_signals or (is_known and not self.mask)  # A scanner's images have a phase.
 
     def _is_dense(self) -> bool:
         return isinstance(self.matrix, np.ndarray) or self.matrix.shape[1] <= MOST_DENSE_VALUES

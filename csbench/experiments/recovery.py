@@ -28,7 +28,9 @@ from csbench.experiments.common import keys
 from csbench.experiments.common.conditions import Bits, Condition, Flawed, Noises, conditions
 from csbench.experiments.common.designs import TunableExperiment, check_size
 from csbench.experiments.common.experiment import unable
+from csbench.experiments.common.scans import Maps
 from csbench.experiments.common.tuning import Candidate, variants_of
+from csbench.files.options import shape_text
 from csbench.pipeline.codec import Codec
 from csbench.pipeline.flaws import Flaws
 from csbench.pipeline.scores import HIGHER_IS_BETTER, TARGETS, Target
@@ -43,7 +45,7 @@ MOST_DENSE_VALUES, FEWEST_EXAMPLES = 4096, 4
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse|tuned)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
-    r"design(er)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
+    r"design(er(_note)?)?|decoder|rows|budget|trial|status|cause|rank|sigma|exact_rate|signals?|fallbacks|"
     r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
     r"recovered|margin|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
     r"(true_)?ratio|prd|peak|blank|zero_level|clipped(_share)?|group|rounds|counts|rows_used|"
@@ -90,6 +92,7 @@ class Recovery(TunableExperiment):
     snr_db: keys.NoiseLevels
     bits: Bits = (math.inf,)
     flaws: Flawed = (Flaws(),)
+    coils: Maps = None
     design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
     target_mse: _Goals = None
     target_psnr_db: _Goals = None
@@ -151,6 +154,8 @@ class Recovery(TunableExperiment):
             self._check_at_once()
         else:
             check_size(max(self._sizes(data)), self.layout(data).length)
+        if self.coils is not None:
+            self._check_coils(data, self.coils)
         self.check_signals(data, self.trial_on(data, 0))
         is_per_row = self.noise[0].traits.noise_level or self.noise[0].traits.nonnegative
         if not is_per_row and (names := unable(self.designers, lambda traits: not traits.policy)):
@@ -244,9 +249,11 @@ class Recovery(TunableExperiment):
         design: DesignCell,
         decoder: Part,
     ) -> tuple[Cell, ...]:
+        if design.designer.traits.rehearses:
+            design = replace(design, decoder=decoder, sensing=condition.sensing)
         if is_at_once and design.designer.traits.operators:
             own: Config = {"energy": None if budget == "rows" else design.energy, "prior": None}
-            design = OperatorCell(**vars(design) | own, ratio=ratio)
+            design = OperatorCell(**vars(design) | own, ratio=ratio, coils=self.coils)
         elif design.designer.traits.policy:
             design = BankCell(**vars(condition.told_to(design)))
         else:
@@ -298,3 +305,15 @@ class Recovery(TunableExperiment):
             )
         if "search" in self.energy:
             raise InputError(f"energy=search compares signals of one size in pairs. {advice}.")
+
+    def _check_coils(self, data: Signals, maps: np.ndarray) -> None:
+        if not data.is_whole or self.block or unable(self.designers, lambda own: own.operators):
+            raise InputError(
+                "Coils measure whole images at once. Use experiment=reconstruct with no block, and "
+                "designers such as fourier, kspace and mask."
+            )
+        for shape in {*(data.test or data).by_shape()} - {(1, *maps.shape[1:])}:
+            raise InputError(
+                f"The coils' maps are {shape_text(maps.shape)}, but an image is "
+                f"{shape_text(shape)}. Give maps of (coils, height, width), and grey images."
+            )

@@ -1,11 +1,9 @@
 """What every reader takes and returns, and the words of their messages."""
 
-import importlib
 import logging
 import math
 import os
 import shlex
-import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -16,6 +14,7 @@ import numpy as np
 
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.extras import imported
 
 MAX_GIGABYTES = 2
 _CODE_PAGES = [f"cp{number}" for number in (*range(1250, 1259), 874, 932, 936, 949, 950)]
@@ -137,15 +136,7 @@ class Stored:
 
 
 def import_extra(module: str, extra: str, what: str) -> ModuleType:
-    """A library that only some users need, or a message that says how to get it."""
-    try:
-        with warnings.catch_warnings(action="ignore"):  # Its deprecations are not the user's.
-            return importlib.import_module(module)
-    except ImportError:
-        raise InputError(
-            f"Reading {what} needs {module.partition('.')[0]}, from csbench's extra '{extra}'. "
-            f"In a clone of csbench, run: pip install '.[{extra}]'"
-        ) from None
+    return imported(module, extra, f"Reading {what}")
 
 
 def is_list(value: object) -> bool:

@@ -11,6 +11,7 @@ from csbench.core.layout import under
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
 from csbench.operators.channels import PerChannel
+from csbench.operators.coils import Coils
 from csbench.operators.convert import as_operator
 from csbench.operators.imperfect import EDGES, Imperfect
 from csbench.operators.subsampled import Circulant, Subsampled
@@ -43,6 +44,9 @@ def stored(operator: object) -> dict[str, np.ndarray] | None:
         fields = {"kind": "imperfect", "gains": own.gains, "shape": own.signal_shape}
         fields |= {"kernel": own.kernel, "edges": own.edges}
         fields |= {f"ideal.{name}": array for name, array in arrays.items()}
+    elif type(own) is Coils and (arrays := stored(own.operator)):
+        fields = {"kind": "coils", "maps": own.maps}
+        fields |= {f"each.{name}": array for name, array in arrays.items()}
     else:
         return None
     return {name: np.array(value) for name, value in fields.items()}
@@ -64,6 +68,8 @@ def rebuilt(arrays: Mapping[str, np.ndarray]) -> Operator:
             case "per_channel":
                 channels = range(validate.whole_number("channels", int(arrays["channels"])))
                 return PerChannel([rebuilt(under(f"{channel}.", arrays)) for channel in channels])
+            case "coils":
+                return Coils(rebuilt(under("each.", arrays)), arrays["maps"])
             case "imperfect":
                 ideal, shape = rebuilt(under("ideal.", arrays)), tuple(arrays["shape"].tolist())
                 edges = validate.choice("edges", str(arrays["edges"]), EDGES)

@@ -12,6 +12,7 @@ from csbench import operators
 from csbench.core import contracts
 from csbench.core.errors import InputError
 from csbench.core.layout import Shape
+from csbench.core.linalg import pad_rows
 from csbench.core.seeds import seed_global_generators
 from csbench.core.types import Design
 from csbench.pipeline.task import Task
@@ -45,7 +46,8 @@ def asked(
     else:
         shape = image_shape or (length,)
         train = list(secants.signals.reshape(-1, *shape))
-        answer = Design(_checked(built.operator(shape, rows, seed, train), rows, length).dense())
+        made = adapter.call(built.operator, shape, rows, seed, train, **offers)
+        answer = Design(pad_rows(_checked(made, rows, length).dense(), rows))
     design = contracts.checked_design(answer, rows, length)
     if (constraint := designer.traits.constraint) is not None:
         contracts.check_constraint(design, constraint)
@@ -87,7 +89,9 @@ def matrix_for(
     return Design(gain * pattern, info | {"pattern": pattern, "gain": gain})
 
 
-def operator_for(task: Task, designer: Part, shape: Shape, rows: int, way: str) -> Operator:
+def operator_for(
+    task: Task, designer: Part, shape: Shape, rows: int, way: str, **offers: object
+) -> Operator:
     """For whole signals of that shape, with one unit of energy a row."""
     channels, seed = shape[0], task.trial.seed_for("design")
     way, sources = _way(way, designer, channels), list((task.dataset.sources or {}).values())
@@ -104,9 +108,9 @@ def operator_for(task: Task, designer: Part, shape: Shape, rows: int, way: str) 
             ]
             train = [plane if own else plane.ravel() for stack in stacks for plane in stack]
         seed_global_generators(seed)
-        answer = designer.build(own).operator(sides, count, seed, train)
+        answer = adapter.call(designer.build(own).operator, sides, count, seed, train, **offers)
         operator = _checked(answer, count, math.prod(sides))
-        return operator.scaled(math.sqrt(count / operator.energy()))
+        return operator.scaled(math.sqrt(operator.shape[0] / operator.energy()))
 
     if is_together:
         return made(rows, seed, slice(None))
@@ -144,8 +148,10 @@ def _plain(image_shape: ImageShape, stacked: bool) -> ImageShape:
 
 
 def _checked(answer: object, rows: int, size: int) -> Operator:
+    """A mask of whole lines may fall short of the rows by part of one."""
     operator = operators.as_operator(answer)
-    if operator.shape != (rows, size):
+    least = rows / 2 if isinstance(operator, operators.Subsampled) else rows
+    if operator.shape[1] != size or not least <= operator.shape[0] <= rows:
         raise InputError(
             f"The operator has shape {operator.shape}, but it is to measure {size:,} values with "
             f"{rows:,} rows. Set rows, and use signals of its size. If it takes all of a signal's "

@@ -66,6 +66,7 @@ def traits_of(part: Plugin) -> Traits:
     if can(part, "operator"):
         found["operators"] = True
     found["noise_level"] = takes(part, "design", "sigma") or can(part, "sigma")
+    found["rehearses"] = any(takes(part, verb, "rehearsal") for verb in ("design", "operator"))
     if isinstance(prefixes := attribute(part, "prefixes"), list | tuple):
         found["prefixes"] = tuple(prefixes)
     if can(constraint := attribute(part, "constraint"), "holds"):

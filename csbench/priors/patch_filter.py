@@ -14,6 +14,7 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Shape
 from csbench.operators.shapes import mirrored
 from csbench.priors.patch_learner import channel_covariance
+from csbench.priors.phase import smooth_phase
 from csbench.priors.stored import Prior, stored_array
 from csbench.priors.wiener import Components, Wiener, denoise
 
@@ -29,6 +30,8 @@ CHOOSERS, FAINTEST = 8, 1e-4
 SHORTLIST = 2
 # How far the mixes follow the training signals, and not the signal at hand.
 TRAINING_SAY = 0.5
+# The variances to expect of the real and the imaginary part, once a smooth phase is taken out.
+PARTS = np.diag([1.6, 0.4])
 # The set-up is kept for so many noise levels.
 KEPT_LEVELS = 32
 
@@ -45,7 +48,9 @@ class PatchFilter:
             raise InputError("The prior's 'patch', 'spread' and 'weights' must be positive.")
         if shape[1] == 1 < self._patch[0]:
             raise InputError("The prior was learned from images: set image_shape.")
-        self._shared = stored_array(prior, "channels", shape[0], shape[0]) if shape[0] > 1 else 1
+        self._shared = (
+            stored_array(prior, "channels", shape[0], shape[0]) if shape[0] > 1 else np.eye(1)
+        )
         # A patch has less say toward its edge.
         tapers = (np.exp(-(np.linspace(-1, 1, side) ** 2)) for side in self._patch)
         self._taper = np.outer(*tapers)
@@ -73,7 +78,17 @@ class PatchFilter:
             change = scipy.ndimage.gaussian_filter(change, COARSE_BLUR, axes=(1, 2))
             return fine + COARSE_SAY * change[:, top:, left:][:, : fine.shape[1], : fine.shape[2]]
 
-        return two_scales if self._patch.min() > 1 else one_scale
+        on_real = two_scales if self._patch.min() > 1 else one_scale
+
+        def on_any(image: np.ndarray, sigma: float) -> np.ndarray:
+            """Less its smooth phase, a complex channel is a strong real one and a faint one."""
+            if not np.iscomplexobj(image):
+                return on_real(image, sigma)
+            turned = image / (phase := smooth_phase(image))
+            real, imaginary = np.split(on_real(np.vstack([turned.real, turned.imag]), sigma), 2)
+            return phase * (real + 1j * imaginary)
+
+        return on_any
 
     def _denoise(self, image: np.ndarray, sigma: float, *places: np.ndarray) -> np.ndarray:
         """`places` are the rows of each line of patches, and the columns of each column of them."""
@@ -101,7 +116,8 @@ class PatchFilter:
         if len(image) == 1:
             return np.ones((1, 1)), np.ones(1)
         own = channel_covariance([image[None] / self._spread])
-        strengths, mixes = np.linalg.eigh(TRAINING_SAY * self._shared + (1 - TRAINING_SAY) * own)
+        shared = self._shared if len(own) == len(self._shared) else np.kron(PARTS, self._shared)
+        strengths, mixes = np.linalg.eigh(TRAINING_SAY * shared + (1 - TRAINING_SAY) * own)
         return mixes.T[::-1], np.maximum(strengths[::-1], FAINTEST)
 
 

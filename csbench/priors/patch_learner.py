@@ -12,6 +12,7 @@ from csbench.core.progress import Ticker
 from csbench.core.types import Dataset
 from csbench.operators.shapes import with_channels
 from csbench.priors.clusters import k_means
+from csbench.priors.phase import smooth_phase
 from csbench.priors.privacy import without_outliers
 from csbench.priors.wiener import Components, Wiener, denoise
 
@@ -40,6 +41,7 @@ class PatchLearner:
 
     "level" and "spread" are the signals' mean, and their root mean square about their own means.
     "weights" and "covariances" are the mixture, in units of the spread, and "patch" is its shape.
+    A complex signal counts by its real part less its smooth phase, which is nearly its magnitude.
     Each channel counts as a signal. With several, "channels" is their `channel_covariance`.
     """
 
@@ -49,9 +51,8 @@ class PatchLearner:
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         train = contracts.checked_dataset(train)
         signals = _stacks(train if train.sources else without_outliers(train))
+        signals = [(x / smooth_phase(x)).real if is_complex(x) else x for x in signals]
         stacks = [each.reshape(-1, *each.shape[2:]) for each in signals]
-        if is_complex(*stacks):
-            raise InputError("The patch prior learns only from real signals, not complex ones.")
         patch, values = self._shape(stacks), sum(stack.size for stack in stacks)
         level, spread = _level_and_spread(stacks, values)
         distinct = min(values, _distinct(stacks, patch))

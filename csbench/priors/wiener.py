@@ -54,7 +54,9 @@ class Wiener:
         return products(points @ self._basis, self._leading) @ self._slopes
 
 
-def denoise(wieners: Sequence[Wiener], views: Sequence[np.ndarray], choosers: int, shortlist: int) -> np.ndarray:
+def denoise(
+    wieners: Sequence[Wiener], views: Sequence[np.ndarray], choosers: int, shortlist: int
+) -> np.ndarray:
     """Filter views of the same points in place, and return each point's likeliest component.
 
     Each view has its own noise, and the first `choosers` of them choose.

@@ -13,6 +13,7 @@ from .figures.bounds import ric_bounds as ric_bounds
 from .figures.canvas import Figure as Figure
 from .figures.canvas import Picture as Picture
 from .figures.gains import gain_distributions as gain_distributions
+from .figures.masks import masks as masks
 from .figures.phase import transition_map as transition_map
 from .figures.ric_maps import ric_maps as ric_maps
 from .figures.scores import bit_curves as bit_curves

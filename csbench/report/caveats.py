@@ -13,7 +13,7 @@ from csbench.report.summaries import FINISHED, design_rows, tallies
 def remarks(study: Study) -> list[str]:
     """Those that any kind of experiment may need."""
     checks = [_lacking_score, _counts, _baseline, _clipped]
-    checks += [_constrained, _low_ranks, _edges, _picking]
+    checks += [_constrained, _notes, _low_ranks, _edges, _picking]
     return [sentence for check in checks for sentence in check(study)]
 
 
@@ -77,9 +77,11 @@ def _counts(study: Study) -> Iterator[str]:
             for asked, ratios in others.groupby("ratio")["true_ratio"]
             if asked in set(off["ratio"])
         )
+        has_coils = any(source.config.get("coils", {}).get("path") for source in study.sources)
+        why = "every coil's numbers" if has_coils else "padding and whole rows"
         yield (
-            f"With padding and whole rows, the true ratio is {named}. Scores can be compared only "
-            "at equal true ratios."
+            f"With {why}, the true ratio is {named}. Scores can be compared only at equal true "
+            "ratios."
         )
 
 
@@ -112,6 +114,14 @@ def _constrained(study: Study) -> Iterator[str]:
         if (kept := node.get("constraint"))
     ):
         yield f"Designed under a constraint: {named}."
+
+
+def _notes(study: Study) -> Iterator[str]:
+    if study.has("designer_note"):
+        keys = study.varying(study.without("designer"))
+        for row in study.rows.dropna(subset="designer_note").query("trial == 0").to_dict("records"):
+            place = joined(row["designer"], setting({key: row[key] for key in keys}), by=", ")
+            yield f"{place}: {row['designer_note']}"
 
 
 def _low_ranks(study: Study) -> Iterator[str]:

@@ -67,6 +67,21 @@ def gallery(
         yield from _drawn(page, "margins", layout, maps, columns, like, "viridis")
 
 
+def error_maps(page: Page, layout: Layout, groups: list[list[Tile]]) -> Iterator[Picture]:
+    """Each group is an original and its recoveries."""
+    groups = groups if len(groups[0]) <= 5 else groups[:1]
+    maps = [
+        Tile(np.abs(tile.signal - original.signal).mean(axis=0, keepdims=True), tile.heading)
+        for original, *others in groups
+        for tile in others
+    ]
+    top = np.nanquantile(np.hstack([tile.signal.ravel() for tile in maps]), 0.999)
+    caption = "The size of each value's error in the first signals. The largest 0.1% are cut off."
+    page = replace(page, title=joined("error", page.title, by=", ")).about(caption)
+    columns = min(len(groups[0]) - 1, 4) if len(groups[0]) > 2 else len(maps)
+    return _drawn(page, "errors", layout, maps, columns, [np.array([[0, top]])], "viridis")
+
+
 def _drawn(
     page: Page,
     name: str,

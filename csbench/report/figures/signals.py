@@ -11,7 +11,7 @@ from csbench.pipeline.flaws import IDEAL
 from csbench.pipeline.scores import TARGETS
 from csbench.report.figures.canvas import Canvas, Picture
 from csbench.report.figures.facets import Page, columns_for, pages
-from csbench.report.figures.gallery import Tile, draw_grid, gallery, map_axes
+from csbench.report.figures.gallery import Tile, draw_grid, error_maps, gallery, map_axes
 from csbench.report.figures.style import styles
 from csbench.report.formatting import joined
 from csbench.report.study import Record, Study
@@ -138,6 +138,8 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
                     )
         if groups:
             yield from _large(study, page.about(caption), "wholes", list(groups.values()))
+        if groups and source.layout.is_image and study.has("operators"):
+            yield from error_maps(page, source.layout, list(groups.values()))
 
 
 def matrix_figures(study: Study) -> Iterator[Picture]:

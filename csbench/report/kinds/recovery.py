@@ -74,6 +74,7 @@ class RecoveryReport(Presentation):
     def figures(self, study: report.Study) -> Iterator[report.Picture]:
         yield from self.curves(study)
         yield from report.allocations(study)
+        yield from report.masks(study)
         yield from report.whole_recoveries(study)
         yield from report.flat_recoveries(study)
         yield from report.matrix_figures(study)
