@@ -19,7 +19,7 @@ LAYERS = [
     "report runner",
     "cells results",
     "pipeline checks",
-    "designers decoders data noise theory",
+    "designers decoders predictors data noise theory",
     "solvers",
     "fitting priors",
     "constraints",

@@ -20,7 +20,7 @@ from csbench.plugins import adapter
 from csbench.plugins.objects import Live
 from csbench.plugins.parts import CANDIDATES, OBJECT, as_node, as_value
 
-_METHOD_KEYS = ("designers", "decoders", "scores")
+_METHOD_KEYS = ("designers", "decoders", "predictors", "scores")
 # Where a config's name is not its class's.
 _SPELLED = {
     "basis_pursuit": "bpdn",

@@ -139,7 +139,7 @@ class Composer:
                 name = parent
                 break
             node, place = node[parent], ".".join(parents[: depth + 1])
-        if place in ("designers", "decoders"):
+        if place in ("designers", "decoders", "predictors"):
             return InputError(f"{key}: list {name} first, as in '{place}=[{name}]'.")
         if place == "data":
             place = f"data={chosen.get('data')}"

@@ -18,6 +18,7 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.seeds import global_generators_kept
 from csbench.core.signals import Signals
+from csbench.core.targets import typed
 from csbench.core.types import Config
 from csbench.files.options import Options
 from csbench.files.read import blamed_on, read_frame
@@ -61,7 +62,7 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         self.decoder, self.random_state, self.label_column = decoder, random_state, label_column
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
-        """Methods that learn get `y` as the signals' targets."""
+        """`y` is the signals' targets, for "supervised" and for methods that learn."""
         if np.ma.is_masked(X):
             raise InputError("X has masked values. Fill them in, or leave out those signals.")
         self._labels = _labels(X, self.label_column)
@@ -82,7 +83,9 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         secants = Secants(self._task.dataset.signals, self.secants, seed)
         with global_generators_kept():
             prior = designer.learner and learned(designer.learner, self._task)
-            self.design_ = asked(designer, None, secants, self.rows, self.energy, seed, prior=prior)
+            known = typed(targets) if designer.traits.targets and targets is not None else None
+            size = self.rows, self.energy
+            self.design_ = asked(designer, None, secants, *size, seed, prior=prior, targets=known)
         matrix = self.design_.matrix
         self.components_ = on_real_signals(matrix) if is_complex(matrix) else matrix
         self._n_features_out, self._fitted = len(self.components_), dict[float, Fitted]()

@@ -74,7 +74,12 @@ def _checked_view(plans: list[Plan]) -> report.View:
     labels = [row.labels for plan in plans for row in plan.rows]
     view.check(
         columns=[*jobs[0].swept, *(name for plan in plans for name in plan.rows[0].labels)],
-        methods=[row[name] for row in labels for name in ("designer", "decoder") if name in row],
+        methods=[
+            row[name]
+            for row in labels
+            for name in ("designer", "decoder", "predictor")
+            if name in row
+        ],
         scores=[score for plan in plans for score in _scores(plan)],
     )
     return view

@@ -87,13 +87,10 @@ class Results:
         """That row's instrument, decoder and error bars; by default the recommended row's."""
         if row is None and "chosen" in self.trials:
             row = next(iter(self.trials.query("chosen == True and trial == 0").index), None)
-        from csbench.experiments.recovery import Recovery
-
         own, plan = self._row(row), self._plan
-        if not plan or not isinstance(experiment := plan.job.experiment, Recovery):
+        if not plan:
             return codec_of(own, self._folder)
-        codec = codec_of(own, self._folder, experiment.decoders)
-        return experiment.with_error_bars(codec, plan.data(), row or 0, own)
+        return plan.job.experiment.codec(own, self._folder, plan.data, row or 0)
 
     def report(self, folder: str | PathLike[str]) -> Path:
         """Write report.html, the figures and the tables, and return the page's path.

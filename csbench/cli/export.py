@@ -122,14 +122,16 @@ def _written(
 
 def _codec(folder: Folder, row: Config, what: str, settings: list[str]) -> Source:
     if what == "encoder":  # It needs no decoder, so one that cannot be stored is no obstacle.
-        stand_in = {row["decoder"]: Part("csbench.decoders.LeastSquares", {})}
+        stand_in = {
+            row.get("decoder", row.get("predictor")): Part("csbench.decoders.LeastSquares", {})
+        }
         return Source.of_codec(codec_of(row, folder, stand_in))
     if isinstance(row.get("prior"), str):
         require_intact(folder, row["prior"])
     manifest = read_manifest(folder / row.get("job", ""))
     given = [each for each in settings if each.startswith(_DATA)]
     codec = codec_of(row, folder, data=lambda: _data(manifest, given)[1])
-    if what == "codec" and not codec.fitted[0].forecast:
+    if what == "codec" and not codec.fitted[0].forecast and "predictor" not in row:
         table = read_trials(folder)
         start = table["job"].eq(row["job"]).idxmax() if "job" in row else 0
         try:

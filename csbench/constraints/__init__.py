@@ -6,7 +6,21 @@ Its patterns are real, also for complex signals, unless it sets `is_complex = Tr
 """
 
 from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign, UnitModulus
+from csbench.constraints.filters import Catalogue, Smooth
 from csbench.constraints.names import resolve as resolve
+from csbench.constraints.sensors import Sensors
 from csbench.constraints.sparse import PerColumn, PerRow
 
-__all__ = ["Binary", "Bits", "Bounded", "Nonnegative", "PerColumn", "PerRow", "Sign", "UnitModulus"]
+__all__ = [
+    "Binary",
+    "Bits",
+    "Bounded",
+    "Catalogue",
+    "Nonnegative",
+    "PerColumn",
+    "PerRow",
+    "Sensors",
+    "Sign",
+    "Smooth",
+    "UnitModulus",
+]

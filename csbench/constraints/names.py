@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from csbench.constraints.entries import Binary, Bits, Bounded, Nonnegative, Sign, UnitModulus
+from csbench.constraints.filters import Catalogue, Smooth
+from csbench.constraints.sensors import Sensors
 from csbench.constraints.sparse import PerColumn, PerRow
 from csbench.core import validate
 from csbench.core.errors import InputError
@@ -24,6 +26,9 @@ NAMES: dict[str, Callable[..., Constraint]] = {
     "per_row:N": PerRow,
     "ones_per_row:N": functools.partial(PerRow, values="ones"),
     "sensors": functools.partial(PerRow, 1, "ones"),
+    "spaced:N": lambda spacing: Sensors(spacing=spacing),
+    "smooth:N": Smooth,
+    "catalogue:FILE": Catalogue,
     "unit_modulus": UnitModulus,
 }
 
@@ -52,6 +57,8 @@ def has_complex_patterns(constraint: Constraint) -> bool:
 
 def _named(text: str) -> Constraint:
     name, colon, argument = text.partition(":")
+    if name == "catalogue" and argument:
+        return Catalogue(argument)  # type: ignore[arg-type]
     try:
         make = NAMES[f"{name}:N" if colon else name]
         arguments = [int(argument) if argument.isdecimal() else float(argument)] if colon else []

@@ -61,6 +61,7 @@ class Traits:
     constraint: what a designer's pattern keeps to.
     policy: a designer is adaptive, and this picks rows from its bank.
     rehearses: a designer takes `rehearsal=`, and so makes a design for each decoder and noise.
+    targets: a designer needs `targets=`, one for each of the secants' signals.
     recovers_padding: a decoder takes a block's padding for a part of the block.
     nonnegative: it counts on signals that are never below zero, so they keep their baseline.
     higher_is_better: of a score.
@@ -79,3 +80,4 @@ class Traits:
     fit_adapts: bool = False
     policy: Policy | None = None
     rehearses: bool = False
+    targets: bool = False

@@ -7,9 +7,15 @@ from csbench.core.types import Dataset
 
 @dataclass(frozen=True)
 class Digits:
-    """1,797 images of 8 × 8 pixels (Alpaydin and Kaynak, UCI), scaled to [0, 1]."""
+    """1,797 images of 8 × 8 pixels (Alpaydin and Kaynak, UCI), scaled to [0, 1].
+
+    If `labelled`, each has its digit as its target.
+    """
+
+    labelled: bool = False
 
     def load(self) -> Dataset:
         from sklearn.datasets import load_digits
 
-        return Dataset(load_digits().data / 16.0, image_shape=(8, 8))
+        pixels, digits = load_digits(return_X_y=True)
+        return Dataset(pixels / 16.0, (8, 8), targets=digits if self.labelled else None)

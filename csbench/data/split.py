@@ -12,6 +12,7 @@ import scipy
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.split import split_indices
+from csbench.core.targets import are_classes
 from csbench.data.copies import copies, rounded_pairs
 from csbench.secants.cloud import first_occurrences
 
@@ -118,7 +119,7 @@ def _origins(signals: Signals) -> np.ndarray:
 
 
 def split(
-    signals: Signals, share: float, seed: int, key: str = "holdout"
+    signals: Signals, share: float, seed: int, key: str = "holdout", stratified: bool = False
 ) -> tuple[Signals, Signals | None]:
     """The training part, and held-out signals: the data's own test set, a share of it, or none.
 
@@ -138,7 +139,10 @@ def split(
         return signals, None
     if signals.is_whole and group_count(signals) == 1:
         return _in_time(without_crops(signals), share)
-    if signals.is_whole or (signals.groups is not None and group_count(signals) > 1):
+    classes = signals.targets if stratified and signals.targets is not None else np.zeros(0)
+    if are_classes(classes) and group_count(signals) > 1:
+        train, test = _by_groups(signals, share, seed, classes)
+    elif signals.is_whole or (signals.groups is not None and group_count(signals) > 1):
         train, test = _by_groups(signals, share, seed)
     elif signals.groups is not None and signals.regions is None:
         raise InputError(
@@ -156,13 +160,26 @@ def split(
     return signals.take(train), signals.take(test)
 
 
-def _by_groups(signals: Signals, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _by_groups(
+    signals: Signals, share: float, seed: int, classes: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     labels = np.arange(len(signals)) if signals.groups is None else signals.groups
     # Numbered as they first appear, so that no split depends on how groups are spelled.
     _, firsts, kinds = np.unique(labels, return_index=True, return_inverse=True)
     numbers, total = np.argsort(np.argsort(firsts))[kinds], len(firsts)
     count = min(max(round(share * total), 1), total - 1)
-    is_held = (np.random.default_rng(seed).permutation(total) < count)[numbers]
+    rng = np.random.default_rng(seed)
+    ranks = rng.permutation(total)
+    if classes is not None:  # A group counts under its commonest class.
+        kinds = np.unique(classes, return_inverse=True)[1]
+        strata = scipy.sparse.coo_array((np.ones(len(kinds)), (numbers, kinds))).argmax(axis=1)
+        for members in map(np.flatnonzero, strata == np.unique(strata)[:, None]):
+            ranks[members] = np.argsort(np.argsort(ranks[members]))
+        sizes = np.bincount(strata)[strata]
+        # Each class's last group stays for training, if any other can go.
+        places = (ranks + rng.random(kinds.max() + 1)[strata]) / sizes + (ranks == sizes - 1)
+        ranks = np.argsort(np.argsort(places))
+    is_held = (ranks < count)[numbers]
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 

@@ -22,4 +22,7 @@ from .structured import Dct as Dct
 from .structured import Hadamard as Hadamard
 from .structured import Pixels as Pixels
 from .structured import SparseBinary as SparseBinary
+from .supervised import Lda as Lda
+from .supervised import Pls as Pls
+from .supervised import Supervised as Supervised
 from .water_filling import WaterFilling as WaterFilling

@@ -7,7 +7,7 @@ import itertools
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar
 
@@ -25,19 +25,20 @@ from csbench.core.types import Config
 from csbench.data import scale
 from csbench.data.split import group_count
 from csbench.experiments.common import keys
-from csbench.experiments.common.conditions import Bits, Condition, Flawed, Noises, conditions
-from csbench.experiments.common.designs import TunableExperiment, check_size
+from csbench.experiments.common.codecs import codec_of
+from csbench.experiments.common.conditions import Condition, SensingExperiment
+from csbench.experiments.common.designs import check_size
 from csbench.experiments.common.experiment import unable
 from csbench.experiments.common.scans import Maps
 from csbench.experiments.common.tuning import Candidate, variants_of
 from csbench.files.options import shape_text
 from csbench.pipeline.codec import Codec
-from csbench.pipeline.flaws import Flaws
 from csbench.pipeline.scores import HIGHER_IS_BETTER, TARGETS, Target
 from csbench.pipeline.task import Trial, block_of
 from csbench.plugins.parts import Part
 from csbench.report.kinds.recovery import RecoveryReport
 from csbench.report.presentation import Presentation
+from csbench.results.folders import Folder
 
 # Whole signals of one size take dense matrices too: if they have at most so many values, and there
 # are at least so many of them to learn from.
@@ -76,7 +77,7 @@ def _exact(key: str, rule: object) -> object:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Recovery(TunableExperiment):
+class Recovery(SensingExperiment):
     """Flat signals are measured by a matrix. Whole ones are measured in blocks, or else at once."""
 
     presentation: ClassVar[Presentation] = RecoveryReport()
@@ -88,16 +89,10 @@ class Recovery(TunableExperiment):
     peak: Annotated[float | None, keys.unless_auto(above=0)]
     energy_rule: Annotated[str, _exact]
     decoders: keys.TunableDecoders
-    noise: Noises
-    snr_db: keys.NoiseLevels
-    bits: Bits = (math.inf,)
-    flaws: Flawed = (Flaws(),)
     coils: Maps = None
-    design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
     target_mse: _Goals = None
     target_psnr_db: _Goals = None
     target_prd: _Goals = None
-    test_signals: keys.CountOrAll
     scores: Annotated[dict[str, Part], _plug_in_scores] = field(default_factory=dict)
 
     def source(self) -> tuple[Part, bool] | None:
@@ -105,18 +100,14 @@ class Recovery(TunableExperiment):
         return source and (source[0], bool(self.block))
 
     def methods(self) -> dict[str, Part]:
-        models = {self.noise[0].target: self.noise[0]}
         decoders = {
             label + " " * (label in self.designers): p for label, p in self.decoders.items()
         }
-        return self.designers | decoders | self.scores | models
+        return super().methods() | decoders | self.scores
 
     def ratios(self) -> list[float] | None:
         """None if the run goes by `rows`."""
         return self.ratio
-
-    def conditions(self) -> list[Condition]:
-        return conditions(self.noise, self.snr_db, self.bits, self.flaws, self.design_snr_db)
 
     def targets(self) -> list[Target]:
         found = [Target(s, value) for key, s in TARGETS.items() for value in vars(self)[key] or ()]
@@ -132,13 +123,7 @@ class Recovery(TunableExperiment):
         return HIGHER_IS_BETTER | self.facts()["higher_is_better"]
 
     def trial_on(self, data: Signals, number: int) -> Trial:
-        """Light keeps its level, unless `zero_level` is set."""
-        level = (
-            0.0 if self.zero_level is None and self.noise[0].traits.nonnegative else self.zero_level
-        )
-        return replace(
-            self.trial(number), block=self._block(data), pieces=self.pieces, zero_level=level
-        )
+        return replace(super().trial_on(data, number), block=self._block(data), pieces=self.pieces)
 
     def layout(self, data: Signals) -> Layout:
         if block := self._block(data):
@@ -157,23 +142,7 @@ class Recovery(TunableExperiment):
         if self.coils is not None:
             self._check_coils(data, self.coils)
         self.check_signals(data, self.trial_on(data, 0))
-        is_per_row = self.noise[0].traits.noise_level or self.noise[0].traits.nonnegative
-        if not is_per_row and (names := unable(self.designers, lambda traits: not traits.policy)):
-            raise InputError(
-                f"{names}: this noise depends on the whole matrix, and an adaptive design has none "
-                "until it has measured. Use noise=common or noise=poisson."
-            )
-        if data.layout.mask is not None and any(each.has_filter for each in self.flaws):
-            raise InputError(
-                "A grid with holes cannot be blurred or shifted. Leave those flaws out."
-            )
-        if self.noise[0].traits.nonnegative and not data.is_complex:
-            lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
-            if lowest < (self.zero_level or 0):
-                raise InputError(
-                    f"This noise counts light, but the signals fall to {lowest:.4g}. They must be "
-                    "non-negative: set zero_level to what darkness reads."
-                )
+        self.check_conditions(data)
         if data.is_whole and group_count(data) == 1 and data.test is None and self.holdout:
             warnings.warn(
                 f"There is one signal, or only its channels and copies, so just its last "
@@ -224,10 +193,12 @@ class Recovery(TunableExperiment):
                 ]
                 yield labels | {"decoder": label} | condition.labels | aim, candidates
 
+    def codec(self, row: Config, folder: Folder, data: Callable[[], Signals], number: int) -> Codec:
+        return self.with_error_bars(codec_of(row, folder, self.decoders), data(), number, row)
+
     def with_error_bars(self, codec: Codec, data: Signals, number: int, row: Config) -> Codec:
         """The codec of the table's row with this number."""
-        _, candidates = next(itertools.islice(self.pairs(data), number, None))
-        cell = next(c for c in candidates if not c.text or c.text == row.get("tuned")).cells[-1]
+        cell = self.winner(data, number, row).cells[-1]
         assert isinstance(cell, RecoveryCell)
         codec = Codec.of(
             [own.with_policy(cell.design.designer.traits.policy) for own in codec.fitted]
@@ -254,10 +225,8 @@ class Recovery(TunableExperiment):
         if is_at_once and design.designer.traits.operators:
             own: Config = {"energy": None if budget == "rows" else design.energy, "prior": None}
             design = OperatorCell(**vars(design) | own, ratio=ratio, coils=self.coils)
-        elif design.designer.traits.policy:
-            design = BankCell(**vars(condition.told_to(design)))
         else:
-            design = self.nested(condition.told_to(design), budget)
+            design = self.told(design, budget, condition)
         prior, scored = prior_for(decoder, design.trial), (self.test_signals, self.scores)
         recovery = RecoveryCell(design, decoder, condition.sensing, *scored, prior, self.peak)
         if isinstance(design, BankCell):

@@ -14,6 +14,7 @@ from csbench.core.traits import Constraint
 from csbench.fitting.descent import MEMORY, descend
 from csbench.fitting.goal import Goal
 from csbench.fitting.sparse_annealing import rearranged
+from csbench.plugins import adapter
 
 RATE = 0.1
 # Steps are evened out over rows and columns, down to this share of their mean squared gradient.
@@ -26,6 +27,8 @@ START_NOISE, MOST_TURNS = 0.05, 8
 PEAKS = 2.0 ** np.array(sorted(np.arange(-20, 20, 0.25), key=abs))
 # A mix of rows is weak below this share of a random matrix's weakest, and wasted at half of that.
 WEAK = 0.1
+# Rows are exchanged in at most so many sweeps, each time for the best of so many options.
+MOST_EXCHANGES, MOST_OPTIONS = 4, 300
 # A wasted row is nudged in so many ways, each by the least of these shares of the largest entry.
 NUDGES, NUDGE_SIZES = 12, np.geomspace(0.03, 4, 8)
 
@@ -41,12 +44,11 @@ class Fitter:
         patterns = [self.rounded(self._of_its_kind(free))]
         starts = max(1, steps // max(FEWEST_STEPS, STEPS_PER_ENTRY * free.size))
         for _ in range(starts):
-            start, first = self._start(free)
-            start *= (energy_of(first) / energy_of(start)) ** 0.5 or 1.0
+            start, first = self.start(free)
             last = self.descended(start, steps // starts)
             moved = rearranged(self.goal, self.allows, last, steps // starts, self.rng)
             patterns += [first, last, moved]
-        found = self.best(*patterns)
+        found = self._exchanged(self.best(*patterns))
         if (best := self.completed(found)) is found:
             return best
         # The new rows may open a better minimum.
@@ -64,6 +66,19 @@ class Fitter:
             if not (found := list(itertools.islice((p for p in tries if p is not None), NUDGES))):
                 break
             pattern = min(found, key=self.goal.survey)
+        return pattern
+
+    def _exchanged(self, pattern: np.ndarray) -> np.ndarray:
+        """If the constraint lists its `options` for a row, each row in turn takes the best."""
+        if (options := adapter.attribute(self.constraint, "options")) is None:
+            return pattern
+        for _ in range(MOST_EXCHANGES):
+            before = pattern
+            for is_row in np.eye(len(pattern), dtype=bool)[:, :, None]:
+                some = self.rng.permutation(options)[:MOST_OPTIONS]
+                pattern = self.best(pattern, *(np.where(is_row, own, pattern) for own in some))
+            if pattern is before:
+                break
         return pattern
 
     def _nudged(self, pattern: np.ndarray, row: int, most: float) -> np.ndarray | None:
@@ -115,14 +130,14 @@ class Fitter:
         noise = standard_noise(self.rng, matrix.shape, is_complex(matrix))
         return matrix + START_NOISE * np.sqrt(np.mean(np.abs(matrix) ** 2)) * noise
 
-    def _start(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def start(self, free: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """A rotation, and its rounding. First rows that round to zero are turned and enlarged."""
         start = self._rotated(free)
         for _ in range(MOST_TURNS):
             if self.goal.sees(pattern := self.rounded(start)):
                 break
             start[: self.goal.prefixes[0].rows] *= -2
-        return start, pattern
+        return start * ((energy_of(pattern) / energy_of(start)) ** 0.5 or 1.0), pattern
 
     def _rotated(self, free: np.ndarray) -> np.ndarray:
         """As good a design, in each prefix, but with rows alike, which round better."""

@@ -78,6 +78,10 @@ def calibrated(fitted: Fitted, signals: np.ndarray, y: np.ndarray) -> Fitted:
         )
     if y.size < 8:
         raise InputError(f"{y.size} measurements are too few to calibrate. Add references.")
+    if fitted.predicts:
+        raise InputError(
+            "A predictor is fitted to the matrix as designed, so it cannot be calibrated."
+        )
     if fitted.is_fit and not fitted.decoder.traits.fit_adapts:
         raise InputError(
             "This decoder's fit() was for the matrix as designed, and a codec keeps no training "

@@ -26,6 +26,7 @@ from csbench.noise.measurement import Matrix, Measurement, Noise
 from csbench.pipeline import calibration, codec_file, encoder, error_bars, segments
 from csbench.pipeline.fitted import Arrays, Fitted
 from csbench.pipeline.instrument import Instrument
+from csbench.pipeline.predicting import predicted
 from csbench.pipeline.schedule import Ask
 from csbench.pipeline.task import Task, Trial
 from csbench.plugins import adapter
@@ -167,6 +168,10 @@ class Codec:
             for each in (found.signals, found.margin)
         )
         return dataclasses.replace(found, signals=cast(np.ndarray, signals), margin=margin)
+
+    def predict(self, y: ArrayLike) -> np.ndarray:
+        """The class or the quantities behind each line of measurements."""
+        return predicted(self.fitted[0], self.every_row(y, self.fitted[0].instrument.block))
 
     def measure_whole(self, signal: ArrayLike, noise_seed: int | None = None) -> np.ndarray:
         """All that the instrument reads of one image or recording: a row for each block.

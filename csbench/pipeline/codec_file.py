@@ -21,7 +21,9 @@ FORMAT_VERSION = 2
 class NotStorableError(InputError):
     def __init__(self, decoder: Part | None) -> None:
         what = "an operator of your own."
-        if decoder:
+        if decoder and decoder.target.startswith("sklearn."):
+            what = "a scikit-learn estimator. Use the predictor perceptron, or results.codec(row)."
+        elif decoder:
             what = f"{decoder.target}. Give it learn(train), whose arrays decode gets as prior=."
         super().__init__(f"A codec holds no code and no training signals, so it cannot hold {what}")
 
@@ -31,6 +33,8 @@ def content(fitted: Sequence[Fitted]) -> bytes:
     first = fitted[0]
     decoder, instrument = first.decoder, first.instrument
     settings = plain_settings(decoder)
+    if first.predicts and not first.is_fit:
+        raise NotStorableError(decoder)
     info: Config = {
         "codec_format": FORMAT_VERSION,
         "decoder": decoder.target.rpartition(".")[2],
@@ -104,7 +108,10 @@ def _from_format_1(matrix: np.ndarray, info: Config) -> Config:
 
 def plain_settings(decoder: Part) -> Config | None:
     """Those of a built-in decoder, if they are all numbers, text and arrays."""
-    if not adapter.is_public(decoder.target, "decoders") or len(list(decoder.family())) > 1:
+    if (
+        not adapter.is_public(decoder.target, "decoders", "predictors")
+        or len(list(decoder.family())) > 1
+    ):
         return None
     settings = adapter.settings_of(decoder.build())
     plain = (np.ndarray, np.generic, str, int, float, list, tuple, type(None))
@@ -121,7 +128,8 @@ def _decoder(path: str | PathLike[str], info: Config, named: Sequence[Part]) -> 
             f"{path} was made with a decoder of your own, {name}, and holds no code. Name it: "
             f"Codec.load(path, decoder={name}(...)), or list it under decoders."
         )
-    if not adapter.is_public(target := f"csbench.decoders.{name}", "decoders"):
+    targets = (f"csbench.{room}.{name}" for room in ("decoders", "predictors"))
+    if not (target := next(filter(adapter.is_public, targets), None)):
         raise InputError(f"{path} needs the decoder {name}. Upgrade csbench.")
     # Not from_config: no setting in a file may name a class.
     part = Part(target, {k: as_value(v) for k, v in under("setting.", info).items()})

@@ -18,7 +18,8 @@ from csbench.core.types import Design
 from csbench.pipeline.task import Task
 from csbench.plugins import adapter
 from csbench.plugins.adapter import ImageShape
-from csbench.plugins.parts import Part
+from csbench.plugins.objects import Live
+from csbench.plugins.parts import OBJECT, Part
 from csbench.secants import Secants
 from csbench.secants.cloud import first_occurrences
 
@@ -60,6 +61,13 @@ def matrix_for(
     """Where each channel has its own rows, row r measures channel r modulo their number."""
     pieces, seed = task.pieces, task.trial.seed_for("design")
     channels, image_shape = pieces.channels, pieces.layout.image_shape
+    if (
+        adapter.can(kept := designer.traits.constraint, "placed")
+        and OBJECT not in designer.settings
+    ):
+        placed = Live(adapter.attribute(kept, "placed")(pieces.layout))
+        designer = replace(designer, settings=designer.settings | {"constraint": placed})
+    offers["targets"] = pieces.targets if designer.traits.targets else None
     if (way := _way(way, designer, channels)) == "together":
         image_shape = _plain(image_shape, True) if designer.traits.operators else image_shape
         return asked(designer, image_shape, task.secants, rows, energy, seed, **offers)
@@ -129,10 +137,9 @@ def operator_for(
 
 def _way(way: str, designer: Part, channels: int) -> str:
     """Fixed patterns are made for one channel's grid, so by default all channels get them alike."""
-    if designer.traits.policy and channels > 1 and way in ("apart", "alike"):
-        raise InputError(
-            "An adaptive design measures channels together. Leave measure_channels out."
-        )
+    is_joint = designer.traits.policy or designer.traits.targets
+    if is_joint and channels > 1 and way in ("apart", "alike"):
+        raise InputError("This design measures channels together. Leave measure_channels out.")
     if channels == 1 or way != "auto":
         return "together" if channels == 1 else way
     return "alike" if designer.traits.operators else "together"

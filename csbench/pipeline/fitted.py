@@ -10,6 +10,7 @@ import numpy as np
 
 from csbench import operators
 from csbench.core import contracts
+from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape, under
 from csbench.core.seeds import seed_global_generators
 from csbench.core.traits import Policy
@@ -77,6 +78,11 @@ class Fitted:
     @property
     def works_across_blocks(self) -> bool:
         return self.decoder.traits.operators and not self.decoder.traits.recovers_padding
+
+    @property
+    def predicts(self) -> bool:
+        """Whether a predictor stands in the decoder's place."""
+        return not adapter.can(self.decoder.build(), "decode")
 
     def with_policy(self, policy: Policy | None) -> Fitted:
         """A policy of the user's own is stored as its arrays alone."""
@@ -193,7 +199,8 @@ class Fitted:
         return Recovery(signals.reshape(len(each), -1), tuple(statuses), known)
 
     def _decoded(self, readings: Measurement, layout: Layout) -> Recovery:
-        decoder = self.decoder.build(layout.image_shape)
+        if not adapter.can(decoder := self.decoder.build(layout.image_shape), "decode"):
+            raise InputError("This codec predicts, and recovers no signals. Call codec.predict(y).")
         matrix, train = _usable(self.decoder, readings.matrix), self.train
         if train is not None and not (
             isinstance(matrix, np.ndarray) and matrix.shape[1] == train.shape[1]

@@ -39,14 +39,20 @@ class Trial:
     block: Shape | None = None
     pieces: int = 20_000
     zero_level: float | tuple[float, ...] | None = 0.0
+    # Whether each class has the same share on both sides of a split.
+    stratified: bool = False
 
     def seed_for(self, purpose: str) -> int:
         return derive_seed(self.seed, self.number, purpose)
 
     def sides(self, data: Signals) -> tuple[Signals, Signals | None]:
-        train, held_out = split(data, self.holdout, self.seed_for("split"))
+        train, held_out = split(
+            data, self.holdout, self.seed_for("split"), "holdout", self.stratified
+        )
         if self.validation is not None:
-            return split(train, self.validation, self.seed_for("validation"), "validation")
+            return split(
+                train, self.validation, self.seed_for("validation"), "validation", self.stratified
+            )
         return train, held_out
 
     # Cells come trial by trial, so a worker needs only the latest trial and its variants.

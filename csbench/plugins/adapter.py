@@ -22,7 +22,7 @@ Plugin = Any
 ImageShape = tuple[int, ...] | None
 Answer = TypeVar("Answer")
 
-_PUBLIC = ("designers", "decoders", "data", "noise", "constraints")
+_PUBLIC = ("designers", "decoders", "predictors", "data", "noise", "constraints")
 _FLAGS = {
     "takes_complex": "complex",
     "takes_operators": "operators",
@@ -66,6 +66,8 @@ def traits_of(part: Plugin) -> Traits:
     if can(part, "operator"):
         found["operators"] = True
     found["noise_level"] = takes(part, "design", "sigma") or can(part, "sigma")
+    found["targets"] = takes(part, "design", "targets")
+    found["fits"] = traits.fits or takes(part, "predict", "prior")
     found["rehearses"] = any(takes(part, verb, "rehearsal") for verb in ("design", "operator"))
     if isinstance(prefixes := attribute(part, "prefixes"), list | tuple):
         found["prefixes"] = tuple(prefixes)

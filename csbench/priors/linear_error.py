@@ -35,8 +35,10 @@ class LinearError:
         moved *= self.deviations
         unseen = moved - moved @ seen.conj().T @ solved
         variances = np.vecdot(unseen, moved).real + self.sigma**2
-        explained = np.abs(unseen) ** 2 @ self.deviations**2 / variances
-        return self._error(seen, solved) - explained
+        return self._error(seen, solved) - self._told(unseen) / variances
+
+    def _told(self, unseen: np.ndarray) -> np.ndarray:
+        return np.abs(unseen) ** 2 @ self.deviations**2
 
     def _solved(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """B = ΦΣ^½ along the axes, and A⁻¹B."""

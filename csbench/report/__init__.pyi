@@ -15,6 +15,7 @@ from .figures.canvas import Picture as Picture
 from .figures.gains import gain_distributions as gain_distributions
 from .figures.masks import masks as masks
 from .figures.phase import transition_map as transition_map
+from .figures.predictions import predictions as predictions
 from .figures.ric_maps import ric_maps as ric_maps
 from .figures.scores import bit_curves as bit_curves
 from .figures.scores import ric_curves as ric_curves

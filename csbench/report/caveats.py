@@ -152,7 +152,11 @@ def _edges(study: Study) -> Iterator[str]:
 
 
 def _picking(study: Study) -> Iterator[str]:
-    swept = [k for k in study.varying(study.outer) if k.startswith(("designers.", "decoders."))]
+    swept = [
+        k
+        for k in study.varying(study.outer)
+        if k.startswith(("designers.", "decoders.", "predictors."))
+    ]
     # From Python, one class with several settings gets labels such as "omp (basis=dct)".
     labels = [str(label) for role in study.roles for label in study.levels[role]]
     stems = [match[1] for label in labels if (match := re.fullmatch(r"(\w+) \(\w+=.*\)", label))]

@@ -30,6 +30,10 @@ _NAMES = {
     "measured_snr_db": "measured SNR (dB)",
     "mse_mean_guess": "mean guess MSE",
     "expected_mse": "MSE that the decoder expects",
+    "error_rate": "error rate",
+    "balanced_error_rate": "mean of the classes' error rates",
+    "rmse": "RMSE",
+    "relative_rmse": "RMSE over the spread",
     "rows_used": "mean rows",
     "pair": "designer + decoder",
 }
@@ -96,7 +100,11 @@ def _phrase(key: str, value: str) -> str:
         return "no converter" if value == "∞" else f"{value} {key[:-1] if value == '1' else key}"
     if key in ("budget", "ratio", "true_ratio"):
         return _BUDGETS.get(value, f"{name_of(key)} {value}")
-    return value if key in ("designer", "decoder", "run", "data") else f"{name_of(key)} = {value}"
+    return (
+        value
+        if key in ("designer", "decoder", "predictor", "run", "data")
+        else f"{name_of(key)} = {value}"
+    )
 
 
 def rounded(

@@ -22,8 +22,8 @@ from csbench.results.folders import Folder
 from csbench.results.format import read_manifest, settings
 from csbench.results.loading import read_trials
 
-_METHOD_KEYS = ("designers", "decoders")
-_SCORES = ("ric", "ric_test", "mse", "residual")
+_METHOD_KEYS = ("designers", "decoders", "predictors")
+_SCORES = ("ric", "ric_test", "mse", "residual", "error_rate", "rmse")
 
 
 @dataclass(frozen=True)

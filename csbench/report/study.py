@@ -23,13 +23,14 @@ from csbench.results.store import load_array
 Record = dict[str, Any]
 Place = dict[str, Level]
 
-METHODS = ("designer", "decoder", "pair")
+METHODS = ("designer", "decoder", "predictor", "pair")
 # Another name under which a user may know a key.
 ALIASES = {
     "budget": "energy",
     "photons": "noise.photons",
     "designer": "designers",
     "decoder": "decoders",
+    "predictor": "predictors",
     "ratio": "rows",
     "undersampling": "rows",
     "sparsity_ratio": "sparsity",
@@ -223,7 +224,7 @@ class Study:
 
     def by_pairs(self) -> "Study":
         """The same rows, with each designer and its decoder as one method."""
-        rows = self.rows.assign(pair=self.rows["designer"] + " + " + self.rows["decoder"])
+        rows = self.rows.assign(pair=self.rows["designer"] + " + " + self.rows[self.roles[1]])
         baseline = rows.loc[rows[self.role] == self.baseline, "pair"].iloc[0]
         grid = (*(key for key in self.grid if key not in METHODS), "pair")
         return replace(self, rows=rows, grid=grid, view=replace(self.view, baseline=baseline))

@@ -11,9 +11,11 @@ TEXT_COLUMNS = (
     "job",
     "designer",
     "decoder",
+    "predictor",
     "budget",
     "status",
     "designer_status",
+    "designer_note",
     "cause",
     "matrix",
     "details",
@@ -36,7 +38,7 @@ PATH_COLUMNS = (
     "prior",
     "codec",
 )
-_LAST = ("tuned", "tuned_edge", "designer_status", *PATH_COLUMNS, "cause")
+_LAST = ("tuned", "tuned_edge", "designer_status", "designer_note", *PATH_COLUMNS, "cause")
 _FIRST_SCORES = ("ric", "ric_test", "mse")
 
 

@@ -39,9 +39,7 @@ def codec_of(
     manifest = read_manifest(own)
     config, is_real = manifest["config"], not (manifest["data"] or {}).get("is_complex")
     if "noise" not in config:
-        raise InputError(
-            "Only a run that recovers signals has a decoder and a noise level to keep."
-        )
+        raise InputError("Only a run that recovers signals or predicts has a codec.")
     if row["status"] != "ok":
         raise InputError(f"That row has no result: its status is {row['status']}.")
     layout, details = read_layout(own, manifest), under(STATE, _arrays(folder, row["details"]))
@@ -78,9 +76,10 @@ def _arrays(folder: Folder, path: str) -> Arrays:
 
 
 def _decoder(row: Config, config: Config, decoders: dict[str, Part] | None) -> Part:
-    by_label = {str(node.get("label") or name): node for name, node in config["decoders"].items()}
-    settings = {key: value for key, value in by_label[row["decoder"]].items() if key != "label"}
-    part = decoders[row["decoder"]] if decoders else Part.from_config("decoder", settings)
+    role = "predictor" if "predictors" in config else "decoder"
+    by_label = {str(node.get("label") or name): node for name, node in config[f"{role}s"].items()}
+    settings = {key: value for key, value in by_label[row[role]].items() if key != "label"}
+    part = decoders[row[role]] if decoders else Part.from_config(role, settings)
     tuned, candidates = f" + {row.get('tuned')}", part.candidates()
     return next(p for text, p in candidates.items() if not text or tuned.endswith(f" + {text}"))
 

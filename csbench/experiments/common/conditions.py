@@ -2,18 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from csbench.cells.design import DesignCell
+from csbench.cells.design import BankCell, DesignCell
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.signals import Signals
 from csbench.core.types import TARGET, Config
+from csbench.data import scale
 from csbench.experiments.common import keys
+from csbench.experiments.common.designs import TunableExperiment
+from csbench.experiments.common.experiment import unable
+from csbench.experiments.common.tuning import Candidate
 from csbench.noise.converter import MAX_BITS
 from csbench.pipeline.flaws import IDEAL, Flaws
 from csbench.pipeline.sensing import Sensing
+from csbench.pipeline.task import Trial
 from csbench.plugins.parts import Part
 
 _POISSON = "csbench.noise.Poisson"
@@ -100,3 +106,60 @@ def _flaws(key: str, node: object) -> list[Flaws]:
 Flawed = Annotated[Sequence[Flaws], _flaws]
 Noises = Annotated[list[Part], _noises]
 Bits = Annotated[Sequence[float], keys.axis(_bits)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SensingExperiment(TunableExperiment):
+    """It measures test signals, under each of its conditions."""
+
+    noise: Noises
+    snr_db: keys.NoiseLevels
+    bits: Bits = (math.inf,)
+    flaws: Flawed = (Flaws(),)
+    design_snr_db: Annotated[float | None, keys.optional(keys.snr)] = None
+    test_signals: keys.CountOrAll
+
+    def methods(self) -> dict[str, Part]:
+        return self.designers | {self.noise[0].target: self.noise[0]}
+
+    def conditions(self) -> list[Condition]:
+        return conditions(self.noise, self.snr_db, self.bits, self.flaws, self.design_snr_db)
+
+    def trial_on(self, data: Signals, number: int) -> Trial:
+        """Light keeps its level, unless `zero_level` is set."""
+        is_light = self.zero_level is None and self.noise[0].traits.nonnegative
+        return replace(self.trial(number), zero_level=0.0 if is_light else self.zero_level)
+
+    def pairs(self, data: Signals) -> Iterator[tuple[Config, list[Candidate]]]:
+        """Each row's labels, and every combination of its methods' candidates."""
+        raise NotImplementedError
+
+    def winner(self, data: Signals, number: int, row: Config) -> Candidate:
+        """Behind the table's row with this number."""
+        _, candidates = next(itertools.islice(self.pairs(data), number, None))
+        return next(own for own in candidates if not own.text or own.text == row.get("tuned"))
+
+    def told(self, design: DesignCell, budget: str, condition: Condition) -> DesignCell:
+        """The cell that makes a matrix or a bank under this condition."""
+        design = condition.told_to(design)
+        is_adaptive = design.designer.traits.policy
+        return BankCell(**vars(design)) if is_adaptive else self.nested(design, budget)
+
+    def check_conditions(self, data: Signals) -> None:
+        is_per_row = self.noise[0].traits.noise_level or self.noise[0].traits.nonnegative
+        if not is_per_row and (names := unable(self.designers, lambda traits: not traits.policy)):
+            raise InputError(
+                f"{names}: this noise depends on the whole matrix, and an adaptive design has none "
+                "until it has measured. Use noise=common or noise=poisson."
+            )
+        if data.layout.mask is not None and any(each.has_filter for each in self.flaws):
+            raise InputError(
+                "A grid with holes cannot be blurred or shifted. Leave those flaws out."
+            )
+        if self.noise[0].traits.nonnegative and not data.is_complex:
+            lowest = min(scale.ends(side)[0] for side in filter(None, (data, data.test)))
+            if lowest < (self.zero_level or 0):
+                raise InputError(
+                    f"This noise counts light, but the signals fall to {lowest:.4g}. They must be "
+                    "non-negative: set zero_level to what darkness reads."
+                )

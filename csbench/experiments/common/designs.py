@@ -105,6 +105,8 @@ class DesignExperiment(Experiment):
     def check_signals(self, data: Signals, trial: Trial) -> None:
         if data.is_complex:
             require_complex_support(self.methods())
+        if not trial.stratified and (names := unable(self.designers, lambda own: not own.targets)):
+            raise InputError(f"{names}: this designer learns from targets. Use experiment=predict.")
         task = trial.task(data)
         for note in task.levels.notes():
             logging.getLogger("csbench").info(note)
@@ -125,7 +127,7 @@ class TunableExperiment(DesignExperiment):
     def from_config(cls, config: Config, name: str, given: Collection[str] = ()) -> Self:
         """Unless `choose_by` is set, the score that ranks also chooses. The config records that."""
         found = super().from_config(config, name, given)
-        is_open = "choose_by" not in given and found.choose_by in ("mse", "ric_test")
+        is_open = "choose_by" not in given and found.choose_by in ("mse", "ric_test", "auto")
         if is_open and found.validates() and config.get("score") in found.criteria():
             config["choose_by"] = config["score"]
         return replace(found, choose_by=config.get("choose_by", ""))

@@ -14,6 +14,7 @@ from csbench.core.traits import Traits
 from csbench.core.types import Config
 from csbench.data.loading import load_from
 from csbench.experiments.common import keys
+from csbench.pipeline.codec import Codec
 from csbench.plugins.parts import Part
 from csbench.report.presentation import Presentation
 from csbench.results.folders import Folder
@@ -42,7 +43,11 @@ class Experiment:
             read = hints[field.name].__metadata__[0]
             if field.name in config:
                 values[field.name] = read(field.name, config[field.name])
-            elif field.name in ("designers", "decoders"):  # An empty list leaves no key.
+            elif field.name in (
+                "designers",
+                "decoders",
+                "predictors",
+            ):  # An empty list leaves no key.
                 read(field.name, {})
             elif field.default is field.default_factory is dataclasses.MISSING:
                 raise InputError(
@@ -72,6 +77,10 @@ class Experiment:
     def facts(self) -> Config:
         """What the manifest must hold for the report, beside the config."""
         return {}
+
+    def codec(self, row: Config, folder: Folder, data: Callable[[], Signals], number: int) -> Codec:
+        """Of the table's row with this number."""
+        raise InputError("Only a run that recovers signals or predicts has a codec.")
 
     def publish(self, rows: list[Config], folder: Folder) -> None:
         """Write the files that users take away from a run, and add to `rows` where they are."""

@@ -85,7 +85,7 @@ def _large(study: Study, page: Page, name: str, groups: list[list[Tile]]) -> Ite
     return gallery(page, name, layout, tiles, 1, [original])
 
 
-def _method(study: Study, row: Record) -> tuple[str, str]:
+def method_look(study: Study, row: Record) -> tuple[str, str]:
     """Its label and its colour."""
     label = " + ".join(row[role] for role in study.roles if role in (study.role, *study.varying()))
     return label, styles(study, study.role)[row[study.role]].colour
@@ -99,7 +99,7 @@ def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]
             if (found := study.array(row, "details", "recovered")) is not None:
                 margin = study.array(row, "details", "margin")
                 margin = np.empty(0) if margin is None else margin[:MAX_SMALL]
-                lines.append(Tile(found[:MAX_SMALL], "", *_method(study, row), margin=margin))
+                lines.append(Tile(found[:MAX_SMALL], "", *method_look(study, row), margin=margin))
         page = page.about("The first signals, on one scale: the originals', if they are known.")
         if (originals := study.array(rows[0], "details", "originals")) is not None:
             yield from _small(
@@ -127,7 +127,7 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
         source, groups = study.sources_of(page.rows)[0], dict[str, list[Tile]]()
         score, unit = ("psnr_db", "\xa0dB") if source.layout.is_image else ("prd", "%\xa0PRD")
         for row in page.rows.to_dict("records"):
-            own, (label, colour) = source.arrays(row.get("details")), _method(study, row)
+            own, (label, colour) = source.arrays(row.get("details")), method_look(study, row)
             scores = pd.Series(own.get(score), own.get("name"), float).dropna()[:MAX_LARGE]
             for name, value in scores.items():
                 pair = [study.array(row, column, name) for column in ("originals", "recovered")]

@@ -54,6 +54,9 @@ BUILT_IN = {
         "least_error": Style("#117733", "h", SOLID),
         "water_filling": Style("#0099BB", "d", DASHED),
         "qr_sensors": Style("#AA4499", "*", DASH_DOT),
+        "supervised": Style("#CC3311", "o", SOLID),
+        "lda": Style("#004488", "v", LONG),
+        "pls": Style("#117733", "P", DASH_DOT_DOT),
     },
     "decoder": {
         "bpdn": Style("#332288", "s", SOLID, hollow=True),
@@ -74,7 +77,7 @@ _SPARE_DASHES: tuple[Dashes, ...] = (SOLID, DASHED, DASH_DOT, LONG, DASH_DOT_DOT
 def styles(study: Study, role: str) -> dict[str, Style]:
     """A built-in method keeps its style under any label. Other labels choose theirs by a hash,
     and move on to the next colour or marker only if fewer methods have that one."""
-    known, chosen = BUILT_IN[role], dict[str, Style]()
+    known, chosen = BUILT_IN.get(role, {}), dict[str, Style]()
     built_in = {
         label: known.get(study.config_names.get(label, label)) for label in study.levels[role]
     }

@@ -1,0 +1,2 @@
+lda:
+  _target_: csbench.designers.Lda

@@ -1,0 +1,2 @@
+pls:
+  _target_: csbench.designers.Pls

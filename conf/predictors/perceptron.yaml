@@ -1,0 +1,3 @@
+perceptron:
+  _target_: csbench.predictors.Perceptron
+  effort: 1  # multiplies the steps of training

@@ -1,0 +1,5 @@
+"""Predictors: `fit(y, targets)` and `predict(y)`, as scikit-learn's estimators have them."""
+
+from csbench.predictors.perceptron import Perceptron
+
+__all__ = ["Perceptron"]
