@@ -79,4 +79,4 @@ def search(data):
 
 if __name__ == "__main__":
     cases = (set11, hadamard, bsd68, ecg, speed, search)
-    record_cases("adaptive", {case.__name__: case for case in cases}, __doc__)
+    record_cases("adaptive", {case.__name__: case for case in cases}, __doc__, ["speed", "search"])

@@ -1,6 +1,7 @@
 """What every benchmark shares: printing a table, and recording it beside the machine's name."""
 
 import argparse
+import multiprocessing
 import os
 import platform
 from pathlib import Path
@@ -21,17 +22,28 @@ def record(name: str, rows: list[dict]) -> None:
     )
 
 
-def record_cases(name: str, cases: dict, description: str) -> None:
-    """The command line of a script whose cases each take a folder of data, and yield rows."""
+def record_cases(name: str, cases: dict, description: str, timed=()) -> None:
+    """The command line of a script whose cases each take a folder of data, and yield rows.
+
+    The `timed` cases run last and alone, whatever the number of jobs.
+    """
     parser = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--cases", nargs="+", choices=cases, default=list(cases))
+    parser.add_argument("--jobs", type=int, default=1, help="cases at once")
     arguments = parser.parse_args()
+    work = {case: (f"{name}_{case}", cases[case], arguments.data) for case in arguments.cases}
+    with multiprocessing.get_context("fork").Pool(arguments.jobs) as pool:
+        pool.starmap(_run, [own for case, own in work.items() if case not in timed], 1)
+    for case in filter(work.__contains__, timed):
+        _run(*work[case])
+
+
+def _run(name: str, case, data: Path) -> None:
     with single_thread():
-        for case in arguments.cases:
-            record(f"{name}_{case}", list(cases[case](arguments.data)))
+        record(name, list(case(data)))
 
 
 def _machine() -> str:

@@ -153,7 +153,7 @@ def ecg_quantised(data):
 
 
 def speed_images(data):
-    """It runs first, for the memory. The larger images are mirrored copies of the smallest."""
+    """The larger images are mirrored copies of the smallest."""
 
     def row(work, seconds, pixels):
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
@@ -192,4 +192,4 @@ CASES = {
 }
 
 if __name__ == "__main__":
-    record_cases("whole", CASES, __doc__)
+    record_cases("whole", CASES, __doc__, timed=["speed_images", "speed_tv"])

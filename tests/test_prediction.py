@@ -100,7 +100,7 @@ def test_designs_that_see_the_labels_find_what_pca_misses():
         "supervised": SHORT,
         "lda": "lda",
         "pca": "pca",
-        "signs": Supervised("sign", None, 0.2),
+        "signs": Supervised("sign"),
     }
     results = csbench.run(
         "predict", data=labelled(), designers=designers, rows=2, snr_db=40, **QUICK
@@ -235,7 +235,7 @@ def test_a_codec_gives_the_runs_answers_from_a_table_to_a_file(tmp_path):
         csbench.load_results(tmp_path / "run"),
     )
     wrong = codec.predict(codec.measure(signals)) != classes
-    assert wrong.mean() == results.trials["error_rate"][0] < 0.1
+    assert wrong.mean() == results["error_rate"][0] < 0.1
     with pytest.raises(InputError, match=r"codec\.predict"):
         codec.recover(np.zeros(1))
 

@@ -26,13 +26,15 @@ Compare designs on your own signals (quote lists, for the shell):
   csbench experiment=recovery data=digits rows=20 'decoders=[bpdn_fast,lmmse]' 'snr_db=[0,20,40]'
 Measure whole images in blocks, and score them as papers do:
   csbench experiment=reconstruct block=16 ratio=0.1 'designers=[water_filling]' 'decoders=[lmmse]'
+Find rows for a class or a quantity:
+  csbench experiment=predict data=file data.path=fruit.csv data.target_column=sugar rows=2
 Sweep any key, one job for each value:
   csbench -m experiment=ric data=squares,digits
 Recover signals from your own measurements:
   csbench experiment=decode matrix.path=phi.mat measurements.path=y.csv sigma=0.01
   csbench experiment=decode codec=outputs/best/codec.npz measurements.path=y.csv
 Export for a device. The name says what: .h a C encoder, .npz a codec, and .npy, .mat, .csv or
-.png the patterns. Or set what=decoder (x = W y + b), what=mask or what=positions:
+.png the patterns. Or set what=decoder (x = W y + b), what=mask, what=lines or what=positions:
   csbench export outputs/best/codec.npz patterns.mat
   csbench export outputs/best linear.mat designer=pca decoder=lmmse what=decoder
 

@@ -38,6 +38,13 @@ RATE, PATTERN_RATE = 0.03, 0.05
 SIGNALS_SHARE = 0.02
 
 
+def _known(targets: ArrayLike | None, secants: Secants) -> np.ndarray:
+    """They may be those of the signals as they were given, before duplicates were dropped."""
+    is_as_given = np.shape(targets)[:1] == secants.is_kept.shape
+    kept = np.asarray(targets)[secants.is_kept] if is_as_given else targets
+    return checked_targets(kept, len(secants.signals))
+
+
 class _Classical(Designer, ABC):
     traits = Traits(targets=True)
 
@@ -53,10 +60,10 @@ class _Classical(Designer, ABC):
         *,
         targets: ArrayLike | None = None,
     ) -> Design:
-        """`targets` has an entry for each of `secants.signals`."""
+        """`targets` has an entry for each signal."""
         self._checked(secants, rows, energy, seed)
         with single_thread():
-            data = Labelled.of(secants.signals, checked_targets(targets, len(secants.signals)))
+            data = Labelled.of(secants.signals, _known(targets, secants))
             matrix = self._rows(data, rows) @ data.axes
         return Design(pad_rows(with_energy(matrix, energy), rows), {"status": "ok"})
 
@@ -104,9 +111,9 @@ class Supervised(ConstrainedDesigner):
         targets: ArrayLike | None = None,
         sigma: float | None = None,
     ) -> Design:
-        """`targets` has an entry for each of `secants.signals`."""
+        """`targets` has an entry for each signal."""
         self._checked(secants, rows, energy, seed)
-        known = checked_targets(targets, len(secants.signals))
+        known = _known(targets, secants)
         sigma, energy = checked_sigma(sigma), energy or rows
         constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
         with single_thread():
@@ -136,7 +143,7 @@ class _Search:
 
     def free(self, even: EvenEnergy) -> np.ndarray:
         rows, data = self.counts[-1], self.data
-        found = data.ridged(rows, self.blur + self.noise**2 * rows)
+        found = data.telling(rows, self.blur + self.noise**2 * rows)
         start = even.project(found[np.arange(rows) % len(found)])
         # Steps are longer along faint axes, which a little of a strong one would drown.
         sizes = (data.deviations**2 + self.blur + self.noise**2 * rows) ** -0.5

@@ -12,6 +12,8 @@ from csbench.priors.gaussian import learn_gaussian, principal_axes
 
 # A quantity is cut into so many equally full classes, for discriminants.
 SLICES = 8
+# Changes of spread are sought along so many axes. To stand out is to pass chance so many times.
+LEADING, CLEAR = 32, 1.5
 RIDGES = np.geomspace(1e-9, 1e2, 34)
 # A ridge is judged on so many signals, after fits to at most so many.
 ENOUGH, MOST = 2000, 10_000
@@ -99,11 +101,31 @@ class Labelled:
         values, vectors = scipy.linalg.eigh((means.T * counts) @ means, within)
         return self.completed(vectors.T[values > 1e-9 * values[-1]][::-1], rows)
 
-    def ridged(self, rows: int, ridge: float) -> np.ndarray:
-        """The rows from which the table is best regressed, if that variance blurs the points."""
-        sizes = np.sqrt(self.deviations**2 + ridge)
+    def telling(self, rows: int, ridge: float) -> np.ndarray:
+        """Rows along which the table changes with the points, if that variance blurs them.
+
+        First come those of a regression, and then those along which the spread changes (Li's
+        principal Hessian directions), each if they stand out from what shuffled targets give.
+        """
+        sizes, some = (
+            np.sqrt(self.deviations**2 + ridge),
+            slice(0, None, len(self.table) // MOST + 1),
+        )
+        points, table = self.points[some] / sizes, self.table[some] - self.table[some].mean(axis=0)
+        shuffled = np.random.default_rng(0).permutation(table)
         left, values, _ = np.linalg.svd(self.crosses / sizes[:, None], full_matrices=False)
-        return self.completed(left.T[values > 1e-4 * values[0]] / sizes, rows)
+        is_clear = values > CLEAR * np.linalg.norm(points.T @ shuffled, 2) / len(table)
+        leading = (points - points @ left[:, is_clear] @ left[:, is_clear].T)[:, :LEADING]
+
+        def bends(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+            moments = np.vstack([(leading.T * column) @ leading for column in columns.T])
+            return np.linalg.svd(moments, full_matrices=False)[1:]
+
+        strengths, bent = bends(table)
+        bent = bent[strengths > CLEAR * bends(shuffled)[0][0]]
+        bent = np.pad(bent, [(0, 0), (0, len(sizes) - bent.shape[1])])
+        faint = left.T[~is_clear & (values > 1e-4 * values[0])]
+        return self.completed(np.vstack([left.T[is_clear], bent, faint]) / sizes, rows)
 
     def best_ridge(self, groups: np.ndarray) -> float:
         """The one with which a linear regression of the table does best on signals left out."""
@@ -112,7 +134,9 @@ class Labelled:
         for kept, held in folds(len(groups), None, ENOUGH, groups if is_grouped else None):
             errors += ridge_path(self.points, self.table, kept[:: len(kept) // MOST + 1], held)[0]
         # A sample's regression needs more ridge than that of all the signals.
-        return float(RIDGES[errors.argmin()]) / (len(groups) // MOST + 1)
+        best = float(RIDGES[errors.argmin()]) / (len(groups) // MOST + 1)
+        # Where nothing is linear the best is endless, but would hide what is not linear as well.
+        return min(best, 2 / len(groups))
 
     def completed(self, found: np.ndarray, rows: int) -> np.ndarray:
         """Rows of length 1. If too few were found, the principal directions of the rest follow."""

@@ -36,6 +36,7 @@ class Secants:
             raise InputError("groups must have one name or number for each signal.")
         kept = first_occurrences(given)
         self.signals, self.groups = given[kept], groups[kept]
+        self.is_kept = np.isin(np.arange(len(given)), kept)
         self.signals.flags.writeable = False
         distinct = len(self.signals)
         if distinct < 2:
