@@ -241,6 +241,8 @@ def test_the_search_finds_what_a_full_sweep_does(seed):
 
     assert fewest(shortfall, 5, most) == min(*needs, most)
     assert len(tried) <= 5 * (2 * np.log2(most) + 2)
+    assert fewest(lambda _, rows: abs(rows - 30) + 1, 2, 100) == 32
+    assert fewest(lambda own, rows: abs(rows - 30) - 5 * own, 2, 100) == 25
 
 
 def test_recommend_finds_the_fewest_rows_or_says_what_can_be_reached(tmp_path):
@@ -288,3 +290,26 @@ def test_what_needs_a_fixed_matrix_is_refused(codec):
     ]:
         with pytest.raises(csbench.InputError, match=cause):
             attempt()
+
+
+@pytest.mark.parametrize("decoder", ["lmmse", "tv_fast"])
+def test_readings_in_single_precision_leave_a_padded_block_alone(decoder):
+    records = 1024 + np.random.default_rng(0).standard_normal((4, 640)).cumsum(axis=1)
+    settings = {"designers": {"adaptive": {"bank": "dct"}}, "decoders": [decoder], "pieces": 500}
+    settings |= {"block": 64, "rows": 20, "zero_level": 1024}
+    codec = csbench.run("reconstruct", data=list(records), **settings).codec(0)
+    y = codec.measure_whole(signal := records[0, :150])
+    exact, rounded = (codec.recover_whole(own, signal.shape) for own in (y, y.astype("f4")))
+    assert np.abs(rounded - exact).max() < 0.5
+    assert codec.recover(codec.measure(signal[:64])).margin is None
+
+
+def test_the_bank_and_the_policy_show_no_outlier():
+    signals = np.random.default_rng(0).standard_normal((300, 40))
+    signals[11] *= 60
+    info = csbench.designers.Adaptive("learned").design(csbench.Secants(signals, 100), 8).info
+    bank = info["bank"] / np.linalg.norm(info["bank"], axis=1, keepdims=True)
+    shown = np.vstack([bank, info["policy.mean"] @ bank])
+    cosines = shown @ signals[11] / np.linalg.norm(shown, axis=1) / np.linalg.norm(signals[11])
+    assert np.abs(cosines).max() < 0.9
+    assert info["policy.weights"].min() * 300 > 2

@@ -118,7 +118,7 @@ def test_an_unclear_mask_is_asked_about_and_a_lopsided_one_counts_double(tmp_pat
         MaskFile(path).operator(GRID, 512)
     np.save(path, np.pad(np.ones((3, 3)), (1, 28)))
     with pytest.raises(InputError, match="Set rows=18"):
-        MaskFile(path, centred=False).operator(GRID, 9, train=REAL)
+        MaskFile(path, centred=False).operator(GRID, 12, train=REAL)
 
 
 def test_zero_filling_under_a_mask_is_numpys(tmp_path):
@@ -157,7 +157,7 @@ def test_a_mask_is_learned_for_the_decoder(sampling):
     mask = mask_of(Kspace(sampling).operator(GRID, 11 * SIDE, 0, REAL, rehearsal=rehearsal))
     assert mask.sum() == 11 * SIDE
     assert (mask & rehearsal.known).sum() < 0.12 * mask.sum()
-    assert "ahead of variable density" in rehearsal.note
+    assert "dB ahead of" in rehearsal.note
 
 
 def test_it_says_when_learning_gains_nothing():
@@ -253,7 +253,7 @@ def test_coils_recover_what_one_receiver_cannot():
         csbench.run("reconstruct", data=wholes(phase=True), coils=maps, **settings).trials.iloc[0]
         for maps in (None, np.moveaxis(sensitivities(), 0, -1))
     )
-    assert three["mse"] < 1e-6 * one["mse"]
+    assert three["mse"] < 1e-4 * one["mse"]
     assert three["true_ratio"] == 3 * one["true_ratio"]
 
 
@@ -273,7 +273,9 @@ def test_decode_takes_kspace_and_its_mask(style):
     elif style == "one line of flags":
         given["mask"] = centred[:, :1]
     results = csbench.run("decode", decoders=["least_squares"], **given)
-    np.testing.assert_allclose(results.recovered(0), wanted, atol=1e-5)
+    np.testing.assert_allclose(
+        results.recovered(0), wanted, atol=2e-3 if style == "coils" else 1e-9
+    )
 
 
 def test_kspace_that_does_not_go_with_its_mask_is_refused():
@@ -292,7 +294,7 @@ def test_the_report_shows_masks_and_errors_and_the_lines_export(tmp_path):
     settings = ["experiment=reconstruct", "data=file", "data.path=heads.npy", "ratio=0.26"]
     settings += ["designers=[kspace,fourier]", "designers.kspace.sampling=lines", "out=run"]
     said = run(tmp_path, *settings, "decoders=[least_squares]", "designers.fourier.sampling=lines")
-    assert "variable density" in said
+    assert "validation images" in " ".join(said.split())
     assert {"masks.png", "errors.png"} <= {path.name for path in (tmp_path / "run").rglob("*.png")}
     run(tmp_path, "export", "run", "lines.csv", "what=lines", "row=0")
     run(tmp_path, "export", "run", "mask.npy", "what=mask", "centred=true", "row=0")
@@ -300,3 +302,5 @@ def test_the_report_shows_masks_and_errors_and_the_lines_export(tmp_path):
     assert lines["centred_row"].tolist() == np.flatnonzero(mask.all(axis=1)).tolist()
     assert mask.sum() == 8 * SIDE
     assert lines.set_index("frequency")["centred_row"][0] == SIDE // 2
+    again = MaskFile(tmp_path / "mask.npy").operator(GRID, 8 * SIDE, train=REAL)
+    assert np.array_equal(np.fft.fftshift(mask_of(again)), mask)

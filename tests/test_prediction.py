@@ -236,6 +236,9 @@ def test_a_codec_gives_the_runs_answers_from_a_table_to_a_file(tmp_path):
     )
     wrong = codec.predict(codec.measure(signals)) != classes
     assert wrong.mean() == results["error_rate"][0] < 0.1
+    np.savetxt(tmp_path / "y.csv", codec.measure(signals))
+    run(tmp_path, "predict", "codec.npz", "y.csv", "answers.csv")
+    assert np.array_equal(pd.read_csv(tmp_path / "answers.csv")["target"] != classes, wrong)
     with pytest.raises(InputError, match=r"codec\.predict"):
         codec.recover(np.zeros(1))
 
@@ -250,6 +253,29 @@ def test_an_estimators_codec_predicts_but_is_not_saved(tmp_path):
     assert wrong.mean() == results.trials["error_rate"][0]
     with pytest.raises(InputError, match="perceptron"):
         codec.save(tmp_path / "codec.npz")
+
+
+@pytest.mark.parametrize("way", ["variable", "same file", "objects"])
+def test_quantities_are_found_beside_their_signals(tmp_path, way):
+    signals, path = hidden(60)[0], tmp_path / "both.npz"
+    np.savez(path, x=signals, y=signals[:, 0] + 0.5)
+    data = {
+        "variable": {"path": path, "variable": "x", "target_variable": "y"},
+        "same file": {"path": path, "variable": "x", "target_path": path},
+        "objects": Dataset(signals, targets=(signals[:, 0] + 0.5).astype(object)),
+    }[way]
+    settings = {"designers": ["pca"], "predictors": [LinearRegression()], "snr_db": np.inf}
+    trials = csbench.run("predict", data=data, rows=LENGTH, trials=1, **settings).trials
+    assert "rmse_1" not in trials
+    assert trials["rmse"][0] < 1e-9
+
+
+def test_a_balanced_perceptron_finds_a_rare_class():
+    rng = np.random.default_rng(0)
+    is_rare = rng.random(3000) < 0.05
+    y = rng.normal(size=(3000, 1)) + 1.5 * is_rare[:, None]
+    model = Perceptron(0.2, balanced=True).fit(y, is_rare)
+    assert Perceptron().predict([[0.3], [1.2]], model).tolist() == [False, True]
 
 
 def test_embedding_passes_the_labels_on():
@@ -337,5 +363,6 @@ def test_sensors_keep_apart_on_a_map_with_holes_and_within_the_budget():
     places = csbench.run("recovery", data=fields, **settings).sensors(0)[["y", "x"]].to_numpy()
     assert places.sum() <= 20
     assert np.linalg.norm(places - np.roll(places, 1, axis=0), axis=1).min() >= 3
-    with pytest.raises(InputError, match="Only 2 of 3 sensors"):
+    with pytest.raises(InputError, match="only 2 of 3 sensors"):
         Sensors(spacing=7).project(np.ones((3, LENGTH)))
+    assert Sensors([1, 0.9, 1], 10, 2).project(np.ones((2, 3))).sum(axis=0).tolist() == [1, 0, 1]

@@ -23,3 +23,5 @@ target_column: null  # a table's column of classes or quantities, a list of them
 group_column: null  # a table's column of patients or subjects, folder, or none; no split parts a group
 target_path: null  # a file of targets, one for each signal
 test_target_path: null  # the same for the test signals
+target_variable: null  # the targets' array, in target_path or else in path
+test_target_variable: null  # the same for the test signals

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -23,6 +23,7 @@ from csbench.results.store import load_array, load_pattern
 if TYPE_CHECKING:
     import pandas as pd
 
+    from csbench.experiments.common.experiment import Experiment
     from csbench.runner.plan import Plan
 
 
@@ -90,7 +91,9 @@ class Results:
         own, plan = self._row(row), self._plan
         if not plan:
             return codec_of(own, self._folder)
-        return plan.job.experiment.codec(own, self._folder, plan.data, row or 0)
+        return cast("Experiment", plan.job.experiment).codec_for(
+            own, self._folder, plan.data, row or 0
+        )
 
     def report(self, folder: str | PathLike[str]) -> Path:
         """Write report.html, the figures and the tables, and return the page's path.

@@ -166,9 +166,9 @@ class DesignCell(Cell):
     def _stage(
         self, task: Task, layout: Layout, built: Callable[[Operator], Matrix]
     ) -> Stage | None:
-        return (
-            self.decoder and self.sensing and Stage(task, layout, self.decoder, self.sensing, built)
-        )
+        if self.decoder is None or self.sensing is None:
+            return None
+        return Stage(task, layout, self.decoder, self.sensing, built)
 
     def _scaled(
         self, given: np.ndarray, secants: Secants, budget: float | None, most: float | None

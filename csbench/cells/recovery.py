@@ -19,6 +19,7 @@ from csbench.pipeline import error_bars, scores
 from csbench.pipeline.batch import Batch, noise_values
 from csbench.pipeline.fitted import Fitted
 from csbench.pipeline.forecast import Forecast
+from csbench.pipeline.scores import Target
 from csbench.pipeline.sensing import Sensing
 from csbench.pipeline.task import Task, Trial
 from csbench.plugins import adapter
@@ -57,7 +58,7 @@ class RecoveryCell(Cell):
     peak: float | None
     forecasts: bool = False
     # For an adaptive design, the error at which a block has been measured enough.
-    target: scores.Target | None = None
+    target: Target | None = None
 
     def compute(self, data: Signals, inputs: Inputs) -> Outcome:
         task = self.design.trial.task(data)

@@ -123,7 +123,7 @@ def _written(
 def _codec(folder: Folder, row: Config, what: str, settings: list[str]) -> Source:
     if what == "encoder":  # It needs no decoder, so one that cannot be stored is no obstacle.
         stand_in = {
-            row.get("decoder", row.get("predictor")): Part("csbench.decoders.LeastSquares", {})
+            row.get("decoder") or row["predictor"]: Part("csbench.decoders.LeastSquares", {})
         }
         return Source.of_codec(codec_of(row, folder, stand_in))
     if isinstance(row.get("prior"), str):

@@ -11,6 +11,7 @@ usage: csbench [-m] [--cfg] [--config-dir DIR] KEY=VALUE ...
        csbench report FOLDER ... [out=DIR] [x=KEY] [panels=KEY] [baseline=LABEL] [score=NAME]
        csbench export RUN_FOLDER [NEW_FILE row=N] [what=KIND]
        csbench export CODEC.npz NEW_FILE [what=KIND]
+       csbench predict CODEC.npz MEASUREMENTS NEW_FILE.csv
        csbench calibrate CODEC.npz KNOWN_SIGNALS THEIR_MEASUREMENTS NEW_CODEC.npz
 
 The paper's figures:

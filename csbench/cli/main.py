@@ -32,7 +32,7 @@ def main(arguments: list[str] | None = None) -> int:
     # Batch systems warn with SIGTERM, and scripts start background jobs with SIGINT ignored.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
-    is_run = arguments[0] not in ("report", "export", "calibrate")
+    is_run = arguments[0] not in ("report", "export", "calibrate", "predict")
     advice = _RESUME if is_run else ""
     try:
         with warnings.catch_warnings():

@@ -1,24 +1,26 @@
 """Point sensors that cost something, and must keep apart."""
 
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from typing import Annotated
 
 import numpy as np
 
 from csbench.constraints.filters import Table
 from csbench.constraints.sparse import PerRow
+from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.settings import Check, Settings, number
+from csbench.files.read import read_grids
 
 
 def _costs(name: str, given: object) -> np.ndarray:
     """A place that is NaN, as land on a map, cannot be paid for."""
-    if not isinstance(given, str) and np.ndim(given):
-        given = np.nan_to_num(
-            np.array(given, float, ndmin=1).reshape(1, -1), nan=1e300, posinf=1e300
-        )
-    if (costs := np.ravel(Table.run(name, given))).min() < 0:  # type: ignore[call-overload]
+    if isinstance(given, str | PathLike):
+        given = read_grids(given, None, name, gaps="drop_positions")
+    costs = np.nan_to_num(validate.array(name, given).real.ravel() * 1.0, nan=1e300, posinf=1e300)
+    if costs.min(initial=0) < 0:
         raise InputError(f"{name} must not be negative.")
     return costs
 
@@ -54,15 +56,8 @@ class Sensors(Settings):
     def project(self, matrix: np.ndarray) -> np.ndarray:
         """From the cheapest layout, each sensor in turn moves to the best place left to it."""
         (costs, positions), merits = self._places(matrix.shape[1]), matrix.real
-        chosen, blocks = [], np.zeros(matrix.shape, bool)
-        for row in range(len(matrix)):
-            chosen.append(np.where(blocks.any(axis=0), np.inf, costs).argmin())
-            if blocks[:, chosen[-1]].any() or costs[chosen].sum() > self._budget:
-                raise InputError(
-                    f"Only {row} of {len(matrix)} sensors were found room for. Use fewer rows, a "
-                    "smaller spacing or a larger budget."
-                )
-            blocks[row] = self._near(positions, chosen[-1])
+        chosen = self._packed(len(matrix), costs, positions)
+        blocks = np.array([self._near(positions, place) for place in chosen])
         for row in [*np.argsort(-merits.max(axis=1))] * 2:
             blocks[row] = False
             left = self._budget - np.delete(costs[chosen], row).sum()
@@ -82,7 +77,24 @@ class Sensors(Settings):
     def _budget(self) -> float:
         return np.inf if self.budget is None else self.budget
 
-    def _near(self, positions: np.ndarray, place: int) -> np.ndarray:
+    def _packed(self, rows: int, costs: np.ndarray, positions: np.ndarray) -> list[np.intp]:
+        """The cheapest places first; or else, which packs tighter, in order and ever cheaper."""
+        most, limits = 0, np.quantile(np.minimum(costs, self._budget), [1, 0.75, 0.5, 0.25])
+        for waits in (costs, *(np.where(costs <= limit, 0, np.inf) for limit in limits)):
+            chosen, waits = list[np.intp](), waits.copy()
+            while len(chosen) < rows and waits.min() < np.inf:
+                if costs[[*chosen, waits.argmin()]].sum() > self._budget:
+                    break
+                chosen.append(waits.argmin())
+                waits[self._near(positions, chosen[-1])] = np.inf
+            if (most := max(most, len(chosen))) == rows:
+                return chosen
+        raise InputError(
+            f"Room was found for only {most} of {rows} sensors. Use fewer rows, a smaller spacing "
+            "or a larger budget."
+        )
+
+    def _near(self, positions: np.ndarray, place: np.intp) -> np.ndarray:
         is_near = np.linalg.norm(positions - positions[place], axis=1) < self.spacing
         is_near[place] = True
         return is_near

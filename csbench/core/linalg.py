@@ -12,6 +12,8 @@ from csbench.core.complex import interleaved, is_complex, paired
 from csbench.core.errors import InputError
 
 # Singular values below this share of the largest measure nothing but rounding.
+# Rows that padding cuts short can be nearly alike, and would magnify the readings' last digits.
+PADDED_TOLERANCE = 1e-3
 RANK_TOLERANCE = 1e-11
 # Lanczos stops when ‖Au − λu‖ is this share of |λ|. The error in λ goes with its square.
 LANCZOS_TOLERANCE = 1e-5
@@ -92,7 +94,9 @@ def norms(vectors: np.ndarray) -> np.ndarray:
     return peaks * np.linalg.norm(vectors / peaks[:, None], axis=1)
 
 
-def truncated_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def truncated_svd(
+    matrix: np.ndarray, tolerance: float = RANK_TOLERANCE
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """U, s and Vᴴ, cut to the matrix's numerical rank."""
     if len(matrix) <= matrix.shape[1] and (peak := np.abs(matrix).max()) > 0:
         # Over twice as fast, and accurate while the condition number is below 100.
@@ -105,7 +109,7 @@ def truncated_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarra
         right, values, left = np.linalg.svd(matrix.T, full_matrices=False)
     except np.linalg.LinAlgError:  # Divide and conquer can fail on clustered spectra.
         right, values, left = scipy.linalg.svd(matrix.T, full_matrices=False, lapack_driver="gesvd")
-    rank = np.count_nonzero(values > values[0] * RANK_TOLERANCE)
+    rank = np.count_nonzero(values > values[0] * tolerance)
     return left[:rank].T, values[:rank], np.ascontiguousarray(right[:, :rank].T)
 
 

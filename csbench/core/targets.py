@@ -1,5 +1,6 @@
 """What is to be predicted of a signal: its class, or one or more quantities."""
 
+import numbers
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +19,21 @@ def are_classes(targets: np.ndarray) -> bool:
     return targets.dtype.kind != "f"
 
 
+def unboxed(entries: np.ndarray) -> np.ndarray:
+    """An array of objects, as a mixed table gives, as numbers if they all are, or else as text."""
+    if entries.dtype != object:
+        return entries
+    if any(entry is None or entry != entry for entry in entries.flat):
+        raise InputError("A target is missing. Fill it in, or leave out that signal.")
+    are_numbers = all(isinstance(entry, numbers.Real | np.bool_) for entry in entries.flat)
+    return np.array(entries.tolist()) if are_numbers else entries.astype(str)
+
+
 def typed(targets: np.ndarray, kind: str = "auto") -> np.ndarray:
     """In the type that says which they are. A file's numbers do not."""
+    targets = unboxed(targets)
     targets = targets[:, 0] if targets.shape[1:] == (1,) else targets
-    is_text = targets.dtype.kind in "USO"
+    is_text = targets.dtype.kind in "US"
     if targets.dtype.kind == "c" or targets.ndim > 2 or (is_text and targets.ndim > 1):
         raise InputError("The targets must be one class a signal, or one or more real numbers.")
     if is_text:
@@ -74,7 +86,7 @@ def checked_targets(targets: ArrayLike | None, count: int) -> np.ndarray:
             "This method needs each signal's class or quantities. Use experiment=predict, or pass "
             "targets."
         )
-    given = np.asarray(targets)
+    given = unboxed(np.asarray(targets))
     if given.shape[:1] != (count,):
         raise InputError(f"targets needs an entry for each of the {count:,} distinct signals.")
     given = typed(given, "classes" if are_classes(given) else "quantities")

@@ -61,6 +61,7 @@ class File:
     target_column, group_column: a table's columns for `Dataset.targets` and `groups`, or "folder".
         By default each of several files is a group; with "none", each signal is.
     target_path, test_target_path: files of targets, one for each signal.
+    target_variable, test_target_variable: their array in that file, or else in the signals' own.
     """
 
     path: FilePath
@@ -88,6 +89,8 @@ class File:
     group_column: Column | None = None
     target_path: FilePath | None = None
     test_target_path: FilePath | None = None
+    target_variable: str | None = None
+    test_target_variable: str | None = None
 
     def __post_init__(self) -> None:
         self._check_paths()
@@ -180,8 +183,10 @@ class File:
         if self.group_column == NONE:
             own = [f"{side} {number}" for number in range(len(signals))]
             signals = replace(signals, groups=np.array(own))
-        if path := self.test_target_path if for_test else self.target_path:
-            targets = read_column(as_path("target_path", path))
+        key = "test_" * for_test + "target_variable"
+        path, variable = self.test_target_path if for_test else self.target_path, vars(self)[key]
+        if path := path or (variable and ((for_test and self.test_path) or self.path)):
+            targets = read_column(as_path("target_path", path), variable, key)
             return replace(signals, targets=checked_entries(f"{path}", targets, len(signals)))
         return signals
 

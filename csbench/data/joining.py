@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
+from csbench.core.targets import unboxed
 from csbench.files.options import shape_text
 
 
@@ -100,7 +101,7 @@ def checked_entries(name: str, entries: ArrayLike | None, count: int) -> np.ndar
         )
     if np.ma.is_masked(entries) or any(entry is None or entry != entry for entry in array.flat):
         raise InputError(f"{name} has a missing entry. Fill it in, or leave out that signal.")
-    return array.astype(str) if array.dtype == object else array
+    return unboxed(array)
 
 
 def _like(model: Signals, signals: Signals, model_name: str, name: str) -> Signals:

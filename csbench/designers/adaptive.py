@@ -10,7 +10,7 @@ from csbench.core.errors import InputError
 from csbench.core.linalg import norms, pad_rows, single_thread, with_energy
 from csbench.core.settings import Check, Flag, whole
 from csbench.core.traits import Policy, Traits
-from csbench.core.types import Design
+from csbench.core.types import Dataset, Design
 from csbench.designers.amuse import Amuse
 from csbench.designers.base import Designer
 from csbench.designers.pca import principal_directions
@@ -18,6 +18,7 @@ from csbench.designers.structured import Dct, Hadamard
 from csbench.operators.shapes import ImageShape
 from csbench.plugins import adapter
 from csbench.priors.policy import MixturePolicy
+from csbench.priors.privacy import without_outliers
 from csbench.secants import Secants
 
 ORTHOGONAL = ("auto", "learned", "dct", "hadamard")
@@ -67,6 +68,9 @@ class Adaptive(Designer):
         self._checked(secants, rows, energy, seed)
         if secants.dimension > MOST_VALUES:
             raise InputError(f"A bank is for at most {MOST_VALUES:,} values. Set a smaller block.")
+        safe = without_outliers(Dataset(secants.signals)).signals
+        if not np.array_equal(safe, secants.signals):  # A codec holds the bank and the policy.
+            secants = Secants(safe, len(secants), seed, secants.groups)
         with single_thread():
             bank = self._bank(secants, rows, energy, seed)
         bank = bank[bank.any(axis=1)]

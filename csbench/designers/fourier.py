@@ -1,6 +1,7 @@
 """The k-space masks that MRI's papers compare with, and a user's own."""
 
 import bisect
+import logging
 from dataclasses import KW_ONLY, dataclass
 from os import PathLike
 from typing import Annotated
@@ -15,13 +16,15 @@ from csbench.designers.frequencies import Places, places_of, raced
 from csbench.designers.structured import Sides, Structured, Train
 from csbench.files.masks import Centred, read_mask
 from csbench.files.options import as_path, shape_text
-from csbench.operators.shapes import ImageShape
+from csbench.operators.shapes import ImageShape, with_channels
 from csbench.operators.transforms import negated
 
-# The share of the lines that lie side by side in the centre, as in the fastMRI challenge.
-CENTRE_OF_LINES = 0.32
+# The share of a mask that fills the centre. That of lines is the fastMRI challenge's.
+CENTRES = {"lines": 0.32, "poisson": 0.15}
 # SigPy looks for a disc's size until it has the count within this share. It may never end on less.
 POISSON_TOLERANCE, POISSON_LEAST_SIDE = 0.04, 64
+
+log = logging.getLogger("csbench")
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Fourier(Structured):
 
     def waits(self, places: Places, count: int, seed: int) -> np.ndarray:
         """The mask is the `count` places that wait least."""
-        share = CENTRE_OF_LINES * (self.sampling == "lines") if self.centre is None else self.centre
+        share = CENTRES.get(self.sampling, 0) if self.centre is None else self.centre
         # An odd number, so that it lies evenly about the zero frequency.
         is_central = places.first(places.squares, min(round(share * count) | 1, count))
         if self.sampling == "radial":
@@ -81,15 +84,20 @@ class MaskFile(Structured):
     def _build(self, shape: Sides, rows: int, seed: int, train: Train) -> "operators.Operator":
         places = places_of(shape, train, "points", 0)
         mask = read_mask(self.path, self.variable, self.centred, "designers.mask", places.grid)
-        mask |= negated(mask) & places.is_real
-        if rows != (count := mask.sum() * places.size):
-            what = "real numbers of real" if places.is_real else "frequencies of"
+        mirrored = mask | (negated(mask) & places.is_real)
+        own, count = (int(each.sum()) * places.size for each in (mask, mirrored))
+        if rows not in (own, count):
+            also = f" Or set rows={own} for one real number a point." * (own < count)
             raise InputError(
-                f"The mask in {self.path} reads {count:,} {what} images of "
+                f"The mask in {self.path} gives {count:,} numbers of these images of "
                 f"{shape_text(places.grid)}, not {rows:,}. Set rows={count}, so that every "
-                "design gets as many."
+                f"design gets as many.{also}"
             )
-        return places.operator(places.squares + ~mask, rows)
+        if rows > own:
+            log.info("The images are real, so the mask also tells its points' negatives.")
+            mask = mirrored
+        kept = np.flatnonzero(np.broadcast_to(mask, with_channels(shape)))
+        return operators.Subsampled("hartley" if places.is_real else "fourier", shape, kept)
 
 
 def _evenly(places: Places, count: int, is_central: np.ndarray) -> np.ndarray:

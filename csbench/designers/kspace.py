@@ -29,7 +29,7 @@ from csbench.secants import Secants
 START, STEPS = 0.1, 24
 # A mask is judged on so many validation images for each of the `images` of a step.
 JUDGED = 3
-# A learned mask must beat variable density by so many dB to be said to.
+# A learned mask must beat the usual ones by so many dB to be kept.
 LEAST_GAIN = 0.05
 
 Positions = Sequence[int] | Sequence[Sequence[int]] | np.ndarray | str | PathLike[str] | None
@@ -84,13 +84,14 @@ class Kspace(Designer):
         masks = [places.operator(allowed(waits), rows) for waits in entrants]
         judged = _spread(rehearsal.validation, JUDGED * self.images)
         errors = [_decibels(rehearsal.recovered(mask, judged) - judged) for mask in masks]
-        gain, best = errors[0] - min(errors), masks[np.argmin(errors)]
-        rehearsal.note = (
-            f"On validation images the learned mask is {gain:.2f} dB ahead of variable density."
-            if gain >= LEAST_GAIN
-            else "Learning did not beat variable density on validation images."
-        )
-        return best
+        best = int(np.argmin(errors[: len(densities)]))
+        learned = len(densities) + int(np.argmin(errors[len(densities) :]))
+        rival = "variable density" if best == 0 else f"the usual mask of density={densities[best]}"
+        if (gain := errors[best] - errors[learned]) < LEAST_GAIN:
+            rehearsal.note = f"On validation images learning did not beat {rival}, so that is kept."
+            return masks[best]
+        rehearsal.note = f"On validation images the learned mask is {gain:.2f} dB ahead of {rival}."
+        return masks[learned]
 
     def design(
         self,

@@ -40,7 +40,7 @@ SIGNALS_SHARE = 0.02
 
 def _known(targets: ArrayLike | None, secants: Secants) -> np.ndarray:
     """They may be those of the signals as they were given, before duplicates were dropped."""
-    is_as_given = np.shape(targets)[:1] == secants.is_kept.shape
+    is_as_given = np.asarray(targets).shape[:1] == secants.is_kept.shape
     kept = np.asarray(targets)[secants.is_kept] if is_as_given else targets
     return checked_targets(kept, len(secants.signals))
 

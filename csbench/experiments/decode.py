@@ -142,9 +142,12 @@ class Decode(Experiment):
         """A codec stands for the matrix, and for the default noise level and decoder."""
         node = config.get("codec")
         if (source := node.get("path") if isinstance(node, dict) else node) is None:
-            if config.get("data") and config.get("sigma") == 0 and "sigma" not in given:
+            # In k-space, a phase that the training images lack would pass for noise.
+            can_estimate = config.get("data") and not scans.is_set(config.get("mask"))
+            if can_estimate and config.get("sigma") == 0 and "sigma" not in given:
                 config["sigma"] = "auto"  # In place, for the manifest and the folder's name.
-            return super().from_config(config | scans.as_decode_keys(config, given), name)
+            scanned = scans.as_decode_keys(config, given)
+            return super().from_config(config | scanned, name)
         if config["matrix"].get("path") != "???" or scans.is_set(config.get("mask")):
             raise InputError(
                 "A codec has its own matrix. Leave out matrix.path and mask.path, or the codec."
@@ -155,6 +158,8 @@ class Decode(Experiment):
             codec = source.value
         else:
             codec = Codec.of(codec_file.read(as_path("codec", source), [*found.decoders.values()]))
+        if codec.fitted[0].predicts:
+            raise InputError("This codec predicts. Run: csbench predict CODEC MEASUREMENTS NEW.csv")
         if found.block or found.zero_level:
             raise InputError("A codec has its own block and zero_level. Leave them out.")
         fitted = codec.fitted_for(found.shape)[0] if found.shape else codec.fitted[0]

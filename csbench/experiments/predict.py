@@ -61,6 +61,8 @@ class Predict(SensingExperiment):
                     f"The {'test ' * (side is not data)}signals have no targets. Set "
                     f"data.target_column or data.{keys_for}, or give a Dataset its targets."
                 )
+        if np.array_equal(targets_of(data), data.vectors):
+            raise InputError("The targets are the signals themselves. Set data.target_variable.")
         if len({(t.shape[1:], t.dtype.kind in "US") for t in map(targets_of, sides)}) > 1:
             raise InputError("The test targets are not of the training targets' kind. Save alike.")
         every = typed(np.concatenate([*map(targets_of, sides)]), self.target_type)
@@ -107,7 +109,9 @@ class Predict(SensingExperiment):
                 ]
                 yield labels | {"predictor": label} | condition.labels, candidates
 
-    def codec(self, row: Config, folder: Folder, data: Callable[[], Signals], number: int) -> Codec:
+    def codec_for(
+        self, row: Config, folder: Folder, data: Callable[[], Signals], number: int
+    ) -> Codec:
         """An estimator that cannot be stored is fitted again, after its matrix."""
         cell = self.winner(data(), number, row).cells[1]
         assert isinstance(cell, PredictionCell)

@@ -6,7 +6,7 @@ import contextlib
 import functools
 import itertools
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sized
 from dataclasses import dataclass, replace
 from typing import Self, cast
 
@@ -32,7 +32,7 @@ class Recommend(Recovery):
     presentation = RecommendReport()
 
     def __post_init__(self) -> None:
-        axes = {"rows": self.ratios() or self.rows or (), "energy": self.energy}
+        axes: dict[str, Sized] = {"rows": self.ratios() or self.rows or (), "energy": self.energy}
         axes |= {"the target": self.targets()}
         for key, values in (
             axes | {"snr_db, photons, bits and each flaw": self.conditions()}

@@ -7,7 +7,7 @@ import itertools
 import math
 import re
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar
 
@@ -168,7 +168,8 @@ class Recovery(SensingExperiment):
         """Each row's labels, and every combination of its designer's and decoder's candidates."""
         sizes, conditions, first = self._sizes(data), self.conditions(), self.trial_on(data, 0)
         is_at_once = data.is_whole and not self.block
-        sized, targets = replace(self, rows=list(sizes)), self.targets() or [None]
+        sized = replace(self, rows=list(sizes))
+        targets: Sequence[Target | None] = self.targets() or [None]
         for labels, design in sized.designs(
             "common", self.decoders, conditions, targets, like=first
         ):
@@ -193,7 +194,9 @@ class Recovery(SensingExperiment):
                 ]
                 yield labels | {"decoder": label} | condition.labels | aim, candidates
 
-    def codec(self, row: Config, folder: Folder, data: Callable[[], Signals], number: int) -> Codec:
+    def codec_for(
+        self, row: Config, folder: Folder, data: Callable[[], Signals], number: int
+    ) -> Codec:
         return self.with_error_bars(codec_of(row, folder, self.decoders), data(), number, row)
 
     def with_error_bars(self, codec: Codec, data: Signals, number: int, row: Config) -> Codec:

@@ -58,19 +58,28 @@ def read_matrix(
     return np.ascontiguousarray(np.atleast_2d(_matrix(as_path("path", path), options)))
 
 
-def read_grids(path: str | PathLike[str], variable: str | None, config_key: str) -> np.ndarray:
+def read_grids(
+    path: str | PathLike[str], variable: str | None, config_key: str, gaps: str = "refuse"
+) -> np.ndarray:
     """Read an array of any number of axes as it is stored, without those of length 1."""
-    options, path = Options(variable, plain=True, config_key=config_key), as_path("path", path)
+    options, path = (
+        Options(variable, plain=True, config_key=config_key, gaps=gaps),
+        as_path("path", path),
+    )
     with blamed_on(path, options):
         return np.squeeze(read_stored(path, options).values)
 
 
-def read_column(path: str | PathLike[str], variable: str | None = None) -> np.ndarray:
+def read_column(
+    path: str | PathLike[str], variable: str | None = None, key: str = "variable"
+) -> np.ndarray:
     """Read targets: a vector of floats or text, or several floats a row.
 
     `variable` names an array, a sheet, or the column of any other table.
     """
-    values = _matrix(as_path("path", path), Options(variable, plain=True, targets=True))
+    values = _matrix(
+        as_path("path", path), Options(variable, plain=True, targets=True, variable_option=key)
+    )
     return np.atleast_1d(values.squeeze())
 
 

@@ -52,11 +52,15 @@ def _evident(variables: list[Variable], options: Options) -> Variable:
     matrices = [each for each in usable if sum(side > 1 for side in each.shape) > 1]
     largest = max((math.prod(each.shape) for each in matrices), default=2)
     candidates = [each for each in usable if each in matrices or math.prod(each.shape) >= largest]
+    if options.targets:  # Beside signals, they are the small one.
+        vectors = [each for each in usable if each not in matrices and math.prod(each.shape) > 1]
+        candidates = vectors or matrices
     candidates = candidates or usable
     if len(candidates) > 1:
         raise InputError(f"It holds several arrays. {_choices(candidates, options)}")
     took = f"Took the variable {candidates[0].name} ({shape_text(candidates[0].shape)})"
-    if others := [x.name for x in usable if x not in candidates and math.prod(x.shape) > 1]:
+    others = [x.name for x in usable if x not in candidates and math.prod(x.shape) > 1]
+    if others and not options.targets:
         options.guess(
             f"{took}, not {listing(others, 4)}. If that is wrong, set {options.variable_option}."
         )

@@ -19,6 +19,8 @@ class Operator(LinearOperator, ABC):
     is_dense = False
     # Whether it is linear over the reals alone, so that it says nothing of complex signals.
     needs_real_signals = False
+    # What it sees with less than this share of its usual gain counts as unseen.
+    resolution = 0.0
 
     def __init__(self, rows: int, dimension: int, is_complex: bool = False) -> None:
         super().__init__(np.dtype(complex if is_complex else float), (rows, dimension))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from csbench.core.linalg import truncated_svd
+from csbench.core.linalg import PADDED_TOLERANCE, truncated_svd
 from csbench.operators.base import Operator
 from csbench.operators.blocks import Tiling
 
@@ -38,10 +38,10 @@ class ChosenSpectrum:
         lengths = np.linalg.norm(bank, axis=1)
         self._tiling, self._units = operator.tiling, bank / lengths[:, None]
         is_orthogonal = np.allclose(self._units @ self._units.T, np.eye(len(bank)), 0, 1e-9)
-        is_plain = inside.all(axis=1) & is_orthogonal
+        is_plain = np.asarray(inside.all(axis=1)) & is_orthogonal
         self._plain, self._owners = is_chosen & is_plain[:, None], np.nonzero(is_chosen)[0]
         self._others = {
-            block: truncated_svd(bank[is_chosen[block]] * inside[block])
+            block: truncated_svd(bank[is_chosen[block]] * inside[block], PADDED_TOLERANCE)
             for block in np.flatnonzero(~is_plain)
         }
         gains = [lengths[np.nonzero(self._plain)[1]], *(own[1] for own in self._others.values())]

@@ -13,6 +13,9 @@ from csbench.operators.subsampled import Subsampled
 class Coils(Operator):
     """Φ(S x) for each map S in turn. `maps` is (coils, height, width)."""
 
+    # Smooth maps tell some images apart only barely, and no map is known well enough for that.
+    resolution = 0.01
+
     def __init__(self, operator: object, maps: ArrayLike) -> None:
         self.operator, self.maps = as_operator(operator), validate.array("maps", maps)
         if self.maps.ndim < 2 or self.maps[0].size != self.operator.shape[1]:

@@ -17,7 +17,7 @@ def on_real_signals(operator: object) -> Operator:
 
 class RealForm(Operator):
     def __init__(self, operator: Operator) -> None:
-        self.operator = operator
+        self.operator, self.resolution = operator, operator.resolution
         super().__init__(2 * operator.shape[0], operator.shape[1])
 
     def measure(self, signals: np.ndarray) -> np.ndarray:

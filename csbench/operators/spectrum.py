@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from csbench.core.complex import on_real_signals
-from csbench.core.linalg import truncated_svd
+from csbench.core.linalg import PADDED_TOLERANCE, RANK_TOLERANCE, truncated_svd
 from csbench.operators import transforms
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, Tiling
@@ -79,7 +79,9 @@ class _Blockwise:
         for label in np.unique(labels):
             blocks = np.flatnonzero(labels == label)
             used = inside[blocks[0]]
-            left, gains, right = truncated_svd(matrix[:, used])
+            left, gains, right = truncated_svd(
+                matrix[:, used], RANK_TOLERANCE if used.all() else PADDED_TOLERANCE
+            )
             directions = np.zeros((len(gains), tiling.size), right.dtype)
             directions[:, used] = right
             self._kinds.append(_Kind(blocks, left, gains, directions))
@@ -160,6 +162,6 @@ def spectrum_of(operator: Operator, is_complex: bool) -> Spectrum | None:
         if math.prod(matrix.shape) <= SMALL:
             return _Blockwise(matrix.toarray(), operator.tiling)
     rows, dimension = operator.shape
-    if rows * dimension > SMALL:
+    if rows * dimension > SMALL or operator.resolution:
         return None
     return _Blockwise(operator.dense(), Tiling((dimension,), (dimension,)))

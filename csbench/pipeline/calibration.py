@@ -95,7 +95,7 @@ def calibrated(fitted: Fitted, signals: np.ndarray, y: np.ndarray) -> Fitted:
         some = slice(error_bars.PROBES)
         readings = Measurement(found.instrument.matrix, y[some], found.instrument.noise.sigma)
         answers = found.recover(readings).signals.reshape(signals[some].shape)
-        found.forecast = error_bars.carried_over(fitted, found, answers)
+        found.forecast = error_bars.carried_over(fitted, found, answers, signals[some])
     return found
 
 
@@ -112,7 +112,7 @@ def _as_it_is(instrument: Instrument, signals: np.ndarray, y: np.ndarray) -> Ins
         fit = _best_fit(ideal, flat, y, kinds)
         kernel, edges = _filter(instrument, blocks, flat, y, fit)
         ideal = product(_real(instrument, np.ones(y.shape[1]), kernel, edges), blocks)
-    _check_related(ideal, instrument.noise.sigma, y)
+    _check_related(ideal, instrument.noise.sigma, y, kernel.size)
     fit = _best_fit(ideal, flat, y, 2)
 
     misses = y - ideal - _shared_parts(ideal, flat) @ fit.shared
@@ -230,13 +230,15 @@ def _real(instrument: Instrument, gains: np.ndarray, kernel: np.ndarray, edges: 
     return real.dense() if isinstance(matrix, np.ndarray) else real
 
 
-def _check_related(ideal: np.ndarray, sigma: float, y: np.ndarray) -> None:
+def _check_related(ideal: np.ndarray, sigma: float, y: np.ndarray, taps: int) -> None:
     """From one reference to the next, the readings must change as they ought to."""
     changes, seen = ideal - ideal.mean(axis=0), y - y.mean(axis=0)
     if (power := power_of(changes)) <= LEAST_NOISE**2 * power_of(ideal):
         return
     explained = abs(np.vdot(changes, seen)) ** 2 / energy_of(changes)
-    if explained <= LEAST_EXPLAINED * power / (power + sigma**2) * energy_of(seen):
+    chance = min(taps / (y.size - y.shape[1]), 0.9)  # What fitting explains of anything.
+    least = chance + (1 - chance) * LEAST_EXPLAINED * power / (power + sigma**2)
+    if explained <= least * energy_of(seen):
         raise InputError(
             "These measurements hardly follow the known signals. Check that both are in the same "
             "order, and that the rows and the pixels or samples are in the order of the matrix."

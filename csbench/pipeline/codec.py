@@ -140,6 +140,8 @@ class Codec:
 
         def ask(blocks: np.ndarray, rows: np.ndarray) -> np.ndarray:
             answers = np.ravel(validate.array("The readings", read(blocks.copy(), rows.copy())))
+            if fitted.instrument.schedule:
+                validate.real_matrix("The readings", [answers])
             return validate.any_rows("The readings", answers, len(rows))[0].copy()
 
         if fitted.instrument.schedule:
@@ -208,7 +210,7 @@ class Codec:
         fitted.instrument.require_fixed("A stream")
         if self._layout.is_image or self._layout.mask is not None or len(self.fitted) > 1:
             raise InputError("A stream is a recording in blocks. Call recover for each image.")
-        checked = (validate.any_rows("A chunk", chunk, rows) for chunk in chunks)
+        checked = (validate.any_rows("A chunk", chunk, rows) for chunk in chunks if np.size(chunk))
         for part in segments.cut(checked, width, fitted.works_across_blocks):
             shape = channels, 1, len(part.y) * width
             found = fitted.recover(_readings(fitted, part.y, None), shape).signals
@@ -239,7 +241,8 @@ class Codec:
         """With a column for each row of the matrix, and NaN for those that a policy passed over."""
         if not (instrument := self.fitted[0].instrument).schedule:
             return validate.any_rows("y", y, self.matrix.shape[0])
-        lines = np.array(validate.array("y", y), ndmin=2)
+        if (lines := np.array(validate.array("y", y), ndmin=2)).ndim > 2 or not lines.size:
+            raise InputError(f"y needs a line of readings a signal, not {shape_text(lines.shape)}.")
         lengths = lines.shape[1] - np.argmin(np.isnan(lines[:, ::-1]), axis=1)
         each = (
             validate.real_matrix("y", [own[:n]])[0] for own, n in zip(lines, lengths, strict=True)

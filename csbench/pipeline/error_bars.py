@@ -75,33 +75,39 @@ def rehearsed(fitted: Fitted, task: Task, redesign: Refit | None = None) -> Fore
 def with_error_bars(fitted: Fitted, recovery: Recovery, shape: Shape, sigma: float) -> Recovery:
     """For answers that were decoded at this noise level."""
     instrument, forecast = fitted.instrument, fitted.forecast
+    if forecast and instrument.schedule and forecast.blocks > 1 and shape == instrument.block:
+        return replace(recovery, expected_mse=None)  # A lone block has no rows to share.
     if forecast and not math.isclose(sigma, instrument.noise.sigma):
         noisier = replace(fitted, instrument=replace(instrument, noise=Noise(sigma)))
         forecast = carried_over(fitted, noisier, recovery.signals.reshape(-1, *shape))
     return forecast.applied(recovery, shape, instrument.block) if forecast else recovery
 
 
-def carried_over(old: Fitted, new: Fitted, answers: np.ndarray) -> Forecast | None:
+def carried_over(
+    old: Fitted, new: Fitted, answers: np.ndarray, known: np.ndarray | None = None
+) -> Forecast | None:
     """The forecast for another instrument, with no training signals at hand.
 
     A decoder's answers lack what it cannot recover, so on them its error is mostly the noise's.
-    That part of the forecast is exchanged.
+    That part of the forecast is exchanged. `known` signals also show what an instrument misses.
     """
     if old.forecast is None:
         return None
-    blocks, level = old.instrument.blocks(answers), old.instrument.zero_level[:, None, None]
-    chosen = np.linspace(0, len(blocks) - 1, PROBES if blocks.shape[1] <= CROP_VALUES else 1)
-    probes = blocks[chosen.round().astype(int)].reshape(-1, *old.instrument.block) + level
+    level, mean = old.instrument.zero_level[:, None, None], old.forecast.mean
 
-    def error(fitted: Fitted) -> float:
+    def error(fitted: Fitted, signals: np.ndarray) -> float:
+        blocks = old.instrument.blocks(signals)
+        chosen = np.linspace(0, len(blocks) - 1, PROBES if blocks.shape[1] <= CROP_VALUES else 1)
+        probes = blocks[chosen.round().astype(int)].reshape(-1, *old.instrument.block) + level
         plain = replace(fitted.instrument, noise=Noise(fitted.instrument.noise.sigma))
         found = replace(fitted).recover(plain.measure(probes, 0))  # A copy, with its own clock.
         return power_of(found.signals.ravel() - probes.ravel())
 
-    mean, before, after = old.forecast.mean, error(old), error(new)
-    return old.forecast.with_mean(
-        mean + after - before if before <= mean else mean * after / before
-    )
+    def moved(signals: np.ndarray) -> float:
+        before, after = error(old, signals), error(new, signals)
+        return mean + after - before if before <= mean else mean * after / before
+
+    return old.forecast.with_mean(max(moved(own) for own in (answers, known) if own is not None))
 
 
 def _values(signals: Signals) -> int:

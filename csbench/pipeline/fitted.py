@@ -12,6 +12,7 @@ from csbench import operators
 from csbench.core import contracts
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape, under
+from csbench.core.linalg import PADDED_TOLERANCE, truncated_svd
 from csbench.core.seeds import seed_global_generators
 from csbench.core.traits import Policy
 from csbench.core.types import Config, Recovery
@@ -243,6 +244,8 @@ class Fitted:
             used = matrix if rows.all() else np.asarray(matrix)[rows]
             seen, y = used * inside[places[own[0]]], readings.y[own][:, rows]
             problem = Measurement(seen if seen.any() else used, y, readings.sigma)
+            if not inside[places[own[0]]].all():
+                problem = _well_posed(problem)
             part = self._decoded(problem, self.instrument.layout)
             blocks[own], statuses[own] = part.signals, part.status
             expected[own] = np.nan if part.expected_mse is None else part.expected_mse
@@ -254,6 +257,14 @@ class Fitted:
 def learned(learner: Part, task: Task) -> dict[str, np.ndarray]:
     answer = learner.build(task.dataset.image_shape).learn(task.dataset)
     return contracts.checked_arrays("learn()", answer)
+
+
+def _well_posed(problem: Measurement) -> Measurement:
+    """Without the mixes of rows that see next to nothing."""
+    left, gains, right = truncated_svd(np.asarray(problem.matrix), PADDED_TOLERANCE)
+    if len(gains) == len(left):
+        return problem
+    return Measurement(gains[:, None] * right, problem.y @ left.conj(), problem.sigma)
 
 
 def _usable(decoder: Part, matrix: Matrix) -> Matrix:

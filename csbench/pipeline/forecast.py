@@ -32,6 +32,8 @@ class Forecast:
     quantile: float
     mean: float
     limit: float
+    # Those of each signal that it was made from.
+    blocks: float
 
     @classmethod
     def of(cls, truth: np.ndarray, recovery: Recovery, block: Shape) -> Forecast:
@@ -49,7 +51,9 @@ class Forecast:
         weights = _weights(features, errors.ravel())
         sizes = errors.ravel() / (weights @ features).clip(np.finfo(float).tiny)
         quantile = float(np.sqrt(np.quantile(sizes, COVERAGE)))
-        return cls(weights, shapes.mean(axis=0), quantile, float(errors.mean()), limit)
+        return cls(
+            weights, shapes.mean(axis=0), quantile, float(errors.mean()), limit, tiling.count
+        )
 
     def applied(self, recovery: Recovery, shape: Shape, block: Shape) -> Recovery:
         tiling = Tiling(shape, block)
@@ -70,7 +74,7 @@ class Forecast:
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Forecast:
-        numbers = (float(arrays[name]) for name in ("quantile", "mean", "limit"))
+        numbers = (float(arrays[name]) for name in ("quantile", "mean", "limit", "blocks"))
         return cls(arrays["weights"], arrays["profile"], *numbers)
 
 

@@ -21,17 +21,18 @@ from csbench.plugins import adapter
 from csbench.plugins.parts import Part
 
 # Each training signal is read so often, each time with new noise, that there are about so many
-# readings. Estimators that know no groups get fewer, since many take quadratic time.
-READINGS, READINGS_WITHOUT_GROUPS, MOST_READS = 200_000, 4000, 100
+# readings; or fewer under an adaptive design, which is slow.
+READINGS, ADAPTIVE_READINGS, MOST_READS = 200_000, 4000, 100
 
 
 def fitted_predictor(instrument: Instrument, predictor: Part, task: Task) -> Fitted:
     """Its `prior` is what `fit` returned, if that is arrays; or else its part holds the model."""
     train, built = task.train, predictor.build()
-    knows_groups = adapter.takes(built, "fit", "groups") and not instrument.schedule
-    reads = (READINGS if knows_groups else READINGS_WITHOUT_GROUPS) // len(train)
-    reads, seed = min(max(reads, 1), MOST_READS), task.trial.seed_for("fit")
-    seeds = [(seed + k) % 2**32 for k in range(reads if instrument.noise.sigma else 1)]
+    reads = (ADAPTIVE_READINGS if instrument.schedule else READINGS) // len(train)
+    # One that knows no groups would take a signal's readings for neighbours, and validate on them.
+    repeats = instrument.noise.sigma and adapter.takes(built, "fit", "groups")
+    seed = task.trial.seed_for("fit")
+    seeds = [(seed + k) % 2**32 for k in range(min(max(reads, 1), MOST_READS) if repeats else 1)]
     y = np.vstack([instrument.measure(np.asarray(train.items), each).y for each in seeds])
     targets = np.concatenate([targets_of(train)] * len(seeds))
     groups = np.tile(independent_groups(train, train), len(seeds))

@@ -80,7 +80,7 @@ class Session:
         self.y, self._seen = np.full((2, len(sizes), len(bank)), np.nan)
         self._answers: list[np.ndarray] = []
         self._usual = self._errors(self._seen[:1])
-        if not schedule.causal:
+        if not schedule.causal or len(sizes) == 1:
             self._measure(slice(0, len(sizes)), schedule.rows * len(sizes), None)
             return
         # It starts at the error that a fixed design leaves along its last row.

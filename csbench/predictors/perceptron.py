@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from csbench.core import validate
 from csbench.core.linalg import single_thread
 from csbench.core.progress import Ticker
-from csbench.core.settings import Settings, number
+from csbench.core.settings import Flag, Settings, number
 from csbench.core.targets import Coding, are_classes, checked_targets
 from csbench.core.traits import Traits
 from csbench.priors.labelled import ridge_path
@@ -30,9 +30,11 @@ class Perceptron(Settings):
     """Networks of two hidden layers, each stopped where it does best on signals that it left out.
 
     For quantities they start from ridge regression, so they stay linear if that is best.
+    If `balanced`, each class weighs the same, however rare it is.
     """
 
     effort: Annotated[float, number(above=0, maximum=100)] = 1.0
+    balanced: Flag = False
 
     traits = Traits(complex=True, fits=True)
 
@@ -77,6 +79,12 @@ class Perceptron(Settings):
         folds = ranks[groups] % (members if members > 1 else 20)
         kept = [np.flatnonzero((folds != k) | (not groups.any())) for k in range(members)]
         held = [rng.permutation(np.flatnonzero(folds == k))[:MOST_CHECKED] for k in range(members)]
+        if self.balanced and is_classes:
+            says = wanted @ (1 / wanted.sum(axis=0, dtype=float))
+            kept, held = (
+                [rng.choice(own, len(own), p=says[own] / says[own].sum()) for own in side]
+                for side in (kept, held)
+            )
         networks = Networks(members, (inputs.shape[1], width, wanted.shape[1]), is_classes, rng)
         if not is_classes:
             networks.weights[6][:], networks.weights[5][:] = _ridge(inputs, wanted, kept, held)

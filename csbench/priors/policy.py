@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from csbench.core.linalg import single_thread
+from csbench.priors.privacy import FEWEST
 
 BLOCKS_A_KIND, MOST_KINDS, MOST_VALUES, ROUNDS = 30, 192, 2**24, 15
 # A kind's variances are drawn toward the usual profile, as if so many more blocks had that.
@@ -93,6 +94,9 @@ def _kinds(squares: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         prior = np.outer(loudness @ shares / counts, usual)
         variances = (shares.T @ squares + PSEUDO_COUNT * prior) / (counts[:, None] + PSEUDO_COUNT)
         variances += FAINTEST
+        # A kind of very few blocks would show them in a codec, so the other kinds take those.
+        is_kept = counts >= min(FEWEST, counts.max())
+        counts, variances = counts[is_kept], variances[is_kept]
         misfits = squares @ (1 / variances).T + np.log(variances).sum(axis=1)
         shares = scipy.special.softmax(np.log(counts) - misfits / (2 * TEMPERATURE), axis=1)
         shares = np.maximum(shares, 1e-12)  # Smaller numbers would slow the products.

@@ -99,22 +99,27 @@ class _Iterative(Consistency):
     def __init__(self, operator: "operators.Operator", y: np.ndarray) -> None:
         self.y, self._gain = y, typical_gain(operator) or 1.0
         self._operator, size = operator.scaled(1 / self._gain), length(y) or 1.0
+        self._resolution = operator.resolution
+        tolerance = max(self._resolution**3, 1e-12)
         shortest, reason = scipy.sparse.linalg.lsqr(
-            self._operator, y / size, atol=1e-12, btol=1e-12, conlim=0, iter_lim=THOROUGH[1]
+            self._operator, y / size, self._resolution, tolerance, tolerance, 0, THOROUGH[1]
         )[:2]
         self._set_unit(shortest.astype(y.dtype) * (size / self._gain))
         # Only the part of y within Φ's range is kept, so that the equations have a solution.
         self._target = self._operator.matvec(self.shortest)
-        self.outside = length(y - self._target * (self._gain * self.unit))
+        # What is unseen leaves at most this much of y unexplained.
+        self._slack = self._resolution * length(self.shortest) / 2
+        unexplained = length(y - self._target * (self._gain * self.unit))
+        self.outside = max(unexplained - self._slack * self._gain * self.unit, 0.0)
         self.solved = self._is_in_range = reason in (0, 1, 2, 4, 5)
         self._dual, self._move = np.zeros_like(self._target), np.zeros_like(self.shortest)
 
     def damped(self, signal: np.ndarray, ratio: float) -> np.ndarray:
-        damping = min(ratio / self._gain, 1e50) ** 2
+        damping = min(max(ratio / self._gain, self._resolution), 1e50) ** 2
         return self._descend(signal, damping, 0.0, ROUGH[0] ** 2, ROUGH[1])
 
     def within(self, signal: np.ndarray, radius: float, thorough: bool = False) -> np.ndarray:
-        limit = radius / self._gain / self.unit
+        limit = max(radius / self._gain / self.unit, self._slack / 2)
         if limit and np.linalg.norm(self._operator.matvec(signal) - self._target) <= limit:
             return signal
         return self._descend(signal, 0.0, limit, *(THOROUGH if thorough else ROUGH))

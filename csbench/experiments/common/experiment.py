@@ -78,7 +78,9 @@ class Experiment:
         """What the manifest must hold for the report, beside the config."""
         return {}
 
-    def codec(self, row: Config, folder: Folder, data: Callable[[], Signals], number: int) -> Codec:
+    def codec_for(
+        self, row: Config, folder: Folder, data: Callable[[], Signals], number: int
+    ) -> Codec:
         """Of the table's row with this number."""
         raise InputError("Only a run that recovers signals or predicts has a codec.")
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class FewestRowsCell(Cell):
-    """Its value `rows` is the count that it found, or else `most`."""
+    """Its value `rows` is the count that it found, of at most `most`."""
 
     kind = "search for the rows"
     experiment: "Recommend"
@@ -55,11 +55,21 @@ class FewestRowsCell(Cell):
 
 
 def fewest(shortfall: Callable[[int, int], float], candidates: int, most: int) -> int:
-    """The least rows at which some candidate's `shortfall` is not positive, or else `most`.
+    """The least rows at which some candidate's `shortfall` is not positive.
 
     The first candidate's count is found by doubling and halving. Any other is tried only at one
-    row less than the best so far, and takes over if it meets the target there.
+    row less than the best so far, and takes over if it meets the target there. If none meets
+    it at any count that doubling gives, the answer is the count that comes nearest.
     """
+    if (best := _searched(shortfall, candidates, most)) <= most:
+        return best
+    # In strong noise, more rows can do worse.
+    counts = {most, *(2**power for power in range(most.bit_length()))}
+    gap, rows = min((shortfall(own, rows), rows) for own in range(candidates) for rows in counts)
+    return _searched(shortfall, candidates, rows) if gap <= 0 else rows
+
+
+def _searched(shortfall: Callable[[int, int], float], candidates: int, most: int) -> int:
     best = most + 1
     for candidate in range(candidates):
         if candidate and (best == 1 or shortfall(candidate, best - 1) > 0):
@@ -77,7 +87,7 @@ def fewest(shortfall: Callable[[int, int], float], candidates: int, most: int) -
             else:
                 high, step = middle, 2 * step
         best = high
-    return min(best, most)
+    return best
 
 
 def _key(cell: Cell) -> tuple[object, ...]:

@@ -45,8 +45,8 @@ def as_decode_keys(config: Config, given: Collection[str]) -> Config:
         if maps is not None:
             raise InputError("coils go with k-space and its mask. Set mask.path.")
         return {}
-    if config["matrix"].get("path") != "???" or config.get("shape") or config.get("block"):
-        raise InputError("A mask stands for the matrix. Leave out matrix.path, shape and block.")
+    if config["matrix"].get("path") != "???" or config.get("block"):
+        raise InputError("A mask stands for the matrix. Leave out matrix.path and block.")
     if config["measurements"].get("path") == "???":
         raise InputError("Set measurements.path to the k-space, with zeros where it was not read.")
     kspace, source = _grids("measurements", config["measurements"]), node["path"]
@@ -63,11 +63,10 @@ def as_decode_keys(config: Config, given: Collection[str]) -> Config:
     if "decoders" not in given and list(config["decoders"]) == ["bpdn_fast"]:  # It cannot take one.
         own = {TARGET: "csbench.decoders.TotalVariation", "backend": "fast"}
         config["decoders"] = {"tv_fast": own}
+    config["shape"] = list(mask.shape)  # In place, for the manifest and the report.
     return {
         "matrix": config["matrix"] | {"path": Live(matrix)},
         "measurements": config["measurements"] | {"path": Live(y), "transpose": False},
-        "shape": list(mask.shape),
-        "decoders": config["decoders"],
     }
 
 
@@ -108,7 +107,7 @@ def _aligned(
     if (centred := is_centred(np.abs(kspace).sum(axis=(0, 1)))) is None:
         raise InputError("The k-space has no peak in its middle or its corner. Is it an image?")
     kspace = np.fft.ifftshift(kspace, (-2, -1)) if centred else kspace
-    if (empty := np.mean(~kspace.any(axis=(0, 1))[mask])) > 0.25:
+    if (empty := np.mean(~kspace[..., mask].any(axis=(0, 1)))) > 0.25:
         raise InputError(
             f"The k-space is zero at {empty:.0%} of the places that the mask reads. Check that the "
             "two belong together, that neither is transposed, and mask.centred."

@@ -45,10 +45,11 @@ def allocations(study: Study) -> Iterator[Picture]:
     """A histogram of the counts; and for the first whole signals, a map."""
     caption = "How many rows each block got in one trial: of all blocks, and in the first signals."
     for page in first_trial_pages(study, "rows_used", ("decoder",)):
-        source, panels = study.sources_of(page.rows)[0], []
+        source = study.sources_of(page.rows)[0]
+        panels: list[tuple[str, np.ndarray, tuple[int, ...]]] = []
         for row in page.rows.to_dict("records")[:MAX_MAPS]:
             details, start = source.arrays(row["details"]), 0
-            panels.append((row["designer"], details.get("counts", np.zeros(1)), None))
+            panels.append((row["designer"], details.get("counts", np.zeros(1)), ()))
             for name in details.get("name", [])[:MAX_MAPS]:
                 if (whole := study.array(row, "originals", name)) is not None:
                     sides = np.divide(source.layout.inward(whole).shape, source.layout.shape or 1)
@@ -66,7 +67,7 @@ def allocations(study: Study) -> Iterator[Picture]:
             if grid:
                 axes.stairs(counts[:MAX_BLOCKS_IN_A_TRACE], fill=True)
             else:
-                axes.hist(counts, np.arange(0, top + 2 + top // 30, 1 + top // 30) - 0.5)
+                axes.hist(counts, [*np.arange(0, top + 2 + top // 30, 1 + top // 30) - 0.5])
             axes.set(xlabel="block" if grid else "rows", ylabel="rows" if grid else "blocks")
             mark_numbers(axes.xaxis, 4)
             mark_numbers(axes.yaxis, 4)

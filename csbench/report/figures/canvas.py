@@ -150,9 +150,13 @@ class Canvas:
             axes.tick_params(labelleft=is_first, labelbottom=is_last or bool(axes.get_title()))
 
     def colour_bar(self, colours: ScalarMappable, label: str = "") -> None:
-        """Beside the first line of panels."""
-        bar = self.figure.colorbar(colours, ax=self.axes[: self.columns], pad=0.02, aspect=18)
-        mark_numbers(bar.ax.yaxis, 5)
+        """Beside the first line of panels, or below them all if they are flat strips."""
+        if 0 < self.aspect < 0.3:
+            bar = self.figure.colorbar(colours, ax=self.axes, location="bottom", aspect=40)
+            mark_numbers(bar.ax.xaxis, 5)
+        else:
+            bar = self.figure.colorbar(colours, ax=self.axes[: self.columns], pad=0.02, aspect=18)
+            mark_numbers(bar.ax.yaxis, 5)
         bar.set_label(wrapped(label, 1.6))
 
     def finished(self, name: str) -> Picture:

@@ -49,7 +49,7 @@ def _search(study: report.Study, row: report.Record) -> str:
     if target.is_met_by(reached):
         own = f"{study.side} {name_of(target.score)} is {rounded(row[target.score])}"
         return f"The fewest for {aim} on validation signals are {rows}, where the {own}. "
-    return f"No pair reaches {aim}. The best is {rounded(reached)}, with all {rows}. "
+    return f"No pair reaches {aim}. The best found is {rounded(reached)}, with {rows}. "
 
 
 def _advice(study: report.Study, row: report.Record) -> str:
