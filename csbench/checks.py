@@ -32,10 +32,13 @@ class Decoder(Protocol):
 def check_designer(designer: Designer, signals: ArrayLike | None = None, rows: int = 6) -> None:
     """The matrix is finite, rows × n, and the same for the same seed. A run sets its scale."""
     secants = Secants(_example_signals() if signals is None else signals, count=120)
+    classes = np.arange(len(secants.signals)) % 3  # For a designer that takes targets.
     for energy in (rows / 2, None):
         first, second = (
             contracts.checked_design(
-                designer.design(secants, rows, energy, 0), rows, secants.dimension
+                adapter.call(designer.design, secants, rows, energy, 0, targets=classes),
+                rows,
+                secants.dimension,
             ).matrix.copy()
             for _ in range(2)
         )

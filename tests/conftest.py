@@ -1,6 +1,6 @@
 import pytest
 from hypothesis import HealthCheck, settings
-from running import PROBES
+from running import NO_WORKERS, PROBES
 
 import csbench
 
@@ -13,6 +13,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+# These are about workers, or about what only workers notice.
+WITH_WORKERS = ("test_api", "test_cli", "test_parallel", "test_plugins", "test_resuming")
+
+
+@pytest.fixture(autouse=True)
+def _workers_only_where_they_matter(request, monkeypatch):
+    if request.path.stem not in WITH_WORKERS:
+        monkeypatch.setenv(NO_WORKERS, "1")
 
 
 @pytest.fixture(scope="session")

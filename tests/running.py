@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ import pandas as pd
 
 import csbench
 from csbench.cli.main import main
+from csbench.runner import local
 
 COMMAND = [sys.executable, "-P", "-m", "csbench"]
 SMALL = ["data.image_size=8", "data.square_size=4", "trials=2", "report=false"]
@@ -45,18 +47,44 @@ PROBE = ["designers=[gaussian]", "+designers.probe._target_=probes.Probe"]
 
 # Importing these takes most of a small run's time, so runs are forked from a process that has.
 FORKS = multiprocessing.get_context("forkserver")
-FORKS.set_forkserver_preload(["csbench.cli.run", "csbench.report.build", "scipy.special", "rich"])
+_SLOW = "cli.run cli.export report.build report.kinds.recovery operators.spectrum api.embedding"
+_OTHERS = "cvxpy numba rich scipy.signal skimage.metrics sklearn.cluster sklearn.datasets running"
+FORKS.set_forkserver_preload([*(f"csbench.{name}" for name in _SLOW.split()), *_OTHERS.split()])
+# Starting a worker takes as long again. While this variable is set, a plain run does without.
+NO_WORKERS = "CSBENCH_TESTS_NO_WORKERS"
+_in_processes = local.in_processes
+
+
+def _in_processes_if_wanted(context, jobs, note):
+    is_plain = jobs == 1 and not context.time_limit and NO_WORKERS in os.environ
+    return local.inline(context, note) if is_plain else _in_processes(context, jobs, note)
+
+
+local.in_processes = _in_processes_if_wanted
 
 
 def run(folder, *arguments, status=0, **options):
     """The command's output. With options for `subprocess.run`, it starts afresh."""
+    return _output(folder, main, list(map(str, arguments)), status, options)
+
+
+def run_script(folder, path):
+    return _output(folder, _script, str(path), 0, {})
+
+
+def _script(path):
+    sys.path.insert(0, os.getcwd())
+    runpy.run_path(path, run_name="__main__")
+
+
+def _output(folder, function, arguments, status, options):
     with tempfile.NamedTemporaryFile("a+") as log:
         if options:
             streams = {"stdout": log, "stderr": log, "timeout": 300}
             ended = subprocess.call([*COMMAND, *arguments], cwd=folder, **streams, **options)
         else:
             process = FORKS.Process(
-                target=_main, args=(folder, arguments, log.name, {**os.environ})
+                target=_main, args=(folder, function, arguments, log.name, {**os.environ})
             )
             process.start()
             process.join(300)
@@ -69,14 +97,14 @@ def run(folder, *arguments, status=0, **options):
     return output
 
 
-def _main(folder, arguments, log, environment):
+def _main(folder, function, arguments, log, environment):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)
     with open(log, "a") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
-    sys.exit(main(list(map(str, arguments))))
+    sys.exit(function(arguments))
 
 
 def start(folder, *arguments):

@@ -5,6 +5,7 @@ import pytest
 import scipy.optimize
 import scipy.stats
 
+from csbench import Dataset
 from csbench.decoders import BasisPursuit
 from csbench.priors.bases import basis_matrix
 
@@ -63,12 +64,13 @@ def test_every_option_matches_a_linear_program(backend, basis, subtract_mean, no
     y = matrix @ rng.normal(size=15).clip(0)
     mean = train.mean(axis=0) * subtract_mean
     atoms = basis_matrix(basis, 15, (3, 5), train - mean)
+    decoder = BasisPursuit(None, backend, 0.95, nonnegative, subtract_mean, basis, (3, 5))
+    atoms = decoder.learn(Dataset(train)).get("dictionary", atoms)
     split = np.hstack([atoms, -atoms])
     signs = {"A_ub": -split, "b_ub": mean} if nonnegative else {}
     program = scipy.optimize.linprog(
         np.ones(split.shape[1]), A_eq=matrix @ split, b_eq=y - matrix @ mean, **signs
     )
-    decoder = BasisPursuit(None, backend, 0.95, nonnegative, subtract_mean, basis, (3, 5))
     recovery = decoder.decode(matrix, y, train=train)
     np.testing.assert_allclose(recovery.signals[0], mean + split @ program.x, atol=1e-5)
     falls_back = backend == "fast" and nonnegative and basis != "pixels"

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import csbench
@@ -68,6 +68,10 @@ def test_backends_agree_on_hard_matrices(kind, shape, noise, nonnegative, subtra
     y = signals @ matrix.T
     radius = noise * np.linalg.norm(y[0])
     y += radius * rng.normal(size=y.shape) / np.sqrt(shape[0])
+    # Within the solvers' tolerance of the radius, either status is right.
+    excess = np.linalg.norm(y.T - matrix @ np.linalg.lstsq(matrix, y.T)[0], axis=0) - radius
+    shares = excess / (np.linalg.norm(y, axis=1) + 1e-300)
+    assume(not ((shares > 1e-8) & (shares < 1e-5)).any())
     train = rng.normal(0.3, 1, size=(3, shape[1]))
     assert_backends_agree(
         matrix, y, radius, train, nonnegative=nonnegative, subtract_mean=subtract_mean

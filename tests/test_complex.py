@@ -58,7 +58,7 @@ def test_gains_and_moments_are_those_of_the_explicit_secants(seed, real_data, re
 )
 def test_every_designer_is_blind_to_a_common_phase_or_refuses(path):
     (node,) = yaml.safe_load(path.read_text()).values()
-    np.save("phi.npy", PHI)
+    np.save("phi.npy", [[1, 1, 0, 0, 0, 0, 0, 1]] if path.stem == "mask" else PHI)
     node |= {"path": "phi.npy"} if "path" in node else {}
     node |= {"ones": 2} if "ones" in node else {}
     designer = Part.from_config(

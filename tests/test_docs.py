@@ -4,15 +4,14 @@ Blocks marked python or sh are run in order in an empty folder; a block with fil
 under that name first. Blocks marked bash need a cluster or a user's own files, and are not run.
 """
 
-import os
 import re
 import runpy
-import subprocess
-import sys
+import shlex
 from pathlib import Path
 
 import nbformat
 import pytest
+from running import run_script
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -20,7 +19,7 @@ BLOCK = re.compile(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", re.DOTALL | re.MULTI
 
 
 def as_script(page):
-    steps = ["import pathlib, subprocess"]
+    steps = ["import pathlib, running"]
     for language, name, code in BLOCK.findall(page.read_text()):
         if name:
             steps.append(f"pathlib.Path({name!r}).parent.mkdir(parents=True, exist_ok=True)")
@@ -28,7 +27,10 @@ def as_script(page):
         elif language == "python":
             steps.append(code)
         elif language == "sh":
-            steps.append(f"subprocess.run(['sh', '-ec', {code!r}], check=True)")
+            for line in filter(None, code.replace("\\\n", "").splitlines()):
+                command, *arguments = shlex.split(line, comments=True)
+                assert command == "csbench"
+                steps.append(f"running.run(pathlib.Path.cwd(), *{arguments!r})")
     return "\n".join(steps) if len(steps) > 1 else None
 
 
@@ -39,15 +41,8 @@ EXAMPLES = {as_script(page): page for page in [*RELEASED, *PAGES] if as_script(p
 
 @pytest.mark.parametrize("page", EXAMPLES.values(), ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
-    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
-    done = subprocess.run(
-        [sys.executable, "-c", as_script(page)],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        capture_output=True,
-        text=True,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+    (tmp_path / "examples.py").write_text(as_script(page))
+    run_script(tmp_path, "examples.py")
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "results/README.md"], ids=lambda page: page.name)

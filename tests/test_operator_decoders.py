@@ -222,8 +222,8 @@ def test_a_run_measures_complex_images_with_circular_noise():
         assert row["mse"] == pytest.approx(row["sigma"] ** 2, rel=0.1)
         assert abs(np.mean(error**2)) < 0.1 * row["mse"]
     assert {"wholes", "wholes_phase"} <= set(results.figures)
-    with pytest.raises(InputError, match="only real ones: patch_prior"):
-        csbench.run("reconstruct", **settings, decoders=["tv_fast", "patch_prior"])
+    with pytest.raises(InputError, match="only real ones: tv"):
+        csbench.run("reconstruct", **settings, decoders=["tv_fast", "tv"], block=4)
 
 
 @pytest.mark.parametrize(
@@ -251,8 +251,7 @@ IMAGE_PRIOR = PatchPrior(1, 2).learn(Dataset(normal(9, SIZE), SHAPE))
         (lambda: own(lambda image, sigma: image * np.nan), "finite"),
         (lambda: own(lambda image, sigma: image * 1j), "real numbers"),
         (lambda: own(PatchPrior), "denoiser must"),
-        (lambda: PatchPrior().decode(*FOURIER), "on_real_signals"),
-        (lambda: PatchPrior().decode(np.eye(4), 1j * np.ones(4)), "real numbers"),
+        (lambda: Bsbl().decode(*FOURIER), "on_real_signals"),
         (lambda: Bsbl().decode(np.eye(4), 1j * np.ones(4)), "real numbers"),
         (lambda: TotalVariation(nonnegative=True, backend="fast").decode(*FOURIER), "only real"),
         (lambda: Bsbl().decode(Hadamard().operator((2**16,), 4096), np.ones(4096)), "dense matrix"),
@@ -260,7 +259,6 @@ IMAGE_PRIOR = PatchPrior(1, 2).learn(Dataset(normal(9, SIZE), SHAPE))
         (lambda: WaveletL1(basis="dictionary"), "basis must"),
         (lambda: PatchPrior().decode(np.eye(4), np.ones(4), prior=IMAGE_PRIOR), "image_shape"),
         (lambda: PatchPrior().learn(Dataset(np.ones((3, 9)))), "constant"),
-        (lambda: PatchPrior().learn(Dataset(1j * np.eye(9))), "real signals"),
         (lambda: csbench.Codec(np.eye(4), PatchPrior(levels=(1, 1), denoiser=blurred)), "no code"),
     ],
 )

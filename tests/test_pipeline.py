@@ -16,7 +16,7 @@ from PIL import Image
 import csbench
 from csbench import Codec, Dataset, InputError, Traits, Wholes
 from csbench.cli.main import main
-from csbench.decoders import LinearMmse
+from csbench.decoders import LinearMmse, PatchPrior
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,7 @@ BLOCKS = {"block": 4}
 INSTRUMENTS = {
     "matrix": {},
     "blocks": BLOCKS,
-    "blocks, decoded across": BLOCKS | {"decoders": ["least_squares", "wavelet_l1"]},
+    "blocks, decoded across": BLOCKS | {"decoders": ["least_squares", PatchPrior(2, 3, 4)]},
     "operator": OPERATOR,
     "operator, dense decoder": {"designers": ["hadamard"]},
     "each channel apart": BLOCKS | {"measure_channels": "apart"},
@@ -222,7 +222,8 @@ def test_groups_and_targets_travel_and_no_group_is_on_both_sides(form):
     csbench.run(
         "recommend", data=data, **more, designers=["pca"], decoders=[Spy()], rows=2, trials=2
     )
-    assert sorted(len(train.signals) for train in Spy.seen) == [28, 28, 36, 36]
+    # For validation, for the error bars, and for the test.
+    assert {len(train.signals) for train in Spy.seen} == {28, 32, 36}
     for train in Spy.seen:
         own = patients[np.rint(48 * train.signals[:, 0]).astype(int)]
         assert set(np.bincount(own)) <= {0, 4}

@@ -23,6 +23,9 @@ def built_in(path, tmp_path):
     if "path" in node:
         node["path"] = str(tmp_path / "array.npy")
         np.save(node["path"], np.random.default_rng(0).standard_normal((6, 16)))
+    if path.stem == "mask":
+        np.save(node["path"], [[1] * 3 + [0] * 5 + [1] + [0] * 5 + [1] * 2])
+        node["centred"] = False
     return Part.from_config(path.stem, node).build()
 
 

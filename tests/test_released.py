@@ -145,7 +145,7 @@ def test_a_released_folder_reports_and_pools_with_a_new_run(stored, run, monkeyp
     if run.startswith("format1"):
         monkeypatch.chdir("format1")
         run = run.removeprefix("format1/")
-    assert main([*command[1:-1], "out=new"]) == 0
+    assert main([*command[1:-1], "out=new", "report=false"]) == 0
     old = csbench.load_results(run)
     assert_same_scores(old, csbench.load_results("new"))
 

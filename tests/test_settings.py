@@ -10,14 +10,14 @@ from csbench import InputError, Secants, constraints, designers
 from csbench.decoders import BasisPursuit
 from csbench.designers import Pca
 
-PARTS = [getattr(designers, name)() for name in designers.__all__ if name != "MatrixFile"]
+PARTS = [getattr(designers, name)() for name in designers.__all__ if not name.endswith("File")]
 PARTS += [constraints.Bits(2), constraints.Bounded(1), constraints.PerRow(2)]
 
 
 @pytest.mark.parametrize("part", PARTS, ids=repr)
 def test_each_bad_setting_is_named(part):
     for field in dataclasses.fields(part):
-        for value in ("abc", -1, [-1]):
+        for value in ("abc", -1, [-1])[: 2 if field.name in ("always", "never") else 3]:
             with pytest.raises(InputError, match=field.name):
                 dataclasses.replace(part, **{field.name: value})
 

@@ -219,7 +219,7 @@ def test_one_column_with_decimal_commas(load):
 
 def test_a_fault_far_down_a_long_table_is_found(load):
     with pytest.raises(InputError, match="Line 8001, column 4"):
-        load(each("{0},", BODY * 2000) + "1,2,3,4\n")
+        load(each("{0},", BODY * 2000) + "1,5,2,4\n")
 
 
 @given(

@@ -1,5 +1,6 @@
 """A k-space mask that is learned for the decoder in use."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -32,7 +33,12 @@ JUDGED = 3
 # A learned mask must beat the usual ones by so many dB to be kept.
 LEAST_GAIN = 0.05
 
-Positions = Sequence[int] | Sequence[Sequence[int]] | np.ndarray | str | PathLike[str] | None
+Positions = Sequence[int] | Sequence[Sequence[int]] | np.ndarray | str | PathLike[str]
+
+
+def _check_positions(name: str, given: Positions) -> None:
+    if not (os.path.exists(given) if isinstance(given, str | PathLike) else np.ndim(given)):
+        raise InputError(f"{name} must be a list, a mask or a mask's file, not {given!r}.")
 
 
 @dataclass(frozen=True)
@@ -46,8 +52,8 @@ class Kspace(Designer):
     sampling: Annotated[str, one_of("points", "lines")] = "points"
     axis: Annotated[int, one_of(0, 1)] = 0
     images: Annotated[int, whole(maximum=1000)] = 3
-    always: Positions = None
-    never: Positions = None
+    always: Annotated[Positions | None, Check(_check_positions)] = None
+    never: Annotated[Positions | None, Check(_check_positions)] = None
     centred: Annotated[bool | None, Check(validate.flag)] = None
     image_shape: ImageShape = None
 

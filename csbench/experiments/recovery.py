@@ -103,7 +103,7 @@ class Recovery(SensingExperiment):
         decoders = {
             label + " " * (label in self.designers): p for label, p in self.decoders.items()
         }
-        return super().methods() | decoders | self.scores
+        return self.designers | decoders | self.scores | super().methods()
 
     def ratios(self) -> list[float] | None:
         """None if the run goes by `rows`."""

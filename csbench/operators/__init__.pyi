@@ -4,6 +4,7 @@ from .blocks import Tiling as Tiling
 from .blocks import from_blocks as from_blocks
 from .blocks import to_blocks as to_blocks
 from .channels import PerChannel as PerChannel
+from .chosen import Chosen as Chosen
 from .coils import Coils as Coils
 from .convert import as_operator as as_operator
 from .convert import energy as energy

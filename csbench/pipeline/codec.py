@@ -23,7 +23,7 @@ from csbench.data.pieces import filled
 from csbench.files.options import shape_text
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix, Measurement, Noise
-from csbench.pipeline import calibration, codec_file, encoder, error_bars, segments
+from csbench.pipeline import codec_file, encoder, error_bars, segments
 from csbench.pipeline.fitted import Arrays, Fitted
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.predicting import predicted
@@ -222,6 +222,8 @@ class Codec:
         They are as `measure` takes them, or else a list of whole signals. y has a row for each
         block of each in turn.
         """
+        from csbench.pipeline.calibration import calibrated
+
         each = list(known) if isinstance(known, list | tuple) else [*np.array(known, ndmin=2)]
         if not each or np.ndim(each[0]) == 0 or {*map(np.size, each)} == {self._layout.length}:
             fitted, blocks = self.fitted[0], self._blocks(np.array(each))
@@ -235,7 +237,7 @@ class Codec:
             blocks = cut.reshape(-1, *fitted.instrument.block) + level
         parts = y if isinstance(y, list | tuple) and len(y) and np.ndim(y[0]) > 1 else [y]
         given = np.vstack([np.atleast_2d(validate.array("y", part)) for part in parts])
-        return Codec.of([calibration.calibrated(fitted, blocks, given)])
+        return Codec.of([calibrated(fitted, blocks, given)])
 
     def every_row(self, y: ArrayLike, shape: Shape) -> np.ndarray:
         """With a column for each row of the matrix, and NaN for those that a policy passed over."""

@@ -33,7 +33,7 @@ def content(fitted: Sequence[Fitted]) -> bytes:
     first = fitted[0]
     decoder, instrument = first.decoder, first.instrument
     settings = plain_settings(decoder)
-    if first.predicts and not first.is_fit:
+    if settings is None and first.prior is None:
         raise NotStorableError(decoder)
     info: Config = {
         "codec_format": FORMAT_VERSION,

@@ -18,7 +18,6 @@ from csbench.core.traits import Policy
 from csbench.core.types import Config, Recovery
 from csbench.noise.converter import Converted, Levels
 from csbench.noise.measurement import Matrix, Measurement, Noise, product
-from csbench.operators.chosen import Chosen
 from csbench.pipeline import segments
 from csbench.pipeline.forecast import Forecast
 from csbench.pipeline.instrument import Instrument
@@ -172,7 +171,8 @@ class Fitted:
 
     def with_fit(self) -> Fitted:
         """A run stores no built-in's fit, which follows from its prior."""
-        if self.is_fit or not (self.prior and self.decoder.traits.fits):
+        is_built_in = adapter.is_public(self.decoder.target, "decoders")  # No other is imported.
+        if self.is_fit or not (is_built_in and self.prior and self.decoder.traits.fits):
             return self
         fitted = self.to(self.instrument, self.decoder, None, self.prior)
         return replace(self, prior=fitted.prior, is_fit=True)
@@ -217,7 +217,7 @@ class Fitted:
         if self.instrument.schedule:  # Each signal has an operator of its own.
             found = []
             for y in readings.y.reshape(-1, tiling.count, readings.y.shape[1]):
-                chosen = Chosen(np.asarray(readings.matrix), tiling, ~np.isnan(y))
+                chosen = operators.Chosen(np.asarray(readings.matrix), tiling, ~np.isnan(y))
                 own = Measurement(chosen, y[~np.isnan(y)][None], readings.sigma)
                 found.append(self._decoded(own, layout.of_block(shape)))
             return Recovery(

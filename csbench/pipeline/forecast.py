@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
+from csbench import operators
 from csbench.core.layout import Shape
 from csbench.core.types import Recovery
-from csbench.operators import Tiling
 
 COVERAGE = 0.9
 # Fewer blocks say nothing about which places in a block are hard.
@@ -38,7 +38,7 @@ class Forecast:
     @classmethod
     def of(cls, truth: np.ndarray, recovery: Recovery, block: Shape) -> Forecast:
         """`truth` is (count, channels, height, width), in whole blocks."""
-        tiling = Tiling(truth.shape[1:], block)
+        tiling = operators.Tiling(truth.shape[1:], block)
         errors = np.abs(recovery.signals - truth.reshape(len(truth), -1)) ** 2
         shapes = tiling.cut(errors).reshape(-1, tiling.size)
         # Each block has an equal say, so that the profile shows no single one.
@@ -56,7 +56,7 @@ class Forecast:
         )
 
     def applied(self, recovery: Recovery, shape: Shape, block: Shape) -> Recovery:
-        tiling = Tiling(shape, block)
+        tiling = operators.Tiling(shape, block)
         profile = tiling.join(np.tile(self.profile, tiling.count))
         parts = zip(self.weights, _features(recovery, tiling, profile, self.limit), strict=True)
         variances = sum(weight * feature for weight, feature in parts)
@@ -78,7 +78,9 @@ class Forecast:
         return cls(arrays["weights"], arrays["profile"], *numbers)
 
 
-def _features(recovery: Recovery, tiling: Tiling, profile: np.ndarray, limit: float) -> np.ndarray:
+def _features(
+    recovery: Recovery, tiling: operators.Tiling, profile: np.ndarray, limit: float
+) -> np.ndarray:
     """(5, count, values): a constant, the profile, how rough the answer is around the value and in
     its block, and what the decoder itself expected."""
     signals = recovery.signals.reshape(-1, *tiling.shape)

@@ -36,7 +36,8 @@ def fewest_rows(study: Study) -> list[Table]:
         met = 100 * target.is_met_by(scores[np.isfinite(scores)]).mean()
         lines.append(place | line | {"reached": shown[score].mean(), "met_percent": met})
     caption = (
-        f"The fewest rows of those tried, which a finer grid may lower, at which the mean {name_of(score)} meets the target; "
+        f"The fewest rows, of those tried, at which the mean {name_of(score)} meets the target "
+        "(a finer grid may find fewer); "
         "what it is there, or else at the most rows; and how many signals meet the target. An "
         "adaptive design stops by itself, so it has its mean count and that of 80% of the blocks."
     )

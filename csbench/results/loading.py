@@ -52,16 +52,17 @@ def read_trials(folder: Folder) -> pd.DataFrame:
 
 
 def _typed(rows: pd.DataFrame, text_columns: list[str]) -> pd.DataFrame:
-    def typed(column: pd.Series) -> pd.Series:
+    def typed(column: pd.Series) -> pd.Series | np.ndarray:
         if column.name not in text_columns:
+            texts = column.to_numpy(object)
             for kind in (int, float):
                 with contextlib.suppress(ValueError, OverflowError):
-                    return column.astype(object).astype(kind)
+                    return texts.astype(kind)
             if column.dropna().isin(_FLAGS).all():
                 return column.map(_FLAGS)
         return column.map(unescape, na_action="ignore")
 
-    return pd.DataFrame({name: typed(column) for name, column in rows.items()})
+    return pd.DataFrame({name: typed(column) for name, column in rows.items()}, rows.index)
 
 
 def _row_count(folder: Folder, manifest: Config) -> int:

@@ -9,13 +9,23 @@ _DESIGNS = {"zero_level": "auto", "measure_channels": "auto"}
 _RECOVERY = _DESIGNS | {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None}
 _RECOVERY |= {"ratio": None, "block": None, "pieces": 20_000, "peak": "auto", **_FLAWS}
 _RECOVERY |= dict.fromkeys(("target_mse", "target_psnr_db", "target_prd"))
-_FILE_KEYS = ("channel_axis", "target_column", "group_column", "target_path", "test_target_path")
+_COILS: Config = {"coils": {"path": None, "variable": None}}
+_RECOVERY |= _COILS
+_FILE_KEYS: tuple[str, ...] = (
+    "channel_axis",
+    "target_column",
+    "group_column",
+    "target_path",
+    "test_target_path",
+)
+_FILE_KEYS += ("target_variable", "test_target_variable")
 # Keys that came after the first release, by the kind or the class that has them.
 LATER_KEYS: dict[str, Config] = {
     "csbench.data.File": {"gaps": "refuse", "channels": False, **dict.fromkeys(_FILE_KEYS)},
     "csbench.data.Sparse": {"complex": False},
     "csbench.decoders.Omp": {"guard": False},
     "csbench.decoders.TotalVariation": {"backend": "cvxpy"},
+    "csbench.designers.Fourier": {"sampling": "points", "centre": None, "axis": 0},
     "csbench.designers.Minimax": {"constraint": None, "prefixes": None, "threads": None},
     "decode": {
         "codec": {"path": None},
@@ -23,6 +33,8 @@ LATER_KEYS: dict[str, Config] = {
         "block": None,
         "zero_level": "auto",
         "real_signals": False,
+        "mask": {"path": None, "variable": None, "centred": "auto", "origin": "auto"},
+        **_COILS,
     },
     "phase_transition": {"complex": False},
     "theory": _DESIGNS,

@@ -54,9 +54,9 @@ BUILT_IN = {
         "least_error": Style("#117733", "h", SOLID),
         "water_filling": Style("#0099BB", "d", DASHED),
         "qr_sensors": Style("#AA4499", "*", DASH_DOT),
-        "supervised": Style("#CC3311", "o", SOLID),
-        "lda": Style("#004488", "v", LONG),
-        "pls": Style("#117733", "P", DASH_DOT_DOT),
+        "supervised": Style("#CC3311", "H", SOLID),
+        "lda": Style("#004488", "1", LONG),
+        "pls": Style("#117733", "+", DASH_DOT_DOT),
     },
     "decoder": {
         "bpdn": Style("#332288", "s", SOLID, hollow=True),
