@@ -1,10 +1,9 @@
 """Masks of k-space, under the protocol of ISTA-Net's MRI experiments.
 
     python benchmarks/mri.py DATA --jobs 2
-    python benchmarks/mri.py DATA --cases speed
 
 DATA is a folder with mri/train.npz, mri/test/, mri/masks/ and mri/complex.npz. Each case records to
-mri_CASE.csv. Only `speed` holds times, which are CPU time on one thread.
+mri_CASE.csv. A mask's time is wall time on one thread, which a second job can only lengthen.
 """
 
 import functools
@@ -12,7 +11,6 @@ import functools
 import numpy as np
 import scipy.io
 from common import record_cases
-from whole import timed
 
 import csbench
 from csbench.data import File
@@ -53,13 +51,11 @@ def radial(data):
 def points(data):
     designers = {"variable density": Fourier(), "learned": Kspace()}
     trials = scored(slices(data), designers, ["patch_prior"], rows=masks(data)[10][1], peak=255)
-    yield from trials[["designer", "true_ratio", "psnr_db"]].to_dict("records")
+    yield from trials[["designer", "true_ratio", "psnr_db", "design_seconds"]].to_dict("records")
 
 
 def lines(acceleration, data):
-    designers = {
-        d: Fourier(d, sampling="lines") for d in ("variable", "equispaced", "uniform", "low")
-    }
+    designers = {d: Fourier(d, sampling="lines") for d in ("variable", "equispaced", "low")}
     designers["learned"] = Kspace("lines")
     trials = scored(slices(data), designers, ["patch_prior"], ratio=1 / acceleration, peak=255)
     yield {"acceleration": acceleration} | trials.set_index("designer")["psnr_db"].to_dict()
@@ -77,14 +73,7 @@ def complex_slices(data):
         yield {"mask": name} | rows.set_index("decoder")["psnr_db"].to_dict()
 
 
-def speed(data):
-    """A whole run that learns a mask, with one test slice."""
-    wholes = csbench.Wholes(slices(data).train, [*slices(data).test.values()][:1])
-    seconds = timed(scored, wholes, [Kspace()], ["patch_prior"], ratio=0.1)[1]
-    yield {"work": "learning the prior twice, and a mask of points", "seconds": seconds}
-
-
 if __name__ == "__main__":
     cases = {f"lines_{times}": functools.partial(lines, times) for times in (4, 8)}
-    cases |= {"radial": radial, "points": points, "complex": complex_slices, "speed": speed}
-    record_cases("mri", cases, __doc__, timed=["speed"])
+    cases |= {"radial": radial, "points": points, "complex": complex_slices}
+    record_cases("mri", cases, __doc__)

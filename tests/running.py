@@ -73,6 +73,8 @@ def run_script(folder, path):
 
 
 def _script(path):
+    global FORKS  # Only the process that started a fork server may use it.
+    FORKS = multiprocessing.get_context("fork")
     sys.path.insert(0, os.getcwd())
     runpy.run_path(path, run_name="__main__")
 
