@@ -199,7 +199,8 @@ prior, psnrs = PatchPrior().learn(Dataset(rows, sources=wholes.train)), []
 learned = time.process_time()
 for image in wholes.test.values():
     operator = BlockDiagonal(matrix, image.shape, (33, 33))
-    found = PatchPrior(image_shape=image.shape).decode(operator, operator @ image.ravel(), prior=prior)
+    y = operator @ image.ravel()
+    found = PatchPrior(image_shape=image.shape).decode(operator, y, prior=prior)
     psnrs.append(10 * np.log10(255**2 / np.mean((found.signals.clip(0, 255) - image.ravel()) ** 2)))
 print(learned - started, time.process_time() - learned, np.mean(psnrs))
 """

@@ -86,7 +86,11 @@ class Kspace(Designer):
         densities = ["variable", "low", *["equispaced"] * (self.sampling == "lines")]
         usual = (Fourier(d, sampling=self.sampling, axis=self.axis) for d in densities)
         entrants = [fourier.waits(places, count, seed) for fourier in usual]
-        entrants += [raced(power, seed), self._grown(places, count, allowed(-power), rehearsal)]
+        grown = self._grown(places, count, allowed(-power), rehearsal)
+        entrants += [raced(power, seed), grown]
+        if self.sampling == "lines":  # They are few, so each one's place matters.
+            starts = [allowed(entrants[0]), allowed(grown)]
+            entrants[-2] = self._moved(places, rows, starts, rehearsal)
         masks = [places.operator(allowed(waits), rows) for waits in entrants]
         judged = _spread(rehearsal.validation, JUDGED * self.images)
         errors = [_decibels(rehearsal.recovered(mask, judged) - judged) for mask in masks]
@@ -121,7 +125,7 @@ class Kspace(Designer):
         """`waits` orders the start, and is infinite where a place is forced or ruled out."""
         first = max(round(START * count), np.isneginf(waits).sum(), 1)
         steps = max(min(STEPS, (count - first) // (1 + places.is_real)), 1)
-        each = round(self.images * STEPS / steps)
+        each = self.images if places.axis is None else -(-self.images // 2)  # A line averages more.
         rng, ticker = np.random.default_rng(0), Ticker("Mask")
         born = np.where(places.first(waits, first), 0, np.inf)
         for step, size in enumerate(np.linspace(first, count, steps + 1)[1:].round().astype(int)):
@@ -136,6 +140,39 @@ class Kspace(Designer):
             is_taken = places.first(np.where(np.isfinite(born), -np.inf, wanted), size)
             born[is_taken & np.isinf(born)] = step + 1
         return born
+
+    def _moved(
+        self, places: Places, rows: int, starts: list[np.ndarray], rehearsal: Rehearsal
+    ) -> np.ndarray:
+        """From the better start, a line moves to a free place nearby whenever that helps."""
+        images, rng = _spread(rehearsal.train, self.images), np.random.default_rng(0)
+
+        def error(waits: np.ndarray) -> float:
+            return _decibels(rehearsal.recovered(places.operator(waits, rows), images) - images)
+
+        least, number = min((error(waits), number) for number, waits in enumerate(starts))
+        best, length, tried = starts[number], max(places.grid), set[tuple[int, int]]()
+        end = length / 2 if places.is_real else length
+        for _ in range(STEPS):
+            is_taken = places.first(best, places.count(rows)).ravel()
+            is_free = ~is_taken & (best.ravel() < np.inf)
+            moves = [
+                (line, line + step)
+                for line in np.flatnonzero(is_taken & (best.ravel() > -np.inf)).tolist()
+                for step in (-3, -2, -1, 1, 2, 3)
+                if 0 < min(line, line + step) <= max(line, line + step) < end
+                if is_free[line + step] and (line, line + step) not in tried
+            ]
+            if not moves:
+                break
+            tried.add(move := moves[rng.integers(len(moves))])
+            waits = best.copy()
+            for sign in (1, -1)[: 1 + places.is_real]:
+                ends = sign * np.array(move) % length
+                waits.flat[ends] = best.flat[ends[::-1]]
+            if (own := error(waits)) < least:
+                best, least = waits, own
+        return best
 
     def _fixed(self, places: Places, count: int) -> tuple[np.ndarray, np.ndarray]:
         always, never = (self._flags(key, places) for key in ("always", "never"))

@@ -1,7 +1,7 @@
 """Rows for a class or a quantity: two classical ones, and a matrix learned with a network."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -34,6 +34,8 @@ from csbench.secants import Secants
 # Steps with few signals and with many. The network first gets a share more, on the start.
 STEPS, WARM_UP = {False: 1000, True: 1500}, 0.1
 RATE, PATTERN_RATE = 0.03, 0.05
+# With fewer signals than this for each row, the ways to a matrix are compared in so many folds.
+FEW_A_ROW, FOLDS = 100, 3
 # The linear error counts the signals' own by this share, so that no row is left without a use.
 SIGNALS_SHARE = 0.02
 
@@ -123,7 +125,7 @@ class Supervised(ConstrainedDesigner):
             steps = max(round(self.effort * STEPS[len(known) >= MANY]), 10)
             blur = data.best_ridge(secants.groups) * counts[-1]
             search = _Search(data, counts, energy, noise, blur, steps, np.random.default_rng(seed))
-            free = search.free(even)
+            free = search.chosen(even, secants.groups) @ data.axes
             if constraint is None:
                 return Design(with_energy(free, energy)[:rows], {"status": "ok"})
             pattern = search.constrained(free, constraint)
@@ -141,10 +143,27 @@ class _Search:
     steps: int
     rng: np.random.Generator
 
-    def free(self, even: EvenEnergy) -> np.ndarray:
+    def chosen(self, even: EvenEnergy, groups: np.ndarray) -> np.ndarray:
+        """Along the axes. With few signals a row, cross-validation may prefer classical rows."""
+        ways = [_Search.learned, _Search.least_squares, _Search.principal]
+        errors, numbers = np.zeros(len(ways)), np.unique(groups, return_inverse=True)[1]
+        if FOLDS < len(groups) < FEW_A_ROW * self.counts[-1] and numbers.max() >= FOLDS:
+            folds = self.rng.permutation(numbers.max() + 1)[numbers] % FOLDS
+            for is_held in folds == np.arange(FOLDS)[:, None]:
+                own = replace(self, data=self.data.some(~is_held))
+                judge = NetworkError(own.data, self.counts[-1], self.noise, 0.0, None, self.rng)
+                errors += [judge.tested(way(own, even), self.data.some(is_held)) for way in ways]
+        return ways[errors.argmin()](self, even)
+
+    def least_squares(self, even: EvenEnergy) -> np.ndarray:
+        return self._filled(self.data.least_squares(self.counts[-1]), even)
+
+    def principal(self, even: EvenEnergy) -> np.ndarray:
+        return self._filled(np.eye(len(self.data.axes))[: self.counts[-1]], even)
+
+    def learned(self, even: EvenEnergy) -> np.ndarray:
         rows, data = self.counts[-1], self.data
-        found = data.telling(rows, self.blur + self.noise**2 * rows)
-        start = even.project(found[np.arange(rows) % len(found)])
+        start = self._filled(data.telling(rows, self.blur + self.noise**2 * rows), even)
         # Steps are longer along faint axes, which a little of a strong one would drown.
         sizes = (data.deviations**2 + self.blur + self.noise**2 * rows) ** -0.5
         goal = self._warmed(start, np.inf, None)
@@ -158,7 +177,7 @@ class _Search:
         def project(scaled: np.ndarray) -> np.ndarray:
             return even.project(scaled * sizes) / sizes
 
-        return descend(loss, start / sizes, project, self.steps, RATE, self.rng) * sizes @ data.axes
+        return descend(loss, start / sizes, project, self.steps, RATE, self.rng) * sizes
 
     def constrained(self, free: np.ndarray, constraint: Constraint) -> np.ndarray:
         """The best linear pattern, or a descent with the network from that or from `free`."""
@@ -172,6 +191,9 @@ class _Search:
         fitter = Fitter(self._warmed(first, linear.goal.max_gain, data.axes), constraint, self.rng)
         last = fitter.descended(start, self.steps, PATTERN_RATE, surveys=False)
         return fitter.best(found, linear.completed(last) if last.any() else found)
+
+    def _filled(self, found: np.ndarray, even: EvenEnergy) -> np.ndarray:
+        return even.project(found[np.arange(self.counts[-1]) % len(found)])
 
     def _warmed(self, start: np.ndarray, max_gain: float, axes: np.ndarray | None) -> Goal:
         noises = self.noise, self.blur

@@ -9,7 +9,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.layout import Shape
-from csbench.core.linalg import single_thread
+from csbench.core.linalg import single_thread, truncated_svd
 from csbench.core.seeds import global_generators_kept
 from csbench.core.signals import Signals
 from csbench.core.types import Recovery
@@ -31,6 +31,8 @@ CROP_VALUES = 4096
 # A matrix does not overfit so many signals for each of its rows, nor a patch model so many values.
 PLENTY_A_ROW, PLENTY_OF_VALUES = 25, 2**20
 PROBES = 32
+# Rows with this share along some principal directions were learned from them.
+PRINCIPAL = 0.95
 
 # From training signals, with test signals that it must not look at, to all that is fitted to them.
 Refit = Callable[[Signals], Fitted]
@@ -148,10 +150,24 @@ def _relearned(fitted: Fitted, task: Task, kept: Signals, held: Signals) -> Fitt
     may_be_learned = not (task.train.is_whole or instrument.schedule)
     if isinstance(matrix := instrument.matrix, np.ndarray) and may_be_learned:
         pool = instrument.blocks(np.vstack([kept.items, held.items]))
-        matrix = _unlearned(matrix, pool, np.arange(len(pool)) >= len(kept))
+        is_held = np.arange(len(pool)) >= len(kept)
+        turned = _turned(matrix, pool, is_held) if may_overfit(fitted, task) else None
+        matrix = _unlearned(matrix, pool, is_held) if turned is None else turned
         instrument = replace(instrument, matrix=matrix)
     level = 0.0 if decoder.traits.nonnegative else tuple(instrument.zero_level)
     return Fitted.to(instrument, decoder, Task(replace(task.trial, zero_level=level), kept, None))
+
+
+def _turned(matrix: np.ndarray, signals: np.ndarray, is_held: np.ndarray) -> np.ndarray | None:
+    """If its rows lie among the signals' leading principal directions: among the kept ones'."""
+    left, gains, rows = truncated_svd(matrix)
+    every, kept = (truncated_svd(x - x.mean(axis=0))[2] for x in (signals, signals[~is_held]))
+    shares = np.sum(np.abs(rows @ every.T) ** 2, axis=0).cumsum() / len(rows)
+    if (count := np.searchsorted(shares, PRINCIPAL) + 1) > min(2 * len(rows), len(kept)):
+        return None
+    leading = kept[: max(count, len(rows))]
+    turn, _, onto = np.linalg.svd(rows @ leading.T, full_matrices=False)
+    return left * gains @ turn @ onto @ leading.conj()
 
 
 def _unlearned(matrix: np.ndarray, signals: np.ndarray, is_held: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Labelled signals along their principal axes, and the linear directions that tell of targets."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -71,10 +71,17 @@ class Labelled:
             table,
         )
 
+    def some(self, numbers: np.ndarray) -> "Labelled":
+        own = self.points[numbers]
+        parts = {"targets": self.targets[numbers], "table": self.table[numbers]}
+        return replace(self, points=own, **parts)
+
     @property
     def crosses(self) -> np.ndarray:
         """The covariance of the points with the table."""
-        return self.points.T @ self.table.astype(float) / len(self.points)
+        return (
+            self.points.T @ (self.table - self.table.mean(axis=0, dtype=float)) / len(self.points)
+        )
 
     def least_squares(self, rows: int) -> np.ndarray:
         """Partial least squares: each row covaries most with what the earlier ones leave."""
@@ -94,6 +101,7 @@ class Labelled:
         from sklearn.covariance import ledoit_wolf
 
         members = self.table.astype(float) if are_classes(self.targets) else self._slices()
+        members = members[:, members.any(axis=0)]
         counts = members.sum(axis=0)
         means = members.T @ self.points / counts[:, None]
         residuals = self.points - members @ means / members.sum(axis=1, keepdims=True)
@@ -150,4 +158,4 @@ class Labelled:
     def _slices(self) -> np.ndarray:
         ranks = (scipy.stats.rankdata(self.table, "min", axis=0) - 1) * SLICES // len(self.table)
         members = (ranks[..., None] == np.arange(SLICES)).reshape(len(ranks), -1)
-        return members[:, members.any(axis=0)].astype(float)
+        return members.astype(float)

@@ -18,6 +18,8 @@ BLOCKS_A_KIND, MOST_KINDS, MOST_VALUES, ROUNDS = 30, 192, 2**24, 15
 PSEUDO_COUNT = 4
 # Answers are less independent than the model assumes, so their evidence is divided by this.
 TEMPERATURE = 3
+# A row's variance follows so many related rows. Its kind counts as much as this much likeness.
+NEIGHBOURS, DOUBT = 48, 0.4
 # A variance below this share of the mean counts as that.
 FAINTEST = 1e-9
 
@@ -38,7 +40,9 @@ class MixturePolicy:
             values, rest = centred @ bank.T, np.zeros(len(centred))
             if self.nested:
                 model["news"], values, rest = _news(centred, values, sigma / scale)
-            shares, variances = _kinds(np.square(values, dtype=np.float32))
+            shares, variances = _kinds(squares := np.square(values, dtype=np.float32))
+            if not self.nested:
+                model |= _neighbours(squares / (shares @ variances).astype(np.float32))
         counts = shares.sum(axis=0)
         model |= {"weights": counts / counts.sum(), "variances": variances}
         return model | {"rest": rest @ shares / counts}
@@ -55,6 +59,8 @@ class MixturePolicy:
         chances = np.exp(logs - logs.max(axis=1, keepdims=True))
         chances /= chances.sum(axis=1, keepdims=True)
         errors = chances @ model["variances"]
+        if "neighbours" in model:
+            errors *= _surprise(model, values**2 / (errors + noise), is_known)
         errors = np.where(is_known, errors * noise / (errors + noise), errors)
         if is_nested:  # The largest first, so that the rows are asked in order.
             falling = -np.sort(-errors, axis=1)
@@ -62,6 +68,26 @@ class MixturePolicy:
             errors = np.take_along_axis(falling, places % y.shape[1], axis=1)
             errors[:, 0] += chances @ model["rest"]
         return errors * scale**2
+
+
+def _neighbours(surprises: np.ndarray) -> dict[str, np.ndarray]:
+    """For each row, the others that tend to be louder than their kind says when it is."""
+    logs = np.log(surprises + 0.3)
+    logs -= logs.mean(axis=0)
+    logs /= np.linalg.norm(logs, axis=0) + FAINTEST
+    likeness = logs.T @ logs - 3 / np.sqrt(len(logs)) - np.eye(logs.shape[1])
+    neighbours = np.argsort(-likeness, axis=1, kind="stable")[:, :NEIGHBOURS]
+    says = np.take_along_axis(likeness, neighbours, axis=1).clip(0)
+    return {"neighbours": neighbours.astype(np.int16), "says": says}
+
+
+def _surprise(
+    model: Mapping[str, np.ndarray], surprises: np.ndarray, is_known: np.ndarray
+) -> np.ndarray:
+    """How much louder than expected each row's measured neighbours were."""
+    (rows, count), parts = model["says"].shape, (model["says"].ravel(), model["neighbours"].ravel())
+    says = scipy.sparse.csr_array((*parts, count * np.arange(rows + 1)), shape=(rows, rows))
+    return ((DOUBT + says @ surprises.T) / (DOUBT + says @ is_known.T.astype(float))).T
 
 
 def _news(

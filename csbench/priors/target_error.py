@@ -8,11 +8,13 @@ import scipy
 from csbench.core.targets import are_classes
 from csbench.priors.labelled import Labelled
 from csbench.priors.linear_error import LinearError
-from csbench.priors.network import Networks
+from csbench.priors.network import Networks, chances, outputs
 
 # With so many training signals, the network is wider and its batches larger.
 MANY, WIDTHS, BATCHES = 10_000, {False: 64, True: 192}, {False: 128, True: 256}
 RATE, SURVEY_STEPS = 4e-3, 400
+# A held-out signal is read so many times.
+READS = 4
 # So many draws of the blur serve all the steps.
 DRAWS = 2048
 
@@ -81,11 +83,28 @@ class NetworkError:
 
     def survey(self, matrix: np.ndarray, progress: float) -> float:
         """The loss that a new network ends a short training with. It is slow."""
+        return float(np.mean(self._trained(matrix)[1][-SURVEY_STEPS // 4 :]))
+
+    def tested(self, matrix: np.ndarray, others: Labelled) -> float:
+        """The squared error on other signals, of this term's network after a short training."""
+        rng, (networks, _) = np.random.default_rng(1), self._trained(matrix)
+        matrix = self._along(matrix)
+        y = np.tile(others.points @ matrix.T, (READS, 1))
+        y = (y + self._sigma * rng.standard_normal(y.shape)) @ self._whitener(matrix).T
+        (answers,) = outputs(networks.weights, y)[-1]
+        answers = chances(answers) if are_classes(others.targets) else answers
+        return float(np.sum((answers - np.tile(others.table, (READS, 1))) ** 2))
+
+    def _trained(self, matrix: np.ndarray) -> tuple[Networks, list[float]]:
         rng, own = np.random.default_rng(0), self._along(matrix)
         sizes = len(matrix), WIDTHS[False], self._data.table.shape[1]
         networks = Networks(1, sizes, are_classes(self._data.targets), rng)
-        losses = [self._step(networks, own, at, rng)[0] for at in np.linspace(0, 1, SURVEY_STEPS)]
-        return float(np.mean(losses[-SURVEY_STEPS // 4 :]))
+        steps = np.linspace(0, 1, SURVEY_STEPS)
+        return networks, [self._step(networks, own, at, rng)[0] for at in steps]
+
+    def _whitener(self, matrix: np.ndarray) -> np.ndarray:
+        gram = matrix * self._variances @ matrix.T + self._sigma**2 * np.eye(len(matrix))
+        return scipy.linalg.lapack.dtrtri(np.linalg.cholesky(gram), lower=True)[0]
 
     def _along(self, matrix: np.ndarray) -> np.ndarray:
         return matrix if self._axes is None else matrix @ self._axes.T
@@ -99,9 +118,7 @@ class NetworkError:
         y = points @ matrix.T.astype(np.float32) + self._sigma * rng.standard_normal(
             (len(at), rows)
         )
-        echo = matrix * self._variances
-        root = np.linalg.cholesky(echo @ matrix.T + self._sigma**2 * np.eye(rows))
-        whitener = scipy.linalg.lapack.dtrtri(root, lower=True)[0]
+        echo, whitener = matrix * self._variances, self._whitener(matrix)
         inputs = (y @ whitener.T).astype(np.float32)
         rate = RATE * min(1, 2.05 - 2 * progress)
         loss, (slope,) = networks.step(inputs[None], self._data.table[at][None], rate)
