@@ -46,10 +46,9 @@ class Forecast:
         if len(shapes) < FEWEST_FOR_PROFILE:
             shapes = np.ones_like(shapes)
         others = (shapes.sum(axis=0) - shapes).clip(0) / (len(shapes) - 1)
+        limit = float(np.quantile(_own(recovery), 0.98))
         # A decoder's own forecast that is far too hopeful here would be magnified elsewhere.
-        limit = float(
-            np.quantile(_own(recovery), 0.98) * (2 * _own(recovery).mean() > errors.mean())
-        )
+        limit *= bool(2 * _own(recovery).clip(0, limit).mean() > errors.mean())
         features = _features(recovery, tiling, tiling.join(others), limit).reshape(-1, errors.size)
         weights = _weights(features, errors.ravel())
         sizes = errors.ravel() / (weights @ features).clip(np.finfo(float).tiny)
