@@ -25,6 +25,11 @@ def _workers_only_where_they_matter(request, monkeypatch):
         monkeypatch.setenv(NO_WORKERS, "1")
 
 
+@pytest.fixture
+def workers(monkeypatch):
+    monkeypatch.delenv(NO_WORKERS)
+
+
 @pytest.fixture(scope="session")
 def squares():
     return csbench.translating_squares()

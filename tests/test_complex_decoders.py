@@ -209,6 +209,7 @@ def test_an_array_or_a_file_gives_what_the_named_basis_gives(method):
 
 
 @pytest.mark.parametrize("as_file", [True, False])
+@pytest.mark.usefixtures("workers")
 def test_a_rerun_notices_other_atoms_and_a_codec_keeps_its_own(as_file):
     rng = np.random.default_rng(0)
     atoms = circular(rng, 16, 24)

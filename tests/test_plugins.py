@@ -20,6 +20,7 @@ def node_of(path):
 
 def built_in(path, tmp_path):
     node = node_of(path)
+    node |= {"effort": 0.1} if "effort" in node else {}
     if "path" in node:
         node["path"] = str(tmp_path / "array.npy")
         np.save(node["path"], np.random.default_rng(0).standard_normal((6, 16)))

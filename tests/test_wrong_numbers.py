@@ -41,6 +41,7 @@ def stored(finished, tmp_path):
     return shutil.copytree(finished, tmp_path / "o")
 
 
+@pytest.mark.usefixtures("workers")
 def test_a_file_counts_for_every_plug_in_that_may_have_used_it(tmp_path):
     uses = {
         "first": "import helper; W = helper.W",
@@ -267,6 +268,7 @@ def test_too_many_pairs_are_refused_and_many_are_announced():
         csbench.run("ric", data=signals[:90_000], rows=1, dry_run=True)
 
 
+@pytest.mark.usefixtures("workers")
 def test_a_cache_a_search_and_a_file_that_compiled_code_opens_count_too():
     uses = {
         "cached": "os.path.exists('c.npy') or np.save('c.npy', np.ones(16)); W = np.load('c.npy')",
