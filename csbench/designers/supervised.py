@@ -32,7 +32,9 @@ from csbench.priors.target_error import MANY, LinearTargetError, NetworkError
 from csbench.secants import Secants
 
 # Steps with few signals and with many. The network first gets a share more, on the start.
-STEPS, WARM_UP = {False: 1000, True: 1500}, 0.1
+STEPS, WARM_UP = {False: 1000, True: 2500}, 0.1
+# A pattern's steps are dearer, and it gets at most so many.
+PATTERN_STEPS = 1400
 RATE, PATTERN_RATE = 0.03, 0.05
 # With fewer signals than this for each row, the ways to a matrix are compared in so many folds.
 FEW_A_ROW, FOLDS = 100, 3
@@ -186,10 +188,11 @@ class _Search:
         term = LinearTargetError(sizes, data.axes, self.noise, loadings, SIGNALS_SHARE)
         problem = ErrorProblem(sizes, data.axes, self.noise, self.counts, self.energy, constraint)
         linear = Fitter(problem.goal([term] * len(self.counts)), constraint, self.rng)
-        found = linear.fit(free, min(problem.steps, self.steps))
+        steps = min(self.steps, PATTERN_STEPS)
+        found = linear.fit(free, min(problem.steps, steps))
         start, first = linear.start(free)
         fitter = Fitter(self._warmed(first, linear.goal.max_gain, data.axes), constraint, self.rng)
-        last = fitter.descended(start, self.steps, PATTERN_RATE, surveys=False)
+        last = fitter.descended(start, steps, PATTERN_RATE, surveys=False)
         return fitter.best(found, linear.completed(last) if last.any() else found)
 
     def _filled(self, found: np.ndarray, even: EvenEnergy) -> np.ndarray:

@@ -19,7 +19,7 @@ from csbench.priors.stored import Prior, stored_array
 # With so many training signals, one wide network does better than several narrow ones.
 MANY = 10_000
 # For few and for many: the networks, their width, the batch and the steps.
-PLANS = {False: (5, 64, 64, 1200), True: (1, 192, 256, 2400)}
+PLANS = {False: (5, 64, 64, 1200), True: (1, 192, 256, 3600)}
 RATE, CHECKS, MOST_CHECKED = 4e-3, 30, 2000
 # The leading inputs are brought to one size. Fainter ones stay fainter, and the faintest go.
 WHITENED, MOST_INPUTS = 16, 128
