@@ -2,7 +2,6 @@
 
     python benchmarks/whole.py DATA
     python benchmarks/whole.py DATA --cases speed_images speed_tv
-    RELEASE=CHECKOUT python benchmarks/whole.py DATA --cases speed_release
 
 DATA is a folder with T91/, Set11/, mitdb/train/, mitdb/test/, and ISTA-Net's matrices as
 istanet_phi_0_4_1089.mat and istanet_phi_0_10_1089.mat. Each case records to whole_CASE.csv. Only
@@ -10,14 +9,9 @@ the cases named speed_ hold times, which are CPU time on one thread.
 """
 
 import functools
-import os
 import resource
-import subprocess
-import sys
-import tempfile
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from common import record_cases
@@ -28,7 +22,6 @@ from csbench import Dataset, Wholes
 from csbench.data import File
 from csbench.decoders import Bsbl, PatchPrior
 from csbench.designers import Hadamard, MatrixFile, SparseBinary, WaterFilling
-from csbench.files.read import read_matrix
 from csbench.operators import BlockDiagonal
 
 # The rows for a block of 33 × 33 that papers call 4, 10 and 25%.
@@ -183,47 +176,11 @@ def speed_images(data):
         yield row(work, timed(decoder.decode, operator, y, prior=prior)[1], side**2)
 
 
-PATCH_PRIOR = """
-import sys, time, numpy as np
-from csbench import Dataset
-from csbench.data import File
-from csbench.decoders import PatchPrior
-from csbench.operators import BlockDiagonal
-
-wholes = File(sys.argv[1] + "/T91", test_path=sys.argv[1] + "/Set11").wholes()
-matrix, rows = np.load(sys.argv[2]), np.array([image[0, :8] for image in wholes.train.values()])
-small = Dataset(np.random.default_rng(0).random((9, 256)), (16, 16))
-PatchPrior(image_shape=(16, 16)).decode(np.eye(256), np.ones(256), prior=PatchPrior(2).learn(small))
-started = time.process_time()
-prior, psnrs = PatchPrior().learn(Dataset(rows, sources=wholes.train)), []
-learned = time.process_time()
-for image in wholes.test.values():
-    operator = BlockDiagonal(matrix, image.shape, (33, 33))
-    y = operator @ image.ravel()
-    found = PatchPrior(image_shape=image.shape).decode(operator, y, prior=prior)
-    psnrs.append(10 * np.log10(255**2 / np.mean((found.signals.clip(0, 255) - image.ravel()) ** 2)))
-print(learned - started, time.process_time() - learned, np.mean(psnrs))
-"""
-
-
-def speed_release(data):
-    """Set11 under ISTA-Net's matrix, here and in the checkout of ccee33d that RELEASE names."""
-    with tempfile.TemporaryDirectory() as folder:
-        np.save(matrix := f"{folder}/matrix.npy", read_matrix(data / "istanet_phi_0_10_1089.mat"))
-        for name, home in (("ccee33d", os.environ["RELEASE"]), ("now", Path(__file__).parents[1])):
-            own = os.environ | {"PYTHONPATH": str(home), "OPENBLAS_NUM_THREADS": "1"}
-            command = [sys.executable, "-P", "-c", PATCH_PRIOR, data, matrix]
-            found = map(float, subprocess.check_output(command, env=own).split())
-            columns = ("learn_seconds", "decode_seconds", "psnr_db")
-            yield {"version": name} | dict(zip(columns, found, strict=True))
-
-
 CASES = {
     f.__name__: f
     for f in (
         speed_images,
         speed_tv,
-        speed_release,
         designed,
         designed_32,
         signs,
@@ -235,4 +192,4 @@ CASES = {
 }
 
 if __name__ == "__main__":
-    record_cases("whole", CASES, __doc__, timed=["speed_images", "speed_tv", "speed_release"])
+    record_cases("whole", CASES, __doc__, timed=["speed_images", "speed_tv"])
