@@ -57,7 +57,8 @@ def stopping(rows: pd.DataFrame) -> str:
         "The MSE of the linear decoder on the paper's squares, which also train it. "
         "`amuse_stopped` takes AMUSE's rows in their order until its forecast meets a target, and "
         "`adaptive` also picks which rows. The squares are all alike but for their place, so "
-        "stopping has little to gain on them."
+        "stopping gains nothing on them, and both lose to a fixed `pca`. `amuse_stopped` takes the "
+        "first rows of one long design, which do worse than a design for just that count."
         f"\n\n{markdown(table.rename(columns='target {:g}'.format))}"
     )
 
