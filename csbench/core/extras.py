@@ -7,7 +7,7 @@ from types import ModuleType
 from csbench.core.errors import InputError
 
 
-def imported(module: str, extra: str, purpose: str, advice: str = "") -> ModuleType:
+def imported(module: str, extra: str, purpose: str) -> ModuleType:
     """Or else a message that says how to get it."""
     try:
         with warnings.catch_warnings(action="ignore"):  # Its deprecations are not the user's.
@@ -15,5 +15,5 @@ def imported(module: str, extra: str, purpose: str, advice: str = "") -> ModuleT
     except ImportError:
         raise InputError(
             f"{purpose} needs {module.partition('.')[0]}, from csbench's extra '{extra}'. "
-            f"In a clone of csbench, run: pip install '.[{extra}]'{advice}"
+            f"In a clone of csbench, run: pip install '.[{extra}]'"
         ) from None

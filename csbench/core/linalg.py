@@ -12,9 +12,9 @@ from csbench.core.complex import interleaved, is_complex, paired
 from csbench.core.errors import InputError
 
 # Singular values below this share of the largest measure nothing but rounding.
+RANK_TOLERANCE = 1e-11
 # Rows that padding cuts short can be nearly alike, and would magnify the readings' last digits.
 PADDED_TOLERANCE = 1e-3
-RANK_TOLERANCE = 1e-11
 # Lanczos stops when ‖Au − λu‖ is this share of |λ|. The error in λ goes with its square.
 LANCZOS_TOLERANCE = 1e-5
 

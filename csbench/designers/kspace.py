@@ -12,7 +12,7 @@ import scipy
 from csbench import operators
 from csbench.core import validate
 from csbench.core.errors import InputError
-from csbench.core.linalg import with_energy
+from csbench.core.linalg import pad_rows, with_energy
 from csbench.core.progress import Ticker
 from csbench.core.settings import Check, one_of, whole
 from csbench.core.traits import Rehearsal, Traits
@@ -116,8 +116,7 @@ class Kspace(Designer):
         shape = grid_shape(secants.dimension, self.image_shape)
         train = list(secants.signals.reshape(-1, *shape))
         made = self.operator(shape, min(rows, secants.dimension), seed, train, rehearsal=rehearsal)
-        matrix = np.pad(made.dense(), [(0, rows - made.shape[0]), (0, 0)])
-        return Design(with_energy(matrix, energy), {"status": "ok"})
+        return Design(with_energy(pad_rows(made.dense(), rows), energy), {"status": "ok"})
 
     def _grown(
         self, places: Places, count: int, waits: np.ndarray, rehearsal: Rehearsal

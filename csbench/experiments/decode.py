@@ -12,13 +12,14 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from csbench import operators
-from csbench.cells.cell import Cell, Inputs, Outcome, Row
-from csbench.cells.prior import PriorCell, as_seen_by, prior_for, prior_in
+from csbench.cells.cell import Row
+from csbench.cells.decode import DecodeCell
+from csbench.cells.prior import prior_for
 from csbench.core import saving, validate
 from csbench.core.complex import check_real_signals, is_complex
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape
-from csbench.core.linalg import norms, single_thread
+from csbench.core.linalg import single_thread
 from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.joining import as_flat
@@ -28,11 +29,10 @@ from csbench.experiments.recovery import MOST_DENSE_VALUES
 from csbench.files.csv_output import file_stem
 from csbench.files.options import as_path
 from csbench.files.read import read_matrix
-from csbench.noise.measurement import Matrix, Measurement, Noise, product
-from csbench.pipeline import codec_file, error_bars, scores
+from csbench.noise.measurement import Matrix, Noise
+from csbench.pipeline import codec_file
 from csbench.pipeline.codec import Codec
 from csbench.pipeline.evidence import Evidence
-from csbench.pipeline.fitted import Fitted
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.misfit import misfit
 from csbench.pipeline.task import Task, Trial
@@ -47,57 +47,6 @@ _FILE_KEYS = ("path", "variable", "transpose", "header", "decimal", "max_gigabyt
 FAR_GAIN = 4
 
 log = logging.getLogger("csbench")
-
-
-@dataclass(frozen=True, eq=False)
-class DecodeCell(Cell):
-    """`setup` holds an Instrument, or a codec's Fitted. With a `shape`, `y` is of whole signals.
-
-    The decoder works in the training signals' unit, and its answers are multiplied by the `gain`,
-    all but a baseline that was `subtracted` before measuring.
-    """
-
-    kind = "decode"
-    setup: Live
-    decoder: Part
-    y: np.ndarray
-    sigma: float
-    gain: float
-    subtracted: float
-    shape: Shape | None
-    trial: Trial
-    prior: PriorCell | None
-
-    def compute(self, data: Signals, inputs: Inputs) -> Outcome:
-        if not isinstance(fitted := self.setup.copy(), Fitted):
-            task = as_seen_by(self.decoder, self.trial).task(data) if data else None
-            fitted = Fitted.to(fitted, self.decoder, task, prior_in(inputs))
-            fitted.forecast = error_bars.rehearsed(replace(fitted), task) if task else None
-        instrument, shape = fitted.instrument, self.shape or fitted.instrument.block
-        readings = Measurement(instrument.matrix, self.y / self.gain, self.sigma / abs(self.gain))
-        recovery = fitted.timed(readings, shape, self.trial.seed_for("decode"))
-        recovery = error_bars.with_error_bars(fitted, recovery, shape, readings.sigma)
-        signals = recovery.signals.reshape(-1, *shape)
-        errors = None if recovery.expected_mse is None else self.gain**2 * recovery.expected_mse
-        values, arrays = scores.solves(recovery.status, errors)
-        expected = product(instrument.matrix, instrument.blocks(signals))
-        misfits = self.gain * (expected + instrument.offsets(instrument.matrix) - readings.y)
-        arrays["residual"] = norms(np.nan_to_num(misfits).reshape(len(signals), -1))
-
-        def outward(rows: np.ndarray) -> np.ndarray:
-            return (
-                np.array([*map(instrument.outward, rows.reshape(-1, *shape))])
-                if self.shape
-                else rows
-            )
-
-        arrays["recovered"] = (
-            self.gain * outward(recovery.signals) + (1 - self.gain) * self.subtracted
-        )
-        if recovery.margin is not None:
-            arrays["margin"] = abs(self.gain) * outward(recovery.margin)
-        values |= {"residual": arrays["residual"].mean(), "decode_seconds": fitted.seconds}
-        return Outcome(values, arrays)
 
 
 def _array(key: str, node: object) -> tuple[Matrix, object]:

@@ -7,6 +7,16 @@ from csbench.results import report_files
 from csbench.results.folders import Folder
 
 NAME = "trials.csv"
+PATH_COLUMNS = (
+    "matrix",
+    "details",
+    "recovered",
+    "margin",
+    "originals",
+    "operators",
+    "prior",
+    "codec",
+)
 TEXT_COLUMNS = (
     "job",
     "designer",
@@ -17,26 +27,9 @@ TEXT_COLUMNS = (
     "designer_status",
     "designer_note",
     "cause",
-    "matrix",
-    "details",
-    "recovered",
-    "margin",
-    "originals",
-    "operators",
-    "prior",
-    "codec",
+    *PATH_COLUMNS,
     "tuned",
     "tuned_edge",
-)
-PATH_COLUMNS = (
-    "matrix",
-    "details",
-    "recovered",
-    "margin",
-    "originals",
-    "operators",
-    "prior",
-    "codec",
 )
 _LAST = ("tuned", "tuned_edge", "designer_status", "designer_note", *PATH_COLUMNS, "cause")
 _FIRST_SCORES = ("ric", "ric_test", "mse")
