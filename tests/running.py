@@ -1,5 +1,6 @@
 """Running the command as a user does, with plug-ins that misbehave on demand."""
 
+import importlib
 import multiprocessing
 import os
 import runpy
@@ -9,6 +10,7 @@ import tempfile
 import time
 
 import pandas as pd
+import pytest
 
 import csbench
 from csbench.cli.main import main
@@ -61,6 +63,11 @@ def _in_processes_if_wanted(context, jobs, note):
 
 
 local.in_processes = _in_processes_if_wanted
+
+
+def needs_torch():
+    """PyTorch. Without it the test is skipped, except in CI."""
+    return importlib.import_module("torch") if "CI" in os.environ else pytest.importorskip("torch")
 
 
 def run(folder, *arguments, status=0, **options):

@@ -20,6 +20,7 @@ LAYERS = [
     "cells results",
     "pipeline checks",
     "designers decoders predictors data noise theory",
+    "networks",
     "solvers",
     "fitting priors",
     "constraints",
@@ -29,7 +30,7 @@ LAYERS = [
 ]
 DEPTH = {room: depth for depth, line in enumerate(LAYERS) for room in line.split()}
 OWNERS = {"hydra": "api cli", "omegaconf": "api", "matplotlib": "report"}
-OWNERS |= {"joblib": "runner", "distributed": "runner"}
+OWNERS |= {"joblib": "runner", "distributed": "runner", "torch": "networks"}
 every_module = pytest.mark.parametrize(
     "path", MODULES, ids=lambda path: path.relative_to(PACKAGE).as_posix()
 )

@@ -17,6 +17,7 @@ from csbench.core import contracts
 from csbench.core.complex import is_complex
 from csbench.core.layout import Layout, Shape, under
 from csbench.core.linalg import energy_of, normalised, with_energy
+from csbench.core.seeds import seed_global_generators
 from csbench.core.signals import Signals
 from csbench.core.types import Config, Design
 from csbench.fitting import certificate
@@ -33,6 +34,9 @@ from csbench.secants import Secants
 
 if TYPE_CHECKING:
     from csbench.operators.base import Operator
+
+# In a design's details, the start of the names of what its decoder learned with it.
+TRAINED = "decoder."
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +103,7 @@ class DesignCell(Cell):
     snr_db: float | None = None
     # The nested design whose first rows this is.
     whole: NestedCell | None = None
-    # For a designer that rehearses.
+    # For a designer that rehearses, or that trains this decoder with its matrix.
     decoder: Part | None = None
     sensing: Sensing | None = None
 
@@ -116,7 +120,7 @@ class DesignCell(Cell):
         values |= {"energy": budget, **gains.scores(gains)}
         values |= {"energy_used": energy_of(matrix), "rank": rank(matrix)}
         values |= coherence_scores(matrix)
-        arrays = {"matrix": matrix, "gains": gains.quantiles()}
+        arrays = {"matrix": matrix, "gains": gains.quantiles()} | _trained(made.arrays)
         values |= complex_mark(matrix)
         if "pattern" in made.arrays:
             arrays["pattern"] = made.arrays["pattern"][: self.rows]
@@ -137,6 +141,10 @@ class DesignCell(Cell):
         offers["rehearsal"] = stage = self._stage(
             task, task.pieces.layout, lambda own: with_energy(own.dense(), budget or self.rows)
         )
+        if self.designer.traits.trains:
+            seed_global_generators(self.trial.seed_for("fit"))
+            offers["decoder"] = self.decoder and self.decoder.build()
+            offers["practice"] = task.practice()
         _ = task.secants  # All designers share them, so none is timed on making them.
         started = time.perf_counter()
         design = matrix_for(task, self.designer, self.rows, budget, self.channels, **offers)
@@ -145,7 +153,7 @@ class DesignCell(Cell):
         values |= _note(stage)
         if self.noise is not None and "predicted_mse" in design.info:
             values["predicted_mse"] = float(design.info["predicted_mse"])
-        arrays = {"matrix": design.matrix}
+        arrays = {"matrix": design.matrix} | _trained(design.info)
         if self.designer.traits.policy:
             own = {k: v for k, v in design.info.items() if k.startswith("policy.")}
             arrays |= own | {name: np.array(design.info[name]) for name in ("rounds", "causal")}
@@ -257,6 +265,10 @@ class OperatorCell(DesignCell):
         stage = self._stage(task, task.layout(shape), built)
         made = operator_for(task, self.designer, shape, rows, self.channels, rehearsal=stage)
         return built(made), stage
+
+
+def _trained(info: Config) -> dict[str, np.ndarray]:
+    return {name: array for name, array in info.items() if name.startswith(TRAINED)}
 
 
 def _note(stage: Stage | None) -> Config:

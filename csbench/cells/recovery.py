@@ -6,10 +6,10 @@ from typing import ClassVar
 import numpy as np
 
 from csbench.cells.cell import Cell, Inputs, Outcome, computed
-from csbench.cells.design import DesignCell, OperatorCell, shape_prefix
+from csbench.cells.design import TRAINED, DesignCell, OperatorCell, shape_prefix
 from csbench.cells.prior import PriorCell, as_seen_by, prior_in
 from csbench.core.complex import is_complex
-from csbench.core.layout import Layout, Shape
+from csbench.core.layout import Layout, Shape, under
 from csbench.core.signals import Signals
 from csbench.data import scale
 from csbench.data.split import independent_groups
@@ -97,6 +97,8 @@ class RecoveryCell(Cell):
             values["rows_used"] = arrays["counts"].mean()
         if self.decoder.traits.fits:
             values["fit_seconds"] = sum(fitted.fit_seconds for fitted in fits.values())
+        if self.decoder.traits.trains:
+            values["kept_step"] = min(int((own.prior or {})["step"]) for own in fits.values())
         if task.trial.validation is not None:
             return Outcome(values, each | arrays)
 
@@ -140,7 +142,9 @@ class RecoveryCell(Cell):
             )
         instrument = self.sensing.instrument(trial.task(data), matrix, layout, share, schedule)
         task = as_seen_by(self.decoder, trial).task(data)
-        return Fitted.to(instrument, self.decoder, task, prior_in(inputs))
+        is_paired = self.design.decoder is self.decoder
+        trained = under(TRAINED, inputs["design"].arrays) if is_paired else {}
+        return Fitted.to(instrument, self.decoder, task, trained or prior_in(inputs))
 
     def _peak(self, data: Signals) -> float:
         return self.peak or data.layout.full_scale or self.design.trial.task(data).range
@@ -157,7 +161,8 @@ class RecoveryCell(Cell):
 def _states(tested: Signals, fits: list[Fitted]) -> dict[str, np.ndarray]:
     """What a codec needs, if that is more than the row's own values."""
     has_converter = isinstance(fits[0].instrument.noise, Converted)
-    if adapter.is_public(fits[0].decoder.target, "decoders"):  # A codec fits it again.
+    decoder = fits[0].decoder
+    if adapter.is_public(decoder.target, "decoders") and decoder.learner:  # A codec fits it again.
         fits = [replace(fitted, is_fit=False) for fitted in fits]
     has_levels = tested.channels > 1 or (tested.is_complex and fits[0].instrument.zero_level.any())
     has_more = fits[0].is_fit or fits[0].forecast or fits[0].instrument.schedule

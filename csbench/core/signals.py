@@ -48,6 +48,11 @@ class Signals:
         return len(self.items[0])
 
     @property
+    def size(self) -> int:
+        """The values in all of them."""
+        return sum(stack.size for stack in self.stacks)
+
+    @property
     def vectors(self) -> np.ndarray:
         """One signal a row, if they are of one size."""
         return np.reshape(self.items, (len(self), -1))

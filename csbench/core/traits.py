@@ -62,6 +62,7 @@ class Traits:
     policy: a designer is adaptive, and this picks rows from its bank.
     rehearses: a designer takes `rehearsal=`, and so makes a design for each decoder and noise.
     targets: a designer needs `targets=`, one for each of the secants' signals.
+    trains: it trains a network on `practice=`; a designer does so with the run's, as `decoder=`.
     recovers_padding: a decoder takes a block's padding for a part of the block.
     nonnegative: it counts on signals that are never below zero, so they keep their baseline.
     higher_is_better: of a score.
@@ -81,3 +82,4 @@ class Traits:
     policy: Policy | None = None
     rehearses: bool = False
     targets: bool = False
+    trains: bool = False

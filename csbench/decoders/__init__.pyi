@@ -4,6 +4,7 @@ from .least_squares import LeastSquares as LeastSquares
 from .linear_mmse import LinearMmse as LinearMmse
 from .mixture import Mixture as Mixture
 from .muse import Muse as Muse
+from .network import Network as Network
 from .omp import Omp as Omp
 from .patch_prior import PatchPrior as PatchPrior
 from .total_variation import TotalVariation as TotalVariation

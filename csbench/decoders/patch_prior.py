@@ -11,6 +11,8 @@ import numpy as np
 from csbench import operators
 from csbench.core import contracts, validate
 from csbench.core.errors import InputError
+from csbench.core.extras import is_torch
+from csbench.core.layout import Shape
 from csbench.core.settings import Check, whole
 from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
@@ -57,7 +59,8 @@ class PatchPrior(Decoder):
 
     The denoiser is a mixture of `components` Gaussians on patches of side `patch` (after Zoran and
     Weiss's EPLL), unless `denoiser` gives another: a callable `(image, sigma)`, or an object with
-    such a method `denoise`. Images, sigma and `levels` (first, last) are in the data's units.
+    such a method `denoise`. Images, sigma and `levels` (first, last) are in the data's units. A
+    `torch.nn.Module` gets them as tensors, scaled so that the training values span 0 to 1.
     """
 
     components: Annotated[int, whole(maximum=1000)] = 250
@@ -71,7 +74,8 @@ class PatchPrior(Decoder):
     def traits(self) -> Traits:
         # Another denoiser needs no mixture, and with `levels` not even the signals' spread.
         learner = PatchLearner(self.components if self.denoiser is None else 1, self.patch)
-        needs_none = self.denoiser is not None and self.levels is not None
+        is_function = self.denoiser is not None and not is_torch(self.denoiser, "nn.Module")
+        needs_none = is_function and self.levels is not None
         return Traits(
             complex=self.denoiser is None, operators=True, learner=None if needs_none else learner
         )
@@ -101,10 +105,10 @@ class PatchPrior(Decoder):
         stairs = np.geomspace(ends[0], ends[1], min(STAIRS, self.rounds))
         schedule = stairs[np.arange(self.rounds) * len(stairs) // self.rounds]
         averaged = max(round(AVERAGED * self.rounds), 1)
-        constants = Levels(problem.operator, shape[0])
+        constants, own = Levels(problem.operator, shape[0]), self._own_denoiser(prior, shape)
 
         def solve(fit: Consistency, baseline: np.ndarray, say: Say) -> tuple[np.ndarray, str]:
-            denoise = patches.denoiser() if patches else partial(self._by_own_denoiser, baseline)
+            denoise = patches.denoiser() if patches else partial(self._by_own, own, baseline)
             noise = max(problem.sigma, LEAST_NOISE * length(fit.y) / np.sqrt(len(fit.y)))
 
             def agree(signal: np.ndarray, level: float) -> np.ndarray:
@@ -124,11 +128,20 @@ class PatchPrior(Decoder):
         baselines = constants.baselines(problem.y)
         return recover_each("Patch prior", problem.operator, problem.y, baselines, solve)
 
-    def _by_own_denoiser(self, baseline: np.ndarray, image: np.ndarray, level: float) -> np.ndarray:
+    def _own_denoiser(self, prior: Prior | None, shape: Shape) -> object:
+        if not is_torch(self.denoiser, "nn.Module"):
+            return self.denoiser
+        from csbench.networks.denoiser import as_denoiser
+
+        return as_denoiser(self.denoiser, shape, *stored_array(prior, "ends", 2))
+
+    def _by_own(
+        self, denoiser: object, baseline: np.ndarray, image: np.ndarray, level: float
+    ) -> np.ndarray:
         """It gets the signal with its baseline, in the shape that `image_shape` gives."""
         shape = (image.size,) if self.image_shape is None else tuple(self.image_shape)
         given = (image.ravel() + baseline).reshape(shape)
-        answer = _as_function("denoiser", self.denoiser)(given, level)
+        answer = _as_function("denoiser", denoiser)(given, level)
         if np.shape(answer) != shape:
             raise InputError(
                 f"The denoiser must return an array of shape {shape}, not {np.shape(answer)}."

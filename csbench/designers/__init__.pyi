@@ -3,6 +3,7 @@ from .adaptive import Adaptive as Adaptive
 from .amuse import Amuse as Amuse
 from .duarte_sapiro import DuarteSapiro as DuarteSapiro
 from .elad import Elad as Elad
+from .end_to_end import EndToEnd as EndToEnd
 from .fourier import Fourier as Fourier
 from .fourier import MaskFile as MaskFile
 from .grassmannian import Grassmannian as Grassmannian

@@ -50,6 +50,7 @@ _TAKEN = re.compile(
     r"unsolved|matrix|details|prior|codec|chosen|bits|photons|gain|pattern|originals|job|run|name|"
     r"recovered|margin|difference|verdict|failed|pending|score|place|count|mean|median|low|high|"
     r"(true_)?ratio|prd|peak|blank|zero_level|clipped(_share)?|group|rounds|counts|rows_used|"
+    r"kept_step|"
     r"target_.*"
 )
 
@@ -225,6 +226,10 @@ class Recovery(SensingExperiment):
     ) -> tuple[Cell, ...]:
         if design.designer.traits.rehearses:
             design = replace(design, decoder=decoder, sensing=condition.sensing)
+        if design.designer.traits.trains:  # Other decoders get the first network's matrix.
+            listed = (each.part for own in self.decoders.values() for each in variants_of(own))
+            networks = (part for part in (decoder, *listed) if part.traits.trains)
+            design = replace(design, decoder=next(networks, None))
         if is_at_once and design.designer.traits.operators:
             own: Config = {"energy": None if budget == "rows" else design.energy, "prior": None}
             design = OperatorCell(**vars(design) | own, ratio=ratio, coils=self.coils)

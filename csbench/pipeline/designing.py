@@ -81,7 +81,7 @@ def matrix_for(
             share,
             energy and energy * share / rows,
             (seed + number) % 2**32,
-            **offers | {"prior": None},  # That is of all the channels together.
+            **offers | {"prior": None, "practice": None},  # Those are of all the channels.
         )
         for number, pool in enumerate(pools)
     ] * (channels // len(pools))

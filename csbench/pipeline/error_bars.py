@@ -41,7 +41,7 @@ Refit = Callable[[Signals], Fitted]
 def may_overfit(fitted: Fitted, task: Task) -> bool:
     """Whether a matrix that was learned from these signals does much better on them."""
     (rows, length), schedule = fitted.instrument.matrix.shape, fitted.instrument.schedule
-    return _values(task.train) < PLENTY_A_ROW * (schedule.rows if schedule else rows) * length
+    return task.train.size < PLENTY_A_ROW * (schedule.rows if schedule else rows) * length
 
 
 def rehearsed(fitted: Fitted, task: Task, redesign: Refit | None = None) -> Forecast | None:
@@ -52,10 +52,16 @@ def rehearsed(fitted: Fitted, task: Task, redesign: Refit | None = None) -> Fore
     truths, found, rng = [], [], np.random.default_rng(0)
     with warnings.catch_warnings(), global_generators_kept(), single_thread():
         warnings.simplefilter("ignore")  # The real fit has said it all.
+        # A network takes long to train, and has spared some signals already.
+        is_spared = fitted.decoder.traits.trains and train.size >= PLENTY_OF_VALUES
         parts = list(_folds(train, fitted.instrument.block, wanted))
+        if is_spared:
+            parts = [(train, task.spared.tested(None if train.is_whole else wanted))]
         for number, (kept, held) in enumerate(parts):
             try:
-                if redesign and may_overfit(fitted, task):
+                if is_spared:
+                    own = fitted
+                elif redesign and may_overfit(fitted, task):
                     own = redesign(replace(kept, test=replace(held, groups=None)))
                 else:
                     own = _relearned(fitted, task, kept, held)
@@ -112,10 +118,6 @@ def carried_over(
     return old.forecast.with_mean(max(moved(own) for own in (answers, known) if own is not None))
 
 
-def _values(signals: Signals) -> int:
-    return sum(stack.size for stack in signals.stacks)
-
-
 def _crop_shape(fitted: Fitted, train: Signals) -> Shape:
     channels, height, width = fitted.instrument.block
     if not train.is_whole or not (fitted.works_across_blocks or fitted.instrument.schedule):
@@ -129,7 +131,7 @@ def _crop_shape(fitted: Fitted, train: Signals) -> Shape:
 
 
 def _folds(train: Signals, block: Shape, wanted: int) -> Iterator[tuple[Signals, Signals]]:
-    if not train.is_whole or _values(train) <= 2 * len(train) * math.prod(block):
+    if not train.is_whole or train.size <= 2 * len(train) * math.prod(block):
         for kept, held in folds(len(train), train.regions, wanted, train.groups):
             yield train.take(kept), train.take(held)
     elif (count := group_count(train)) == 1:
@@ -145,7 +147,7 @@ def _folds(train: Signals, block: Shape, wanted: int) -> Iterator[tuple[Signals,
 
 def _relearned(fitted: Fitted, task: Task, kept: Signals, held: Signals) -> Fitted:
     instrument, decoder = fitted.instrument, fitted.decoder
-    if decoder.traits.operators and _values(task.train) >= PLENTY_OF_VALUES:
+    if decoder.traits.operators and task.train.size >= PLENTY_OF_VALUES:
         return fitted
     may_be_learned = not (task.train.is_whole or instrument.schedule)
     if isinstance(matrix := instrument.matrix, np.ndarray) and may_be_learned:

@@ -61,16 +61,19 @@ class Fitted:
             prior = learned(decoder.learner, task)
         fitted = cls(decoder, instrument, prior, task.dataset.signals if task else None)
         if decoder.traits.fits:
-            usual = instrument.matrix
-            if instrument.schedule:  # The rows of a bank that most blocks keep within.
+            usual, practice = instrument.matrix, None
+            if decoder.traits.trains and task:
+                chosen = instrument.chosen if instrument.schedule else None
+                practice = replace(task.practice(), chosen=chosen)
+            elif instrument.schedule:  # The rows of a bank that most blocks keep within.
                 usual = np.asarray(usual)[: 2 * instrument.schedule.rows]
             empty = np.zeros((0, usual.shape[0]), usual.dtype)
             nominal = Measurement(usual, empty, instrument.noise.sigma)
             matrix, _, sigma = instrument.for_a_decoder(nominal)
-            fit, matrix = decoder.build(instrument.layout.image_shape).fit, _usable(decoder, matrix)
             seed_global_generators(task.trial.seed_for("fit") if task else 0)
+            fit, matrix = decoder.build(instrument.layout.image_shape).fit, _usable(decoder, matrix)
             started = time.perf_counter()
-            answer = adapter.call(fit, matrix, sigma, fitted.train, prior=prior)
+            answer = adapter.call(fit, matrix, sigma, fitted.train, prior=prior, practice=practice)
             fitted.fit_seconds = time.perf_counter() - started
             fitted.prior, fitted.is_fit = contracts.checked_arrays("fit()", answer), True
         return fitted
@@ -170,7 +173,7 @@ class Fitted:
         return stored if is_older(prior) else stored.with_fit()
 
     def with_fit(self) -> Fitted:
-        """A run stores no built-in's fit, which follows from its prior."""
+        """A run does not store a built-in's fit where that follows from its prior."""
         is_built_in = adapter.is_public(self.decoder.target, "decoders")  # No other is imported.
         if self.is_fit or not (is_built_in and self.prior and self.decoder.traits.fits):
             return self

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -75,6 +75,16 @@ class Instrument:
         """One for each signal, given what every row would read of every block."""
         for own in every.reshape(-1, self.tiling(shape).count, every.shape[1]):
             yield self.session(shape, lambda blocks, rows, own=own: own[blocks, rows])  # type: ignore[misc]
+
+    def chosen(self, blocks: np.ndarray, seed: int) -> np.ndarray:
+        """The rows that each block would get if they were one signal's, and all came at once."""
+        assert self.schedule
+        own = replace(self, schedule=replace(self.schedule, causal=False))
+        every = Noise(self.noise.sigma).read(self.matrix, blocks, seed).y + self.offsets(
+            self.matrix
+        )
+        channels, height, width = self.block
+        return ~np.isnan(next(own.sessions(every, (channels, height, len(blocks) * width))).y)
 
     def replayed(self, readings: np.ndarray, shape: Shape) -> np.ndarray:
         """y, from one signal's readings in their order: the policy makes the same choices again."""

@@ -3,16 +3,14 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from csbench import operators
-from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.signals import Signals
 from csbench.data.pieces import crops
-from csbench.data.split import split
 from csbench.noise.measurement import Matrix
 from csbench.pipeline.fitted import Arrays, Fitted, learned
 from csbench.pipeline.sensing import Sensing
@@ -37,20 +35,20 @@ class Stage:
 
     @functools.cached_property
     def train(self) -> np.ndarray:
-        return self._vectors(_within(self.task).levels.sound)
+        return self._vectors(self.task.within(VALIDATION).levels.sound)
 
     @functools.cached_property
     def validation(self) -> np.ndarray:
-        return self._vectors(_within(self.task).tested(None))
+        return self._vectors(self.task.within(VALIDATION).tested(None))
 
     def recovered(self, matrix: object, signals: np.ndarray) -> np.ndarray:
-        task, own = _within(self.task), operators.as_operator(matrix)
+        task, own = self.task.within(VALIDATION), operators.as_operator(matrix)
         assert self.layout.shape
         if own.shape[1] < self.layout.length:
             own = operators.PerChannel([own] * self.layout.shape[0])
         instrument = self.sensing.instrument(task, self.built(own), self.layout, 1.0, None)
         if self.decoder.traits.nonnegative:
-            task = _within(self.task, keeps_level=True)
+            task = self.task.within(VALIDATION, keeps_level=True)
         fitted = Fitted.to(instrument, self.decoder, task, _prior(self.decoder, task))
         readings = instrument.measure(signals.reshape(-1, *instrument.block), 0)
         return fitted.recover(readings).signals
@@ -63,19 +61,6 @@ class Stage:
         count, rng = np.clip(held, len(signals), None).clip(1, MOST), np.random.default_rng(0)
         items = [signals.items[at] for at in rng.permutation(len(signals))]
         return crops(items, self.layout.shape, count, rng).reshape(count, -1)
-
-
-@functools.lru_cache(maxsize=2)
-def _within(task: Task, keeps_level: bool = False) -> Task:
-    try:
-        sides = split(task.train, VALIDATION, task.trial.seed_for("rehearsal"), "validation")
-    except InputError:
-        raise InputError(
-            "There are too few training signals to spare some for validation."
-        ) from None
-    return Task(
-        replace(task.trial, zero_level=0.0 if keeps_level else tuple(task.zero_level)), *sides
-    )
 
 
 @functools.lru_cache(maxsize=2)

@@ -8,6 +8,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape
+from csbench.core.practice import Practice, spared_share
 from csbench.core.seeds import derive_seed
 from csbench.core.signals import Signals
 from csbench.core.types import Dataset
@@ -112,6 +113,33 @@ class Task:
     @functools.cached_property
     def dataset(self) -> Dataset:
         return self.pieces.as_dataset()
+
+    @functools.lru_cache(maxsize=2)  # noqa: B019
+    def within(self, share: float, keeps_level: bool = False) -> "Task":
+        """The task of its training signals alone, with that share of them held out."""
+        try:
+            sides = split(self.train, share, self.trial.seed_for("rehearsal"), "validation")
+        except InputError:
+            raise InputError(
+                "There are too few training signals, or too few groups of them, to spare some for "
+                "validation."
+            ) from None
+        level = 0.0 if keeps_level else tuple(self.zero_level)
+        return Task(replace(self.trial, zero_level=level), *sides)
+
+    @property
+    def spared(self) -> "Task":
+        """The one that a network trains and validates on."""
+        least = 0 if self.train.is_whole else min(2.5 / len(self.train), 0.5)
+        return self.within(max(spared_share(self.train.size), least))
+
+    def practice(self) -> Practice:
+        own, level = self.spared, self.zero_level[:, None, None]
+        sides = own.levels.sound, own.tested(None)
+        train, validation = (
+            side.map(lambda values: filled(values) - level).items for side in sides
+        )
+        return Practice(train, validation, own.dataset.signals, self.trial.seed_for("training"))
 
     @functools.cached_property
     def secants(self) -> Secants:

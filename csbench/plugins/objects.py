@@ -18,6 +18,7 @@ from pathlib import Path
 import cloudpickle
 
 from csbench.core.errors import InputError
+from csbench.core.extras import is_torch
 from csbench.plugins import adapter
 from csbench.plugins.adapter import Plugin
 
@@ -126,6 +127,8 @@ class _Hasher(_Pickler):
             steps = dis.get_instructions(value)
             self.modules |= {step.argval for step in steps if step.opname == "IMPORT_NAME"}
             return value.co_code, value.co_consts, value.co_names, value.co_varnames
+        elif is_torch(value, "Tensor"):  # Its own pickle holds an address.
+            return str(value.dtype), value.requires_grad, value.cdouble().numpy(force=True)
         elif type(value) in (set, frozenset):
             return sorted(value, key=repr)
         elif type(value) is str:  # Pickle notes which equal strings are one object.

@@ -40,6 +40,7 @@ class PatchLearner:
     """Fits up to `components` components to patches of side `patch`, from the whole signals.
 
     "level" and "spread" are the signals' mean, and their root mean square about their own means.
+    "ends" are their least and their greatest value.
     "weights" and "covariances" are the mixture, in units of the spread, and "patch" is its shape.
     A complex signal counts by its real part less its smooth phase, which is nearly its magnitude.
     Each channel counts as a signal. With several, "channels" is their `channel_covariance`.
@@ -76,6 +77,7 @@ class PatchLearner:
         return ({"channels": shared} if len(shared) > 1 else {}) | {
             "level": np.array(level),
             "spread": np.array(spread),
+            "ends": np.array([min(map(np.min, stacks)), max(map(np.max, stacks))]),
             "patch": np.array(patch),
             "weights": weights,
             "covariances": covariances.astype(np.float32),

@@ -31,10 +31,10 @@ class Section:
         self.findings += shown.remarks(study)
         self.summary = [*shown.summary(study), *summaries.failures(study)]
         self.details = [
+            *summaries.timings(study),
             *summaries.tuning_table(study),
             *rankings.difference_table(study),
             *shown.details(study),
-            *summaries.timings(study),
         ]
         self.figures = pictures(study)
 
@@ -101,6 +101,7 @@ def _paragraphs(collection: Collection) -> Iterator[str]:
             kept = [column for column in main.columns if column.heading not in summaries.PROBLEMS]
             yield f"{replace(main, columns=kept).as_text(TERMINAL_LINES)}\n{_wrapped(main.caption)}"
             others += summaries.tuning_table(study)
+            others += summaries.timings(study) if study.has("kept_step") else ()
             yield from (table.as_text(TERMINAL_LINES // 2) for table in others)
         yield "\n".join(map(_wrapped, _findings(study)))
         yield "\n".join(map(_wrapped, study.presentation.remarks(study)))

@@ -207,14 +207,17 @@ def sensor_table(study: Study) -> Iterator[Table]:
 
 def timings(study: Study) -> Iterator[Table]:
     """Apart from the other tables, which are the same bytes in every run."""
-    keys = study.without(*(k for k in study.presentation.sharing_a_matrix if k not in METHODS))
-    rows = study.rows
+    rows, keys, scores = study.rows, study.keys, study.scores[:1]
     if study.has("decode_seconds"):
         rows = rows.assign(signal_seconds=rows["decode_seconds"] / rows["signals"])
     if present := [name for name in _TIMINGS if name in rows]:
-        frame = rows.groupby(keys, sort=False)[present].median().reset_index()
-        caption = "Median wall time inside the method, on one thread, at each setting."
-        yield keyed(study, "timings", "Timings", caption, frame, numbers(frame, _TIMINGS))
+        frame = means(rows, keys, scores)
+        frame[present] = rows.groupby(keys, sort=False)[present].median().to_numpy()
+        columns = numbers(frame, {score: name_of(score) for score in scores} | _TIMINGS)
+        caption = "Median wall time inside the method, on one thread unless it was given more."
+        if study.has("kept_step"):
+            caption += " A network is trained in its fit, or under end_to_end in the design."
+        yield keyed(study, "timings", "Error and time", caption, frame, columns)
 
 
 def failures(study: Study) -> Iterator[Table]:

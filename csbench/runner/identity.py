@@ -69,7 +69,9 @@ class Identities:
         if isinstance(value, np.ndarray):
             return digest(value)
         if isinstance(value, Part):
-            return [value.target, value.settings, self._snapshot.digest_of(value)]
+            own = [value.target, value.settings, self._snapshot.digest_of(value)]
+            trains = any(each.traits.trains for each in value.candidates().values())
+            return [*own, importlib.metadata.version("torch")] if trains else own
         if isinstance(value, Cell):
             return [type(value).__name__, vars(value), self._data_hash, code_digest()]
         return vars(value) if dataclasses.is_dataclass(value) else repr(value)
@@ -77,6 +79,8 @@ class Identities:
 
 def provenance() -> Config:
     versions = {name: importlib.metadata.version(name) for name in NUMERICAL_LIBRARIES}
+    with contextlib.suppress(importlib.metadata.PackageNotFoundError):
+        versions["torch"] = importlib.metadata.version("torch")
     return {
         "versions": {"csbench": __version__, "python": platform.python_version()} | versions,
         "commit": _commit(),

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from csbench import report
 from csbench.pipeline.flaws import IDEAL
 from csbench.pipeline.scores import TARGETS
-from csbench.report.formatting import name_of, span
+from csbench.report.formatting import counted, name_of, span
 from csbench.report.presentation import Presentation
 
 _EQUAL_LIGHT = (
@@ -17,6 +17,10 @@ _EQUAL_LIGHT = (
 _FEEDBACK = (
     "An adaptive design waits for its answers before it picks the next rows, in up to {} rounds "
     "(a causal one in every block). A fixed design needs no such feedback."
+)
+_NOT_TRAINED = (
+    "In {}, training did not beat the linear estimate on validation signals, so the network "
+    "answers with that estimate. It may need more steps or more signals."
 )
 _EXTRAS = (*IDEAL, *TARGETS)
 _REFERENCES = {"mse_mean_guess": "mean guess", "predicted_mse": "linear reference"}
@@ -56,6 +60,8 @@ class RecoveryReport(Presentation):
         terms = [_EQUAL_LIGHT] if "photons" in study.keys else []
         if study.has("rounds"):
             terms.append(_FEEDBACK.format(span(study.rows["rounds"].dropna())))
+        if study.has("kept_step") and (count := study.rows["kept_step"].eq(0).sum()):
+            terms.append(_NOT_TRAINED.format(counted(count, "row")))
         return [*terms, *super().remarks(study), *unused]
 
     def summary(self, study: report.Study) -> list[report.Table]:

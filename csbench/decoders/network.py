@@ -1,0 +1,115 @@
+"""Recovery by a neural network that is trained for the instrument. It needs the extra `torch`."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from csbench import operators
+from csbench.core import extras, validate
+from csbench.core.complex import is_complex
+from csbench.core.errors import InputError
+from csbench.core.linalg import single_thread
+from csbench.core.practice import Practice
+from csbench.core.settings import Check, one_of, whole
+from csbench.core.traits import Traits
+from csbench.core.types import Recovery
+from csbench.decoders.base import Decoder, Problem
+from csbench.operators.shapes import ImageShape, grid_shape
+from csbench.priors.stored import Prior, stored_array
+from csbench.solvers.data_step import typical_gain
+
+if TYPE_CHECKING:
+    from csbench.networks.model import Model
+
+# Weights serve a noise that differs from theirs by this share of it, or of the linear error.
+NEAR = 0.2
+
+
+def _check_module(name: str, module: object) -> None:
+    if not extras.is_torch(module, "nn.Module"):
+        raise InputError(f"{name} must be an instance of torch.nn.Module, not {module!r}.")
+
+
+@dataclass(frozen=True)
+class Network(Decoder):
+    """Improve the linear estimate with a network, trained for `steps` steps on the instrument.
+
+    The built-in one has `stages` stages of `width` channels. A `module` of your own takes its
+    place: `forward(start)` or `forward(start, agree)` gets the linear estimates as (count,
+    channels, height, width), and `agree(x)` moves signals until they fit the measurements.
+    `steps=None` chooses by the data's size. The weights that do best on validation signals are
+    kept, and none if the linear estimate is as good.
+    """
+
+    steps: Annotated[int | None, whole(minimum=0, maximum=10_000_000)] = None
+    stages: Annotated[int, whole(maximum=64)] = 6
+    width: Annotated[int, whole(maximum=512)] = 32
+    module: Annotated[object | None, Check(_check_module)] = None
+    threads: Annotated[int, whole(maximum=512)] = 1
+    device: Annotated[str, one_of("cpu", "cuda")] = "cpu"
+    image_shape: ImageShape = None
+
+    traits = Traits(complex=True, operators=True, fits=True, fit_adapts=True, trains=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        extras.require("torch", "torch", "A network")
+
+    def model(self) -> "Model":
+        from csbench.networks.model import Model
+
+        settings = {name: value for name, value in vars(self).items() if name != "image_shape"}
+        return Model(**settings)
+
+    def fit(
+        self,
+        matrix: object,
+        sigma: float = 0.0,
+        train: ArrayLike | None = None,
+        prior: Prior | None = None,
+        practice: Practice | None = None,
+    ) -> dict[str, np.ndarray]:
+        """Train, and return the arrays that `decode` takes as its `prior`.
+
+        A `prior` that was trained with this matrix is kept, if its noise was much the same.
+        """
+        operator, sigma = operators.as_operator(matrix), validate.number("sigma", sigma, minimum=0)
+        if prior is not None and (train is None or _serves(prior, sigma / typical_gain(operator))):
+            return dict(prior)
+        if train is None:
+            raise InputError("A network needs training signals: pass train (data=... in a run).")
+        block = grid_shape(operator.shape[1], self.image_shape)
+        pieces = validate.any_matrix("train", train, None if practice else operator.shape[1])
+        if is_complex(operator) and not is_complex(pieces):
+            raise InputError(
+                "For real signals under a complex matrix, pass "
+                "csbench.operators.on_real_signals(matrix) and y.view(float)."
+            )
+        practice = practice or Practice.of(pieces, block)
+        with single_thread():
+            return self.model().trained(operator, sigma, block, practice, pieces)
+
+    def _problem(
+        self,
+        matrix: object,
+        y: ArrayLike,
+        sigma: float,
+        train: ArrayLike | None,
+        prior: Prior | None,
+    ) -> Problem:
+        problem = super()._problem(matrix, y, sigma, train, prior)
+        prior = self.fit(matrix, sigma, train) if prior is None else prior
+        return Problem(problem.operator, problem.y, problem.sigma, prior)
+
+    def _recover(self, problem: Problem) -> Recovery:
+        assert problem.prior is not None
+        shape = grid_shape(problem.dimension, self.image_shape)
+        given = problem.operator, problem.y, problem.sigma, shape
+        return Recovery(self.model().recovered(problem.prior, *given), ())
+
+
+def _serves(prior: Prior, noise: float) -> bool:
+    unit, own, error = (float(stored_array(prior, name)) for name in ("unit", "noise", "error"))
+    return abs(noise / unit - own) <= NEAR * max(own, error)
