@@ -106,6 +106,11 @@ class Fitter:
         scales = PEAKS / np.abs(matrix).max()
         if least := 1 / self.goal.max_gain:
             scales = np.append(least, np.sort(scales[scales > least]))
+        ends = (
+            projected(self.constraint, scale * matrix) for scale in (scales.min(), scales.max())
+        )
+        if np.array_equal(first := next(ends), next(ends)):  # As for signs, the scale has no say.
+            return first
         best, nearest, direction = matrix, -np.inf, matrix / np.linalg.norm(matrix)
         for scale in scales:
             pattern = projected(self.constraint, scale * matrix)

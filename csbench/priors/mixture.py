@@ -132,9 +132,9 @@ class Clusters:
 
     def summed_products(self, matrices: np.ndarray) -> np.ndarray:
         """The sum over the components of matrices[k] @ Σₖ."""
-        total = np.zeros(matrices.shape[1:])
+        mixes = np.zeros((len(self.signals), matrices.shape[1]), self.signals.dtype)
         for matrix, members, shares in zip(matrices, self.members, self.shares, strict=True):
-            points, shares = self.signals[members], shares.astype(self.signals.dtype)
-            seen = points @ matrix.T
-            total += ((seen - shares @ seen).T * shares) @ points
-        return total
+            blocks = np.split(members, range(BLOCK, len(members), BLOCK))
+            seen = np.vstack([self.signals[block] @ matrix.T for block in blocks])
+            mixes[members] += (seen - shares @ seen) * shares[:, None]
+        return mixes.T @ self.signals

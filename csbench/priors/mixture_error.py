@@ -32,6 +32,10 @@ class MixtureError:
     def slope(
         self, matrix: np.ndarray, progress: float, rng: np.random.Generator
     ) -> tuple[float, np.ndarray]:
+        batch = self._decoded(matrix, rng)
+        return batch.error, batch.gradient()
+
+    def _decoded(self, matrix: np.ndarray, rng: np.random.Generator) -> "Decoded":
         member = self.choice.members[rng.choice(len(self.choice.members), p=self.choice.weights)]
         signals = self.prior["signals"]
         batch = rng.permutation(len(signals))[: min(BATCH, 1 + int(BATCH_SHARE * len(signals)))]
@@ -42,11 +46,11 @@ class MixtureError:
             for index, share in zip((0, member.index), shares, strict=True)
         )
         noise = self.sigma * rng.standard_normal((len(batch), len(matrix)))
-        return _error(matrix, signals[batch], noise, self.sigma, member, overall, clusters)
+        return Decoded(matrix, signals[batch], noise, self.sigma, member, overall, clusters)
 
     def survey(self, matrix: np.ndarray, progress: float) -> float:
         rng = np.random.default_rng(0)
-        return float(np.mean([self.slope(matrix, 1, rng)[0] for _ in range(SURVEY_BATCHES)]))
+        return float(np.mean([self._decoded(matrix, rng).error for _ in range(SURVEY_BATCHES)]))
 
     def work(self, rows: int) -> float:
         """About how many multiplications a call takes."""
@@ -57,43 +61,66 @@ class MixtureError:
         return float(rows * (4 * size * each + 12 * count * (dimension + rows)))
 
 
-def _error(
-    matrix: np.ndarray,
-    signals: np.ndarray,
-    noise: np.ndarray,
-    sigma: float,
-    member: Member,
-    overall: Clusters,
-    clusters: Clusters,
-) -> tuple[float, np.ndarray]:
-    """The mean of ‖x̂ − x‖², and its gradient. The axes are component, signal and measurement."""
-    images, precision = overall.signals @ matrix.T, signals.dtype.type
-    broad = overall.measured(matrix, images, precision)
-    own = clusters.measured(matrix, images, precision) if member.index else broad
-    posterior = Posterior(member.mixture(broad, own), sigma**2)
-    mixture, whiteners, gains = posterior.mixture, posterior.whiteners, posterior.gains
-    residuals, weights, spreads = posterior.weigh(signals @ matrix.T + noise, member.weighing)
-    weighted = weights[..., None] * residuals
-    estimates = weights.T @ mixture.means + np.tensordot(weighted, gains, axes=([0, 2], [0, 1]))
-    errors = estimates - signals
+class Decoded:
+    """A batch's mean `error`, ‖x̂ − x‖². Each component works only on the signals that it weighs."""
 
-    # From here on, `by_z` is the derivative of ½ Σ ‖x̂ − x‖² with respect to z.
-    seen_errors = errors @ gains.mT
-    by_weight = mixture.means @ errors.T + np.vecdot(residuals, seen_errors)
-    by_score = member.weighing.sharpness * weights * (by_weight - np.vecdot(errors, estimates))
-    solved = residuals @ whiteners  # A⁻¹(y − Φμ)
-    through_estimate = (weights[..., None] * seen_errors) @ whiteners
-    through_weight = (by_score / spreads)[..., None] * solved
-    by_residual = through_estimate - through_weight
-    by_gram = (through_weight / 2 - through_estimate).mT @ solved
-    by_gram -= by_score.sum(axis=1)[:, None, None] / 2 * (whiteners.mT @ whiteners)
-    by_cross = (weights[..., None] * solved).astype(precision).mT @ errors
+    def __init__(
+        self,
+        matrix: np.ndarray,
+        signals: np.ndarray,
+        noise: np.ndarray,
+        sigma: float,
+        member: Member,
+        overall: Clusters,
+        clusters: Clusters,
+    ) -> None:
+        self._signals, self._member, self._overall, self._clusters = (
+            signals,
+            member,
+            overall,
+            clusters,
+        )
+        precision = signals.dtype.type
+        images = (overall.signals @ matrix.T.astype(precision)).astype(float)
+        self._broad = overall.measured(matrix, images, precision)
+        own = clusters.measured(matrix, images, precision) if member.index else self._broad
+        self._posterior = posterior = Posterior(member.mixture(self._broad, own), sigma**2)
+        residuals, weights, spreads = posterior.weigh(signals @ matrix.T + noise, member.weighing)
+        near = enumerate(map(np.flatnonzero, weights))
+        self._parts = [(k, at, residuals[k, at], weights[k, at], spreads[k, at]) for k, at in near]
+        self._estimates = weights.T @ posterior.mixture.means
+        for k, at, residual, weight, _ in self._parts:
+            self._estimates[at] += (weight[:, None] * residual) @ posterior.gains[k]
+        self._errors = self._estimates - signals
+        self.error = float(np.vdot(self._errors, self._errors)) / len(signals)
 
-    gradient = by_residual.sum(axis=0).T @ signals - by_residual.sum(axis=1).T @ mixture.means
-    gradient += ((by_gram + by_gram.mT).astype(precision) @ mixture.crosses).sum(axis=0)
-    by_broad = by_cross[0] + member.shrinkage * by_cross[1:].sum(axis=0)
-    gradient += (1 - member.whitening) * overall.summed_products(by_broad[None])
-    gradient += member.whitening * broad.traces[0] / matrix.shape[1] * by_broad
-    if member.index:
-        gradient += (1 - member.shrinkage) * clusters.summed_products(by_cross[1:])
-    return float(np.vdot(errors, errors)) / len(signals), gradient * (2 / len(signals))
+    def gradient(self) -> np.ndarray:
+        """By the matrix. `by_z` is the derivative of ½ Σ ‖x̂ − x‖² with respect to z."""
+        member, mixture, gains = self._member, self._posterior.mixture, self._posterior.gains
+        by_y = np.zeros((len(self._signals), gains.shape[1]))
+        by_centre, by_gram = np.zeros_like(mixture.centres), np.zeros_like(mixture.grams)
+        by_cross, usual = np.zeros_like(gains), np.vecdot(self._errors, self._estimates)
+        for k, at, residual, weight, spread in self._parts:
+            errors, whitener = self._errors[at], self._posterior.whiteners[k]
+            seen_errors = errors @ gains[k].T
+            by_weight = errors @ mixture.means[k] + np.vecdot(residual, seen_errors)
+            by_score = member.weighing.sharpness * weight * (by_weight - usual[at])
+            solved = residual @ whitener  # A⁻¹(y − Φμ)
+            through_estimate = (weight[:, None] * seen_errors) @ whitener
+            through_weight = (by_score / spread)[:, None] * solved
+            by_y[at] += (by_residual := through_estimate - through_weight)
+            by_centre[k] = -by_residual.sum(axis=0)
+            by_gram[k] = (through_weight / 2 - through_estimate).T @ solved
+            by_gram[k] -= by_score.sum() / 2 * (whitener.T @ whitener)
+            by_cross[k] = (weight[:, None] * solved).astype(gains.dtype).T @ errors
+
+        gradient = by_y.T @ self._signals + by_centre.T @ mixture.means
+        gradient += np.tensordot(
+            (by_gram + by_gram.mT).astype(gains.dtype), mixture.crosses, ((0, 1), (0, 1))
+        )
+        by_broad = by_cross[0] + member.shrinkage * by_cross[1:].sum(axis=0)
+        gradient += (1 - member.whitening) * self._overall.summed_products(by_broad[None])
+        gradient += member.whitening * self._broad.traces[0] / gains.shape[2] * by_broad
+        if member.index:
+            gradient += (1 - member.shrinkage) * self._clusters.summed_products(by_cross[1:])
+        return gradient * (2 / len(self._signals))
