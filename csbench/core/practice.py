@@ -9,6 +9,9 @@ import numpy as np
 
 from csbench.core.errors import InputError
 
+# A batch has about so many values a channel, and training takes so many steps by default.
+BATCH_VALUES, STEPS = 10_000, 2500
+
 
 @dataclass(frozen=True, eq=False)
 class Practice:
@@ -40,3 +43,8 @@ class Practice:
 def spared_share(values: int) -> float:
     """Of training signals with so many values, the share that a `Practice` validates on."""
     return float(np.clip(2**19 / values, 0.02, 0.15))
+
+
+def usual_steps(values: int) -> float:
+    """For batches of so many values. There are fewer if one signal overfills a batch."""
+    return STEPS * min(BATCH_VALUES / values, 1) ** 0.75

@@ -1,6 +1,6 @@
 """What a method needs and can do. A method declares it once, as its attribute `traits`."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -66,6 +66,9 @@ class Traits:
     recovers_padding: a decoder takes a block's padding for a part of the block.
     nonnegative: it counts on signals that are never below zero, so they keep their baseline.
     higher_is_better: of a score.
+    longest: the most values that it takes in a signal or a block.
+    seconds: a decoder's rough time on one core for (rows, length, count): one matrix, and so many
+        signals. It need only tell minutes from hours.
     """
 
     complex: bool = False
@@ -83,3 +86,5 @@ class Traits:
     rehearses: bool = False
     targets: bool = False
     trains: bool = False
+    longest: int | None = None
+    seconds: Callable[[int, int, int], float] | None = None

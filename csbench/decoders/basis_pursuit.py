@@ -38,7 +38,10 @@ class BasisPursuit(SparseDecoder):
 
     @property
     def traits(self) -> Traits:
-        return Traits(complex=True, learner=self._learner, nonnegative=self.nonnegative)
+        return replace(super().traits, complex=True, nonnegative=self.nonnegative)
+
+    def _seconds(self, rows: int, length: int, count: int) -> float:
+        return super()._seconds(rows, length, count) * (40 if self.backend == "cvxpy" else 1)
 
     def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery:
         if self.nonnegative and not synthesis.is_real:

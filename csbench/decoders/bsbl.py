@@ -8,7 +8,6 @@ import scipy
 from csbench.core.linalg import multiply_each, norms, truncated_svd
 from csbench.core.progress import Ticker
 from csbench.core.settings import Flag, Whole
-from csbench.core.traits import Traits
 from csbench.core.types import Recovery
 from csbench.decoders.base import Problem
 from csbench.decoders.sparse_base import SparseDecoder
@@ -38,9 +37,8 @@ class Bsbl(SparseDecoder):
     basis: Basis = "pixels"
     image_shape: ImageShape = None
 
-    @property
-    def traits(self) -> Traits:
-        return Traits(learner=self._learner)
+    def _seconds(self, rows: int, length: int, count: int) -> float:
+        return 7e-11 * count * self.rounds * rows**2 * (length + rows / 3)
 
     def _minds_baseline(self, basis: str, grid: tuple[int, int]) -> bool:
         return basis != "dictionary"

@@ -1,6 +1,6 @@
 """MUSE (Jafarpour, Schapire and Cevher, 2011): sparse approximation as a zero-sum game."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -40,7 +40,10 @@ class Muse(SparseDecoder):
 
     @property
     def traits(self) -> Traits:
-        return Traits(learner=self if self.l1_radius is None else self._learner)
+        return replace(super().traits, learner=self) if self.l1_radius is None else super().traits
+
+    def _seconds(self, rows: int, length: int, count: int) -> float:
+        return 4e-10 * count * self.rounds * rows * length
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         prior = super().learn(train)

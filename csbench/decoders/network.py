@@ -1,6 +1,6 @@
 """Recovery by a neural network that is trained for the instrument. It needs the extra `torch`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
@@ -11,7 +11,7 @@ from csbench.core import extras, validate
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
-from csbench.core.practice import Practice
+from csbench.core.practice import BATCH_VALUES, Practice, usual_steps
 from csbench.core.settings import Check, one_of, whole
 from csbench.core.traits import Traits
 from csbench.core.types import Recovery
@@ -51,11 +51,19 @@ class Network(Decoder):
     device: Annotated[str, one_of("cpu", "cuda")] = "cpu"
     image_shape: ImageShape = None
 
-    traits = Traits(complex=True, operators=True, fits=True, fit_adapts=True, trains=True)
-
     def __post_init__(self) -> None:
         super().__post_init__()
         extras.require("torch", "torch", "A network")
+
+    @property
+    def traits(self) -> Traits:
+        own = Traits(complex=True, operators=True, fits=True, fit_adapts=True, trains=True)
+        return replace(own, seconds=self._seconds)
+
+    def _seconds(self, rows: int, length: int, count: int) -> float:
+        values = max(length, BATCH_VALUES)
+        trained = values * (usual_steps(values) if self.steps is None else self.steps)
+        return 2.5e-8 * self.stages * self.width * (trained + count * length / 3)
 
     def model(self) -> "Model":
         from csbench.networks.model import Model
@@ -101,7 +109,7 @@ class Network(Decoder):
     ) -> Problem:
         problem = super()._problem(matrix, y, sigma, train, prior)
         prior = self.fit(matrix, sigma, train) if prior is None else prior
-        return Problem(problem.operator, problem.y, problem.sigma, prior)
+        return replace(problem, prior=prior)
 
     def _recover(self, problem: Problem) -> Recovery:
         assert problem.prior is not None

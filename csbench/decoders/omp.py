@@ -1,6 +1,6 @@
 """Orthogonal matching pursuit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy
@@ -42,7 +42,7 @@ class Omp(SparseDecoder):
 
     @property
     def traits(self) -> Traits:
-        return Traits(complex=True, learner=self._learner)
+        return replace(super().traits, complex=True)
 
     def _solve(self, problem: Problem, synthesis: Synthesis) -> Recovery:
         radius = problem.radius(self.radius, self.quantile)

@@ -77,7 +77,10 @@ class PatchPrior(Decoder):
         is_function = self.denoiser is not None and not is_torch(self.denoiser, "nn.Module")
         needs_none = is_function and self.levels is not None
         return Traits(
-            complex=self.denoiser is None, operators=True, learner=None if needs_none else learner
+            complex=self.denoiser is None,
+            operators=True,
+            learner=None if needs_none else learner,
+            seconds=lambda rows, length, count: 2e-7 * self.rounds * length * count,
         )
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:

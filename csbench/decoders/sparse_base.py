@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from csbench.core.complex import is_complex
-from csbench.core.traits import Learner
+from csbench.core.traits import Traits
 from csbench.core.types import Dataset, Recovery
 from csbench.decoders.base import Decoder, Problem
 from csbench.operators import transforms
@@ -31,9 +31,18 @@ class SparseDecoder(Decoder):
         """Whether a baseline that dwarfs the signal would spoil the answer, and so becomes μ."""
         return basis not in ("pixels", "dictionary") and not transforms.has_constant(basis, grid)
 
+    def _seconds(self, rows: int, length: int, count: int) -> float:
+        """Those of a pursuit, which passes over the matrix once for each atom that it takes."""
+        return 5e-10 * count * rows**2 * length
+
     @property
-    def _learner(self) -> Learner | None:
-        return self if self.subtract_mean or bases.name_of(self.basis) == "dictionary" else None
+    def traits(self) -> Traits:
+        basis = bases.name_of(self.basis)
+        return Traits(
+            learner=self if self.subtract_mean or basis == "dictionary" else None,
+            longest=None if basis in ("pixels", "dictionary") else bases.MAX_DIMENSION,
+            seconds=self._seconds,
+        )
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         """The "mean" and the "dictionary", each only if the settings use it."""

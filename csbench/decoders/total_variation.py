@@ -50,7 +50,11 @@ class TotalVariation(Decoder):
             operators=is_whole,
             learner=self if self.subtract_mean else None,
             nonnegative=self.nonnegative,
+            seconds=self._seconds,
         )
+
+    def _seconds(self, rows: int, length: int, count: int) -> float:
+        return count * length * (4e-8 * rows**2 if self.backend == "cvxpy" else 1e-5)
 
     def learn(self, train: Dataset) -> dict[str, np.ndarray]:
         return {"mean": without_outliers(train).signals.mean(axis=0)} if self.subtract_mean else {}

@@ -29,7 +29,7 @@ class Elad(ScaledDesigner):
     `shrink`, cuts the result to rank `rows`, and fits Φ to its square root.
     """
 
-    traits = Traits()
+    traits = Traits(longest=bases.MAX_DIMENSION)
     basis: bases.Basis = "dct"
     image_shape: ImageShape = None
     iterations: Whole = 50

@@ -24,6 +24,7 @@ from csbench.core.signals import Signals
 from csbench.core.types import Config
 from csbench.data.joining import as_flat
 from csbench.experiments.common import keys, scans
+from csbench.experiments.common.duration import warn_of_hours
 from csbench.experiments.common.experiment import Experiment, require_complex_support, unable
 from csbench.experiments.recovery import MOST_DENSE_VALUES
 from csbench.files.csv_output import file_stem
@@ -178,6 +179,7 @@ class Decode(Experiment):
         else:
             y = _one_vector_a_row(*self.measurements, self.matrix.shape[0])
         log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
+        warn_of_hours(self.decoders, [(*self.matrix.shape, len(y))])
         block = layout.shape if self.shape and self._is_dense() else None
         trial = Trial(self.seed, 0, 0, None, block=block, zero_level=self.zero_level)
         level = np.full((layout.shape or [1])[0], self.zero_level or 0.0)

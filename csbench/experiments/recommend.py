@@ -8,7 +8,7 @@ import itertools
 import warnings
 from collections.abc import Callable, Collection, Sized
 from dataclasses import dataclass, replace
-from typing import Self, cast
+from typing import Annotated, Self, cast
 
 from csbench.cells.cell import Cell, Choice, Row
 from csbench.cells.recovery import RecoveryCell
@@ -21,6 +21,7 @@ from csbench.experiments.common.tuning import Candidate, Ending
 from csbench.experiments.recovery import Recovery
 from csbench.pipeline.codec import Codec
 from csbench.pipeline.codec_file import NotStorableError
+from csbench.plugins.parts import Part
 from csbench.report.kinds.recommend import RecommendReport
 from csbench.results.folders import Folder
 
@@ -30,6 +31,9 @@ CODEC = "codec.npz"
 @dataclass(frozen=True, kw_only=True)
 class Recommend(Recovery):
     presentation = RecommendReport()
+
+    # A sentence for the report, which only `suited` sets.
+    left_out: Annotated[str, lambda key, value: ""] = ""
 
     def __post_init__(self) -> None:
         axes: dict[str, Sized] = {"rows": self.ratios() or self.rows or (), "energy": self.energy}
@@ -52,6 +56,36 @@ class Recommend(Recovery):
             raise InputError("With a target, recommend finds the rows. Leave out rows and ratio.")
         config["choose_by"] = found.targets()[0].score
         return replace(found, choose_by=config["choose_by"], rows=[1])
+
+    def suited(self, data: Signals) -> Self:
+        """Without the methods that cannot take the signals. If none can, `check` says why."""
+        sides = self.designers, self.decoders
+        causes = [{label: self._cause(part, data) for label, part in s.items()} for s in sides]
+        designers, decoders = (
+            {label: part for label, part in side.items() if not own[label]}
+            for side, own in zip(sides, causes, strict=True)
+        )
+        notes = [f"{label}, which {why}" for own in causes for label, why in own.items() if why]
+        if not (notes and designers and decoders):
+            return self
+        warnings.warn(note := f"Left out of the shortlist: {'; '.join(notes)}.", stacklevel=2)
+        return replace(self, designers=designers, decoders=decoders, left_out=note)
+
+    def _cause(self, method: Part, data: Signals) -> str:
+        layout = self.layout(data)
+        for traits in (each.traits for each in method.candidates().values()):
+            if data.is_complex and not traits.complex:
+                return "takes only real signals"
+            if layout.shape is None and not traits.operators:
+                return "needs a block for these signals"
+            if traits.longest and layout.length > traits.longest:
+                return f"takes at most {traits.longest:,} values"
+            if traits.targets:
+                return "designs for targets"
+        return ""
+
+    def facts(self) -> Config:
+        return super().facts() | {"left_out": self.left_out}
 
     def check(self, data: Signals) -> None:
         if self.targets() and data.is_whole and not self._block(data):

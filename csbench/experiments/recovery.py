@@ -28,6 +28,7 @@ from csbench.experiments.common import keys
 from csbench.experiments.common.codecs import codec_of
 from csbench.experiments.common.conditions import Condition, SensingExperiment
 from csbench.experiments.common.designs import check_size
+from csbench.experiments.common.duration import warn_of_hours
 from csbench.experiments.common.experiment import unable
 from csbench.experiments.common.scans import Maps
 from csbench.experiments.common.tuning import Candidate, variants_of
@@ -43,6 +44,8 @@ from csbench.results.folders import Folder
 # Whole signals of one size take dense matrices too: if they have at most so many values, and there
 # are at least so many of them to learn from.
 MOST_DENSE_VALUES, FEWEST_EXAMPLES = 4096, 4
+# A designer that rehearses has about so many signals decoded.
+REHEARSED = 150
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse|tuned)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
@@ -144,6 +147,7 @@ class Recovery(SensingExperiment):
             self._check_coils(data, self.coils)
         self.check_signals(data, self.trial_on(data, 0))
         self.check_conditions(data)
+        self._warn_of_hours(data)
         if data.is_whole and group_count(data) == 1 and data.test is None and self.holdout:
             warnings.warn(
                 f"There is one signal, or only its channels and copies, so just its last "
@@ -204,15 +208,8 @@ class Recovery(SensingExperiment):
         """The codec of the table's row with this number."""
         cell = self.winner(data, number, row).cells[-1]
         assert isinstance(cell, RecoveryCell)
-        codec = Codec.of(
-            [own.with_policy(cell.design.designer.traits.policy) for own in codec.fitted]
-        )
-        return Codec.of(
-            [
-                replace(own, forecast=own.forecast or cell.forecast(data, own))
-                for own in codec.fitted
-            ]
-        )
+        fits = (own.with_policy(cell.design.designer.traits.policy) for own in codec.fitted)
+        return Codec.of([replace(f, forecast=f.forecast or cell.forecast(data, f)) for f in fits])
 
     def cells(
         self,
@@ -266,6 +263,16 @@ class Recovery(SensingExperiment):
             )
         return sizes
 
+    def _warn_of_hours(self, data: Signals) -> None:
+        tested = self.trial_on(data, 0).task(data).tested(self.test_signals)
+        length = max(map(math.prod, [block] if (block := self._block(data)) else tested.by_shape()))
+        counts = [
+            math.ceil(tested.size / length) + REHEARSED * variants_of(part)[0].part.traits.rehearses
+            for part in self.designers.values()
+        ]
+        works = [(rows, length, count) for rows in self._sizes(data) for count in counts]
+        warn_of_hours(self.decoders, works, self.trials * len(self.energy) * len(self.conditions()))
+
     def _check_at_once(self) -> None:
         why = f"signals of several sizes or of over {MOST_DENSE_VALUES:,} values, nor learn from "
         why += "a few or from ones with holes"
@@ -278,7 +285,7 @@ class Recovery(SensingExperiment):
         if names := unable(self.decoders, lambda traits: traits.operators):
             raise InputError(
                 f"{names}: this decoder needs a dense matrix, which cannot measure whole {why}. "
-                f"{advice}, or use patch_prior, tv_fast, wavelet_l1 or least_squares."
+                f"{advice}, or use patch_prior, network, tv_fast, wavelet_l1 or least_squares."
             )
         if "search" in self.energy:
             raise InputError(f"energy=search compares signals of one size in pairs. {advice}.")

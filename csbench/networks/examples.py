@@ -8,11 +8,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from csbench.core.layout import Shape
-from csbench.core.practice import Practice
+from csbench.core.practice import BATCH_VALUES, Practice
 from csbench.operators.shapes import mirrored
 
-# A batch has about so many values a channel, but no more than this share of all there are.
-BATCH_VALUES, BATCH_SHARE = 10_000, 1 / 8
+# A batch has no more than this share of all the values.
+BATCH_SHARE = 1 / 8
 # A crop has at least two blocks along each side, and about so many values a channel.
 CROP_VALUES = {True: 100**2, False: 1024}
 # Images of more pixels than this count as having no up and no size: they are turned and shrunk.

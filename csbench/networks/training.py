@@ -10,16 +10,16 @@ import torch
 from torch import Tensor, nn
 
 from csbench.core.errors import InputError
+from csbench.core.practice import usual_steps
 from csbench.core.progress import Ticker
-from csbench.networks.examples import BATCH_VALUES, Examples
+from csbench.networks.examples import Examples
 from csbench.networks.matrix import LearnedMatrix
 from csbench.networks.optimiser import Optimiser
 from csbench.networks.running import answer, load, precision_on, weights_of
 from csbench.networks.sensors import BlockSensor, Sensor, View
 
-# By default there are so many steps, or fewer: if each signal has come by so many times, or if a
-# single signal is larger than a batch should be.
-STEPS, EPOCHS = 2500, 100
+# By default, training ends at the latest when each signal has come by so many times.
+EPOCHS = 100
 # The rate for so many steps. More steps get less of it.
 RATE, USUAL_STEPS = 5e-3, 1000
 WARM_UP, CHECKS, FEWEST_BETWEEN_CHECKS = 40, 10, 10
@@ -42,8 +42,9 @@ class Training:
     def run(self, module: nn.Module, steps: int | None, matrix: LearnedMatrix | None) -> int:
         """Returns the step that did best, whose weights they are left with. 0 is for no network."""
         if steps is None:
-            share = min(BATCH_VALUES / self._examples.values, 1) ** 0.75
-            steps = math.ceil(min(STEPS * share, EPOCHS * self._examples.epoch))
+            steps = math.ceil(
+                min(usual_steps(self._examples.values), EPOCHS * self._examples.epoch)
+            )
         learners = nn.ModuleList([module.to(self._device), *filter(None, [matrix])])
         precision, rng = precision_on(self._device), np.random.default_rng([self._seed, 1])
         optimiser, ticker = Optimiser(module.parameters(), precision), Ticker("Network")

@@ -63,6 +63,10 @@ class Experiment:
         source = self.source()
         return source and load_from(source[0].build(), source[1])
 
+    def suited(self, data: Signals) -> Self:
+        """Itself, or else what of it can be done with this data."""
+        return self
+
     def check(self, data: Signals) -> None:
         """Refuse, before any work, what cannot succeed on this data."""
 
