@@ -1,15 +1,12 @@
-"""What it costs that a codec holds no training signal, against a release whose codecs held them.
+"""How near the vectors in a codec come to its training signals.
 
-    python benchmarks/privacy.py DATA RELEASE
+    python benchmarks/privacy.py DATA
 
 DATA is a folder with t10k-images-idx3-ubyte.gz, ucr_SwedishLeaf_TRAIN and _TEST, mitdb/train/ and
-mitdb/test/. RELEASE is a checkout of commit ccee33d. The figures go to privacy.csv.
+mitdb/test/. The figures go to privacy.csv.
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -20,31 +17,14 @@ from common import record
 import csbench
 from csbench.core import saving
 from csbench.data import Digits
+from csbench.decoders import LinearMmse, Mixture, Omp
 
-PROJECT = Path(__file__).parents[1]
 COUNTS, SNRS, TEST_SIGNALS = (30, 200, 1000), (10, 30), 400
 DECODERS = {
-    "mixture": "Mixture()",
-    "lmmse": "LinearMmse()",
-    "omp, dictionary": "Omp(basis='dictionary', subtract_mean=True)",
+    "mixture": Mixture(),
+    "lmmse": LinearMmse(),
+    "omp, dictionary": Omp(basis="dictionary", subtract_mean=True),
 }
-# Both versions run this, in a folder that holds the problem.
-PROGRAM = """
-import sys
-import numpy as np
-from csbench import Codec, Dataset
-from csbench.decoders import *
-
-problem, errors = dict(np.load("problem.npz")), []
-decoder, test = eval(sys.argv[1]), problem["test"]
-prior = decoder.learn(Dataset(problem["train"]))
-for matrix, sigma in zip(problem["matrices"], problem["sigmas"]):
-    Codec(matrix, decoder, sigma, prior).save(f"codec{len(errors)}.npz")
-    codec = Codec.load(f"codec{len(errors)}.npz")
-    y = test @ matrix.T + sigma * np.random.default_rng(1).standard_normal((len(test), len(matrix)))
-    errors.append(np.mean((codec.recover(y).signals - test) ** 2))
-print(*errors)
-"""
 
 
 def windows(folder):
@@ -83,35 +63,25 @@ def match(rows, train):
     return np.abs(a @ b.T).max()
 
 
-def outcome(version, decoder, train, folder):
-    """The errors, the closest match, and the size in MB of the last codec."""
-    errors = subprocess.check_output(
-        [sys.executable, "-c", PROGRAM, decoder],
-        cwd=folder,
-        env=os.environ | {"PYTHONPATH": str(version.resolve())},
-    )
-    codecs = sorted(folder.glob("codec*.npz"))
-    closest = max(match(rows, train) for c in codecs for rows in stored_rows(c, train.shape[1]))
-    return np.array(errors.split(), float), closest, codecs[-1].stat().st_size / 1e6
+def outcome(decoder, train, matrices, sigmas, path):
+    """The closest match under any of the noise levels, and the size in MB of the last codec."""
+    prior, closest = decoder.learn(csbench.Dataset(train)), 0.0
+    for matrix, sigma in zip(matrices, sigmas, strict=True):
+        csbench.Codec(matrix, decoder, sigma, prior).save(path)
+        closest = max(closest, *(match(rows, train) for rows in stored_rows(path, train.shape[1])))
+    return {"match": closest, "mb": path.stat().st_size / 1e6}
 
 
-def compare(data, release, folder):
+def compare(data, folder):
     for name, rows, pool, test in data_sets(data):
         for count in COUNTS:
             rng = np.random.default_rng(0)
             train, new = rng.permutation(pool)[:count], rng.permutation(test)[:TEST_SIGNALS]
             matrices = rng.standard_normal((len(SNRS), rows, train.shape[1]))
             sigmas = np.sqrt(train.var(axis=0).sum()) * 10 ** (-np.array(SNRS) / 20)
-            np.savez(
-                folder / "problem.npz", train=train, test=new, matrices=matrices, sigmas=sigmas
-            )
             for label, decoder in DECODERS.items():
-                old, now = (outcome(own, decoder, train, folder) for own in (release, PROJECT))
                 row = {"decoder": label, "data": name, "signals": len(train)}
-                row |= {
-                    f"error_{snr}": ratio for snr, ratio in zip(SNRS, now[0] / old[0], strict=True)
-                }
-                row |= {"old_match": old[1], "match": now[1], "old_mb": old[2], "mb": now[2]}
+                row |= outcome(decoder, train, matrices, sigmas, folder / "codec.npz")
                 yield row | {"new_signal_match": match(new - train.mean(axis=0), train)}
 
 
@@ -120,8 +90,7 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("data", type=Path)
-    parser.add_argument("release", type=Path)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        found = compare(options.data, options.release, Path(folder))
+        found = compare(options.data, Path(folder))
         record("privacy", sorted(found, key=lambda row: list(DECODERS).index(row["decoder"])))

@@ -1,9 +1,6 @@
 """Time and memory as problems grow. Each figure comes from a fresh process with one BLAS thread.
 
-    python benchmarks/scale.py long
-    python benchmarks/scale.py release --python PYTHON --mnist MNIST
-
-PYTHON is the interpreter of an environment that holds the release to compare with.
+python benchmarks/scale.py long growth camera
 """
 
 import argparse
@@ -11,15 +8,24 @@ import os
 import subprocess
 import sys
 import tempfile
-from pathlib import Path
 
-import numpy as np
-import sweeps
 from common import record
 
 from csbench.api.catalogue import BUILT_IN, choices
 
 LENGTHS = (5_000, 50_000)
+# These need files or targets, or are among the newer methods, which have a table of their own.
+ELSEWHERE = {
+    "file",
+    "mask",
+    "adaptive",
+    "kspace",
+    "supervised",
+    "lda",
+    "pls",
+    "end_to_end",
+    "network",
+}
 # The first call is small, and pays for imports and compilation.
 TIMED = """
 import time, numpy as np, csbench
@@ -48,17 +54,61 @@ def work(length):
     matrix = np.random.default_rng(1).standard_normal((10, length))
     return method.decode(matrix, signals[:1] @ matrix.T, 0.1, signals).status[0]
 """
-PCA = """
-def work(length):
-    designers.Pca().design(csbench.Secants(walks(length)), 10)
+RUN = """
+import sys, time, numpy as np, csbench, skimage
+from csbench.data import Digits, Photos
+times, rng = int(sys.argv[1]), np.random.default_rng(0)
+photos = Photos().wholes()
+def scenes(pixels):
+    side = round(pixels**0.5 / 32) * 32
+    photo = photos.test["camera"]
+    return csbench.Wholes(photos.train, [np.pad(photo, (0, side), "symmetric")[:side, :side]])
+def slices(pixels):
+    side = round(pixels**0.5 / 2) * 2
+    return [skimage.transform.resize(photo, (side, side)) for photo in photos.train.values()]
+def digits(count):
+    own, drawn = Digits().load(), rng.integers(1797, size=count)
+    noisy = own.signals[drawn] + rng.normal(0, 0.05, (count, 64))
+    return csbench.Dataset(noisy, (8, 8), targets=own.targets[drawn])
+def run(experiment, designers, **settings):
+    own = dict(trials=1, secants=2000, test_secants=2000, snr_db=30) | settings
+    results = csbench.run(experiment, designers=designers, **own)
+    assert (results.trials["status"] == "ok").all()
+    return results
+started = time.process_time()
+results = {call}
+print(time.process_time() - started, results.trials.get("psnr_db", [0])[0])
 """
-MINIMAX = """
-images = csbench.load_signals({path!r})
-def work(count):
-    effort = 1 if count == 4000 else 0.01
-    design = designers.Minimax(effort).design(csbench.Secants(images[:count]), 60)
-    return f"RIC {{design.info['ric']:.4f}}"
-"""
+_BLOCKS = "data=scenes(65536 * times), block=16, ratio=0.1"
+_DIGITS = "data=digits(1500 * times), rows=8"
+_SMALL = "decoders={'network': {'steps': 100}}"
+GROWTH = {
+    ("network, 100 steps", "an image of 256 × 256, in blocks"): (
+        f"run('reconstruct', ['pca'], {_SMALL}, {_BLOCKS})"
+    ),
+    ("network, 30 steps", "an image of 128 × 128, at once"): (
+        "run('reconstruct', ['hadamard'], decoders={'network': {'steps': 30}}, ratio=0.1, "
+        "data=scenes(16384 * times))"
+    ),
+    ("end_to_end, 100 steps", "a block of 16 × 16, and its rows"): (
+        f"run('reconstruct', ['end_to_end'], {_SMALL}, data=scenes(65536), ratio=0.1, "
+        "block=round(16 * times**0.5))"
+    ),
+    ("adaptive, with least_squares", "an image of 256 × 256"): (
+        f"run('reconstruct', ['adaptive'], decoders=['least_squares'], {_BLOCKS})"
+    ),
+    ("kspace, with least_squares", "images of 128 × 128"): (
+        "run('reconstruct', ['kspace'], decoders=['least_squares'], data=slices(16384 * times), "
+        "ratio=0.1)"
+    ),
+    ("supervised, with perceptron", "1,500 digits"): f"run('predict', ['supervised'], {_DIGITS})",
+    ("lda and pls, with perceptron", "1,500 digits"): f"run('predict', ['lda', 'pls'], {_DIGITS})",
+    ("a codec's error bars and calibration", "1,500 digits, and 30 references"): (
+        f"run('recovery', ['pca'], decoders=['lmmse'], {_DIGITS}); codec = results.codec(0); "
+        "known = digits(30 * times).signals; codec.calibrate(known, codec.measure(known, 0))"
+    ),
+}
+CAMERA = "run('reconstruct', {}, decoders=['lmmse'], data=photos, block=64, rows=512)"
 
 
 def measure(python, *arguments, folder):
@@ -82,7 +132,7 @@ def timed(python, definition, small, size, folder):
 
 def long_signals(folder):
     for group in ("designers", "decoders"):
-        for name in sorted(set(choices(group, [BUILT_IN])) - {"file"}):
+        for name in sorted(set(choices(group, [BUILT_IN])) - ELSEWHERE):
             row, definition = {"method": name}, METHOD.format(group=group, name=name)
             for length in LENGTHS:
                 found = timed(sys.executable, definition, 64, length, folder)
@@ -90,54 +140,34 @@ def long_signals(folder):
             yield row
 
 
-def against_release(release, mnist, folder):
-    works = {
-        "pca, 40 signals of 2,500 values": (PCA, 64, 2500),
-        "minimax, 60 rows, 4,000 MNIST images": (MINIMAX.format(path=str(mnist)), 2000, 4000),
-    }
-    for name, work in works.items():
-        old, new = (timed(python, *work, folder) for python in (release, sys.executable))
-        speedup = old["seconds"] / new["seconds"]
-        yield {"work": name, **new, "speedup": speedup} | {f"old_{k}": v for k, v in old.items()}
-
-    files = [f"{number}.npy" for number in range(10)]
-    for number, file in enumerate(files):
-        np.save(Path(folder, file), np.random.default_rng(number).standard_normal((500, 10_000)))
-    sweep = f"-m data=file data.path={','.join(files)} designers=[gaussian] rows=2 trials=1"
-    sweep += " secants=100 test_secants=100 report=false"
-    old, new = (
-        measure(python, "-m", "csbench", *sweep.split(), f"out={out}", folder=folder)[1]
-        for python, out in ((release, "old"), (sys.executable, "new"))
+def whole_run(call, times, folder):
+    line, megabytes = measure(
+        sys.executable, "-c", RUN.format(call=call), str(times), folder=folder
     )
-    yield {"work": "a multirun over ten files of 40 MB", "mb": new, "old_mb": old}
-
-    # In turns, so that a slow spell of the machine meets both.
-    turns = [[more_cells(python) for python in (release, sys.executable)] for _ in range(9)]
-    old, new = np.median(turns, axis=0)
-    times = {"seconds": new, "old_seconds": old, "speedup": old / new}
-    yield {"work": "2,000 more tiny cells in a run (wall time)"} | times
+    seconds, psnr_db = map(float, line.split())
+    return {"seconds": seconds, "mb": megabytes, "psnr_db": psnr_db}
 
 
-def more_cells(python):
-    """A run of 2,001 cells less a run of one: the harness's overhead."""
-    one, many = (sweeps.measure(f"{sweeps.TINY} trials={n}", python)[0] for n in (1, 2001))
-    return many - one
+def growth(folder):
+    for (method, grows), call in GROWTH.items():
+        found = {times: whole_run(call, times, folder) for times in (1, 10)}
+        sizes = {f"{k}_{times}": found[times][k] for k in ("seconds", "mb") for times in found}
+        yield {"method": method, "grows": grows} | sizes
+
+
+def camera(folder):
+    designers = {name: {"constraint": "sign"} for name in ("water_filling", "least_error")}
+    for name, settings in (designers | {"hadamard": {}, "bernoulli": {}}).items():
+        yield {"designer": name} | whole_run(CAMERA.format({name: settings}), 1, folder)
 
 
 def main():
+    parts = {"long": long_signals, "growth": growth, "camera": camera}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("part", choices=["long", "release"])
-    parser.add_argument("--python", type=lambda path: Path(path).absolute())
-    parser.add_argument("--mnist", type=lambda path: Path(path).absolute())
-    options = parser.parse_args()
-    if options.part == "release" and not (options.python and options.mnist):
-        parser.error("release needs --python and --mnist")
+    parser.add_argument("parts", nargs="+", choices=parts)
     with tempfile.TemporaryDirectory() as folder:
-        if options.part == "long":
-            rows = long_signals(folder)
-        else:
-            rows = against_release(options.python, options.mnist, folder)
-        record(f"scale_{options.part}", list(rows))
+        for name in parser.parse_args().parts:
+            record(f"scale_{name}", list(parts[name](folder)))
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from running import run_script
+from running import needs_torch, run_script
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -36,12 +36,19 @@ def as_script(page):
 
 # The examples of release ccee33d's manual too, where today's are not the same.
 RELEASED = sorted((ROOT / "tests/released/manual").glob("*.txt"))
-EXAMPLES = {as_script(page): page for page in [*RELEASED, *PAGES] if as_script(page)}
+SCRIPTS = {page: script for page in [*PAGES, *RELEASED] if (script := as_script(page))}
+EXAMPLES = [
+    page
+    for page, script in SCRIPTS.items()
+    if page in PAGES or not any(script.partition("\n")[2] in SCRIPTS.get(own, "") for own in PAGES)
+]
 
 
-@pytest.mark.parametrize("page", EXAMPLES.values(), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
 def test_the_examples_run(page, tmp_path):
-    (tmp_path / "examples.py").write_text(as_script(page))
+    if page.name == "networks.md":
+        needs_torch()
+    (tmp_path / "examples.py").write_text(SCRIPTS[page])
     run_script(tmp_path, "examples.py")
 
 
@@ -65,16 +72,24 @@ def test_the_notebook_is_its_tutorial():
     assert "\n\n".join(cells) == tutorial.read_text().strip()
 
 
-def test_the_benchmarks_page_shows_the_recorded_results():
-    script = runpy.run_path(str(ROOT / "benchmarks" / "tables.py"))
+TABLES = runpy.run_path(str(ROOT / "benchmarks/tables.py"))
+
+
+@pytest.mark.parametrize("page", TABLES["PAGES"], ids=lambda page: page.name)
+def test_each_table_and_figure_is_its_own_recorded_result(page):
+    text = page.read_text()
+    assert text == TABLES["current"](page, text)
+
+
+def test_each_headline_figure_is_tied_to_a_record():
+    text = PAGES[0].read_text()
+    headlines = text.split("## Headline results")[1].split("\n## ")[0]
+    assert not re.findall(r"\d\.\d", TABLES["FIGURE"].sub("", headlines))
+    first, second = (found[0] for found in list(TABLES["FIGURE"].finditer(headlines))[:2])
+    swapped = text.replace(first, second.partition("]")[0] + "]" + first.partition("]")[2])
+    assert swapped != text == TABLES["current"](PAGES[0], swapped)
+
+
+def test_the_config_reference_is_made_from_the_configs():
+    script = runpy.run_path(str(ROOT / "manual/config_reference.py"))
     assert script["PAGE"].read_text() == script["current_page"]()
-
-
-def test_the_readmes_headline_figures_stand_in_the_results_or_the_benchmarks():
-    def numbers(text):
-        return set(re.findall(r"\d+(?:[.,]\d+)*", text))
-
-    headlines = PAGES[0].read_text().split("## Headline results")[1].split("\n## ")[0]
-    sources = (ROOT / "results/README.md").read_text() + (ROOT / "docs/benchmarks.md").read_text()
-    assert len(numbers(headlines)) > 10
-    assert numbers(headlines) <= numbers(sources)

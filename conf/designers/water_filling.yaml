@@ -1,3 +1,3 @@
 water_filling:
   _target_: csbench.designers.WaterFilling
-  constraint: null  # what the hardware allows: sign, binary, bits:4, sensors…; see docs/constraints.md
+  constraint: null  # what the hardware allows: sign, binary, bits:4, sensors…; see docs/hardware.md

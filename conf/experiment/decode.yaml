@@ -9,14 +9,14 @@ kind: decode
 codec:
   path: null  # a codec.npz, in place of matrix.path, sigma and the decoder
 matrix:
-  path: ???
+  path: ???  # the matrix, one measurement a row; its other keys are as for the designer file
   variable: null  # which one, if the file holds several
   transpose: false
   header: auto
   decimal: auto
   max_gigabytes: 2
 measurements:
-  path: ???
+  path: ???  # the measurements, with the same keys
   variable: null
   transpose: auto  # false: one vector in each row | true: in each column | auto: whichever fits
   header: auto
@@ -30,9 +30,7 @@ mask:  # of k-space, in place of the matrix. The measurements are then k-space o
 coils:
   path: null  # with a mask: sensitivity maps, (coils, height, width)
   variable: null
-# The standard deviation of the noise on each measurement. Unless you set it, it is auto (estimated)
-# with data, and a codec's own with a codec.
-sigma: 0
+sigma: 0  # the noise's standard deviation; unless set, auto (estimated) with data, and a codec's own with one
 shape: null  # [height, width] or a length: the measurements are of such a signal's blocks, in order
 block: null  # with a shape, a block's [height, width]; null: square
 zero_level: auto  # a baseline that was subtracted before measuring; auto: none was

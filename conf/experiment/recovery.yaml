@@ -17,11 +17,11 @@ block: null  # a side, a length or [height, width]: measure whole images or reco
 pieces: 20000  # training blocks to cut from whole signals, at random places
 peak: auto  # the top of the scale, for PSNR and SSIM
 energy: rows
-energy_rule: exact
-snr_db: [0, 10, 20, 30, 40]  # a number or a list; inf for no noise
+energy_rule: exact  # every matrix gets exactly the budget
+snr_db: [0, 10, 20, 30, 40]  # the signal-to-noise ratio: a number or a list; inf for no noise
 coils:
   path: null  # sensitivity maps, (coils, height, width): each coil measures through its own
-  variable: null
+  variable: null  # which array, where the file has several
 target_mse: null  # a number or a list: the fewest rows for it are shown, and adaptive stops at it
 target_psnr_db: null  # the same for the PSNR
 target_prd: null  # and for the PRD
