@@ -13,8 +13,9 @@ from csbench.constraints.sparse import PerColumn, PerRow
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.core.traits import Constraint
+from csbench.plugins import adapter
 
-# N stands for a number, which is the first argument.
+# The first argument follows the colon: N stands for a number, and FILE for a path.
 NAMES: dict[str, Callable[..., Constraint]] = {
     "sign": Sign,
     "binary": Binary,
@@ -41,7 +42,7 @@ def resolve(constraint: Any) -> Constraint | None:
         return _named(constraint)
     if isinstance(constraint, type):
         raise InputError(f"constraint takes an object, not its class: {constraint.__name__}().")
-    if not all(callable(getattr(constraint, name, None)) for name in ("project", "holds")):
+    if not (adapter.can(constraint, "project") and adapter.can(constraint, "holds")):
         raise InputError(
             "constraint must be a name such as sign, or an object with project(matrix) and "
             f"holds(pattern), not {constraint!r}."
@@ -52,13 +53,13 @@ def resolve(constraint: Any) -> Constraint | None:
 
 
 def has_complex_patterns(constraint: Constraint) -> bool:
-    return bool(getattr(constraint, "is_complex", False))
+    return bool(adapter.attribute(constraint, "is_complex"))
 
 
 def _named(text: str) -> Constraint:
     name, colon, argument = text.partition(":")
-    if name == "catalogue" and argument:
-        return Catalogue(argument)  # type: ignore[arg-type]
+    if argument and (from_file := NAMES.get(f"{name}:FILE")):
+        return from_file(argument)
     try:
         make = NAMES[f"{name}:N" if colon else name]
         arguments = [int(argument) if argument.isdecimal() else float(argument)] if colon else []
