@@ -1,16 +1,16 @@
 """The user's own signals, from a file or a folder."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from os import PathLike
 from pathlib import PurePath
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
-from csbench.core import validate
+from csbench.core import settings, validate
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
 from csbench.core.types import Config, Dataset, Wholes
@@ -21,7 +21,7 @@ from csbench.data.labels import without_labels
 from csbench.data.pieces import Pieces, pieces_as_signals
 from csbench.data.split import with_copies_grouped, without_crops, without_tested_groups
 from csbench.files.folders import files_of
-from csbench.files.options import MAX_GIGABYTES, Options, Stored, as_path, is_list, shape_text
+from csbench.files.options import MAX_GIGABYTES, Options, Stored, as_path, shape_text
 from csbench.files.read import blamed_on, read_column, read_stored
 
 FilePath = str | PathLike[str]
@@ -30,6 +30,8 @@ Column = int | str
 FOLDER = "folder"
 # As the column of groups, this makes each signal a group of its own.
 NONE = "none"
+# NumPy's integers hold no setting much larger than this.
+LARGEST = 2**62
 
 
 def load_signals(path: FilePath, **options: Any) -> np.ndarray:
@@ -38,7 +40,7 @@ def load_signals(path: FilePath, **options: Any) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class File:
+class File(settings.Settings):
     """Signals from a file of arrays, recordings or images, a table, or a folder of these.
 
     Values keep their stored scale. Numbers that are dropped or kept on a guess give a
@@ -69,22 +71,22 @@ class File:
     test_path: FilePath | None = None
     variable: str | None = None
     test_variable: str | None = None
-    sample_axis: int | None = None
+    sample_axis: Annotated[int | None, settings.whole(-32, LARGEST)] = None
     label_column: Column | list[Column] | None = "auto"
     header: bool | int | str = "auto"
     footer: bool | int | str = "auto"
     decimal: str = "auto"
-    window: int | None = None
+    window: Annotated[int | None, settings.whole(1, LARGEST)] = None
     patch: int | list[int] | tuple[int, int] | None = None
-    stride: int | None = None
+    stride: Annotated[int | None, settings.whole(1, LARGEST)] = None
     image_shape: list[int] | tuple[int, int] | None = None
-    offset: int = 0
-    count: int | None = None
-    shuffle_seed: int | None = None
+    offset: Annotated[int, settings.whole(0)] = 0
+    count: Annotated[int | None, settings.whole(2, LARGEST)] = None
+    shuffle_seed: Annotated[int | None, settings.whole(0, LARGEST)] = None
     max_gigabytes: float = MAX_GIGABYTES
     gaps: str = "refuse"
-    channels: bool = False
-    channel_axis: int | None = None
+    channels: settings.Flag = False
+    channel_axis: Annotated[int | None, settings.whole(-32, LARGEST)] = None
     target_column: Column | list[Column] | None = None
     group_column: Column | None = None
     target_path: FilePath | None = None
@@ -96,12 +98,7 @@ class File:
         self._check_paths()
         self._options(for_test=False)
         self._options(for_test=True)
-        validate.whole_number("offset", self.offset, minimum=0)
-        validate.flag("channels", self.channels)
-        minima = {"sample_axis": -32, "window": 1, "stride": 1, "count": 2, "shuffle_seed": 0}
-        for name, minimum in (minima | {"channel_axis": -32}).items():
-            if vars(self)[name] is not None:
-                validate.whole_number(name, vars(self)[name], minimum, maximum=2**62)
+        super().__post_init__()
         _sides("patch", self.patch)
         _sides("image_shape", self.image_shape)
         if self.window is not None and self.patch is not None:
@@ -314,6 +311,6 @@ def _sides(name: str, value: object) -> tuple[int, int] | None:
     if value is None:
         return None
     sides: Any = [value, value] if isinstance(value, Integral) else value
-    if not is_list(sides) or len(sides) != 2:
+    if isinstance(sides, str | bytes) or not isinstance(sides, Sequence) or len(sides) != 2:
         raise InputError(f"{name} must be a whole number or [height, width], not {value!r}.")
     return validate.whole_number(name, sides[0]), validate.whole_number(name, sides[1])

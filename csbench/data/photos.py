@@ -1,10 +1,11 @@
 """Photographs that scikit-image ships. Each is in the public domain or under CC0."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
-from csbench.core import validate
+from csbench.core.settings import Settings, whole
 from csbench.core.types import Dataset, Wholes
 from csbench.data.given import signals_of
 from csbench.data.pieces import random_pieces
@@ -15,13 +16,10 @@ PATCH, TRAINING_PATCHES, TEST_PATCHES = (1, 8, 8), 4000, 1000
 
 
 @dataclass(frozen=True)
-class Photos:
+class Photos(Settings):
     """Grey values from 0 to 255, with each side divided by `shrink`."""
 
-    shrink: int = 2
-
-    def __post_init__(self) -> None:
-        validate.whole_number("shrink", self.shrink, maximum=16)
+    shrink: Annotated[int, whole(maximum=16)] = 2
 
     def wholes(self) -> Wholes:
         return Wholes(self._grey(TRAINING), self._grey(TEST))

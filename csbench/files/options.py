@@ -139,10 +139,6 @@ def import_extra(module: str, extra: str, what: str) -> ModuleType:
     return imported(module, extra, f"Reading {what}")
 
 
-def is_list(value: object) -> bool:
-    return isinstance(value, Sequence) and not isinstance(value, str | bytes)
-
-
 def as_path(name: str, value: object) -> Path:
     # The command line turns a name such as 2024 into a number.
     if isinstance(value, bool) or not isinstance(value, str | int | os.PathLike) or value == "":

@@ -1,12 +1,13 @@
 """Counting photons behind a pattern, as a single-pixel camera does."""
 
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
-from csbench.core import validate
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
+from csbench.core.settings import Settings, number
 from csbench.core.traits import Traits
 from csbench.noise.measurement import Matrix, Measurement, Noise, NoiseModel, product
 
@@ -14,7 +15,7 @@ MAX_PHOTONS = 1e15
 
 
 @dataclass(frozen=True)
-class Poisson(NoiseModel):
+class Poisson(NoiseModel, Settings):
     """Shot noise at equal light. It takes the place of an SNR, so `snr_db` has no effect.
 
     `photons` is the light that the mean training signal sends to the pattern during all the
@@ -25,10 +26,7 @@ class Poisson(NoiseModel):
 
     traits = Traits(operators=True, nonnegative=True)
 
-    photons: float = 1e6
-
-    def __post_init__(self) -> None:
-        validate.number("photons", self.photons, above=0, maximum=MAX_PHOTONS)
+    photons: Annotated[float, number(above=0, maximum=MAX_PHOTONS)] = 1e6
 
     def fit(
         self, matrix: Matrix, train: np.ndarray, power: float, snr_db: float
