@@ -16,7 +16,7 @@ from csbench.core.signals import Signals
 from csbench.core.types import Config, Dataset, Wholes
 from csbench.data import gaps
 from csbench.data.arranging import Arrangement
-from csbench.data.joining import as_flat, checked_entries, joined, paired
+from csbench.data.joining import as_flat, checked_entries, joined, paired, sides_of
 from csbench.data.labels import without_labels
 from csbench.data.pieces import Pieces, pieces_as_signals
 from csbench.data.split import with_copies_grouped, without_crops, without_tested_groups
@@ -131,8 +131,7 @@ class File(settings.Settings):
                 found = paired(*(side.as_whole() for side in sides))
                 found = with_copies_grouped(found, self.has_given_groups())
                 found = without_crops(without_tested_groups(found))
-                sides = [found] if found.test is None else [found, found.test]
-                return self._flat(paired(*map(self._cut, sides, (False, True))))
+                return self._flat(paired(*map(self._cut, sides_of(found), (False, True))))
             if whole or any(len(side.by_shape()) > 1 for side in sides):
                 return paired(*map(self._subset, (s.as_whole() for s in sides), (False, True)))
             return self._flat(paired(*map(self._complete, map(as_flat, sides), (False, True))))

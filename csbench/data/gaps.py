@@ -6,6 +6,7 @@ import numpy as np
 
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
+from csbench.data.joining import on_both_sides, sides_of
 from csbench.files.options import say
 
 
@@ -34,16 +35,16 @@ def have_gaps(signals: Signals) -> np.ndarray:
 
 def without_holes(signals: Signals) -> Signals:
     """Flat signals less the places at which any has a gap. Their layout keeps the grid."""
-    sides = [signals] if signals.test is None else [signals, signals.test]
-    kept = ~np.any([np.isnan(side.items).any(axis=(0, 1)) for side in sides], axis=0)
+    kept = ~np.any([np.isnan(side.items).any(axis=(0, 1)) for side in sides_of(signals)], axis=0)
     if kept.all():
         return signals
     if not kept.any():
         raise InputError("Every position has a gap in some signal. Try gaps=drop_signals.")
     say(f"Left out {(~kept).sum():,} of {kept.size:,} positions for their gaps.")
     layout = replace(signals.layout, mask=np.broadcast_to(kept, signals.items[0].shape).copy())
-    train, *test = (
-        replace(s, items=np.ascontiguousarray(np.asarray(s.items)[:, :, None, kept]), layout=layout)
-        for s in sides
-    )
-    return replace(train, test=test[0] if test else None)
+
+    def masked(side: Signals) -> Signals:
+        items = np.ascontiguousarray(np.asarray(side.items)[:, :, None, kept])
+        return replace(side, items=items, layout=layout)
+
+    return on_both_sides(signals, masked)

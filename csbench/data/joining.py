@@ -1,7 +1,7 @@
 """Signals from several files or arrays as one set, and training signals with their test signals."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -71,6 +71,15 @@ def paired(train: Signals, test: Signals | None = None) -> Signals:
             )
         test = replace(test, items=test.vectors.reshape(-1, *train.items[0].shape))
     return replace(train, test=test)
+
+
+def sides_of(signals: Signals) -> list[Signals]:
+    """The training signals, and any test signals."""
+    return [signals] if signals.test is None else [signals, signals.test]
+
+
+def on_both_sides(signals: Signals, change: Callable[[Signals], Signals]) -> Signals:
+    return replace(change(signals), test=signals.test and change(signals.test))
 
 
 def as_flat(signals: Signals) -> Signals:

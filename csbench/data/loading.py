@@ -1,8 +1,5 @@
 """The signals of a run, from any source."""
 
-import logging
-from dataclasses import replace
-
 from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.signals import Signals
@@ -10,31 +7,25 @@ from csbench.core.types import Dataset, Wholes
 from csbench.data import scale, split
 from csbench.data.file import File
 from csbench.data.given import Given
+from csbench.data.joining import on_both_sides, sides_of
+from csbench.files.options import say
 from csbench.plugins import adapter
 from csbench.plugins.adapter import Plugin
-
-log = logging.getLogger("csbench")
 
 
 def load_from(source: Plugin, whole: bool) -> Signals:
     """From a data set. Without `whole`, they are flat if they are of one size."""
     source = _as_file(source, whole)
     signals = source.signals(whole)
-    sides = [signals] if signals.test is None else [signals, signals.test]
-    if is_complex(*(item for side in sides for item in side.stacks)):
-        train, *test = (side.map(lambda values: values.astype(complex)) for side in sides)
-        signals = replace(train, test=test[0] if test else None)
+    if is_complex(*(item for side in sides_of(signals) for item in side.stacks)):
+        signals = on_both_sides(signals, lambda side: side.map(lambda x: x.astype(complex)))
     if whole or signals.is_whole:
         signals = split.with_copies_grouped(signals.as_whole(), source.has_given_groups())
     else:
         signals = split.without_duplicates(signals)
     signals = split.without_tested_groups(signals)
-    log.info("%s", _described(signals))
-    train, *test = (
-        replace(side, layout=replace(side.layout, full_scale=scale.full_scale(side)))
-        for side in filter(None, (signals, signals.test))
-    )
-    return replace(train, test=test[0] if test else signals.test)
+    say(_described(signals))
+    return on_both_sides(signals, scale.with_full_scale)
 
 
 def _as_file(source: Plugin, whole: bool) -> File:

@@ -14,7 +14,11 @@ LOUDER, FAINTER = 12, 32
 SAMPLE = 100_000
 
 
-def full_scale(signals: Signals) -> float | None:
+def with_full_scale(signals: Signals) -> Signals:
+    return _on_scale(signals, _full_scale(signals))
+
+
+def _full_scale(signals: Signals) -> float | None:
     """The top of the scale of images, if their stored type or their values show one."""
     if not signals.layout.is_image or signals.is_complex:
         return None

@@ -1,6 +1,5 @@
 """Training and held-out signals, with nothing shared between them."""
 
-import logging
 import re
 import warnings
 from collections.abc import Iterable
@@ -14,9 +13,9 @@ from csbench.core.signals import Signals
 from csbench.core.split import split_indices
 from csbench.core.targets import are_classes
 from csbench.data.copies import copies, rounded_pairs
+from csbench.data.joining import sides_of
+from csbench.files.options import say
 from csbench.secants.cloud import first_occurrences
-
-log = logging.getLogger("csbench")
 
 # The pieces of a single source are taken as independent in at most so many stretches.
 MOST_STRETCHES = 10
@@ -29,7 +28,7 @@ def without_duplicates(signals: Signals) -> Signals:
     vectors = signals.vectors if test is None else np.vstack([signals.vectors, test.vectors])
     kept = np.setdiff1d(first_occurrences(vectors), rounded_pairs(vectors)[:, 1])
     if len(kept) < len(vectors):
-        log.info("Dropped %d duplicate signals.", len(vectors) - len(kept))
+        say(f"Dropped {len(vectors) - len(kept)} duplicate signals.")
     if np.count_nonzero(kept < count) < 2:
         raise InputError("The data has fewer than two distinct signals.")
     test = None if test is None else test.take(kept[kept >= count] - count)
@@ -41,7 +40,7 @@ def with_copies_grouped(wholes: Signals, has_given_groups: bool) -> Signals:
 
     Groups that the user gave overrule a match that is only an overlap, or in another unit.
     """
-    sides = [wholes] if wholes.test is None else [wholes, wholes.test]
+    sides = sides_of(wholes)
     items = [item for side in sides for item in side.items]
     if not (pairs := list(copies(items, plain_only=has_given_groups))):
         return wholes
