@@ -9,7 +9,6 @@ import numpy as np
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.signals import Signals
-from csbench.data.axes import evident_axis
 from csbench.files.options import Options, Stored, say, shape_text
 
 # A 2-D array with a side shorter than this, and than a quarter of the other, is no image.
@@ -23,7 +22,6 @@ class Arrangement:
     plane: str
     options: Options
     image_shape: tuple[int, int] | None = None
-    channels: bool = False
     channel_axis: int | None = None
 
     def signals(self, stored: Stored, values: np.ndarray, source: str) -> Signals:
@@ -59,7 +57,7 @@ class Arrangement:
 
     def _channel_axis(self, stored: Stored, shape: tuple[int, ...]) -> int | None:
         axis = self.channel_axis
-        if axis is None and (not self.channels or len(shape) < 2):
+        if axis is None and (not self.options.channels or len(shape) < 2):
             return None
         axis = stored.channel_axis if axis is None else axis
         if axis is None:
@@ -79,8 +77,10 @@ class Arrangement:
             self.image_shape and [sides[at] for at in axes] == [*self.image_shape]
         ):
             return None, False
-        if len(axes) > 2 or self.image_shape:
-            return evident_axis(tuple(sides), self.options), False
+        if len(axes) > 2:
+            return self._evident_axis(sides, axes), False
+        if self.image_shape:
+            return axes[0], False
         short, long = sorted(sides[at] for at in axes)
         if self.plane == "rows":
             if short == long >= 32:
@@ -94,6 +94,20 @@ class Arrangement:
                 "are recordings, set sample_axis to 0 for rows or 1 for columns."
             )
         return None, False
+
+    def _evident_axis(self, sides: list[int], axes: list[int]) -> int:
+        """The first or the last of `axes`, if it alone leaves square images."""
+        rest = {axis: [sides[other] for other in axes if other != axis] for axis in axes}
+        fitting = [axis for axis in (axes[0], axes[-1]) if _is_square_image(rest[axis])]
+        # 256×256×3 is more likely one colour image than three grey ones.
+        if len(fitting) == 1 and not (fitting[0] == axes[-1] and sides[axes[-1]] == 3):
+            say(f"Took axis {fitting[0]} of {shape_text(sides)} as the sample axis.")
+            return fitting[0]
+        choices = (f"{at} for {sides[at]:,} signals of {shape_text(rest[at])}" for at in axes)
+        raise InputError(
+            f"It is unclear which axis of {shape_text(sides)} counts the signals. "
+            + self.options.advice("sample_axis", ", or ".join(choices), axes[0])
+        )
 
     def _flattening(self, own: list[int]) -> None:
         if self.plane == "rows":
@@ -111,6 +125,12 @@ class Arrangement:
                 + self.options.advice(option, f"at most {max(len(shape) - 1, 0)}", 0)
             )
         return axis % len(shape)
+
+
+def _is_square_image(sides: list[int]) -> bool:
+    if len(sides) == 3 and 3 in (sides[0], sides[-1]):
+        sides = sides[:2] if sides[-1] == 3 else sides[1:]
+    return len(sides) == 2 and sides[0] == sides[1]
 
 
 def _coordinates(

@@ -204,7 +204,7 @@ class File(settings.Settings):
         self, stored: Stored, name: PurePath, source: str, plane: str, options: Options
     ) -> Iterator[tuple[PurePath, Signals]]:
         values, shape = without_labels(stored, options), _sides("image_shape", self.image_shape)
-        arrangement = Arrangement(plane, options, shape, options.channels, self.channel_axis)
+        arrangement = Arrangement(plane, options, shape, self.channel_axis)
         arrays = [(name, values)] if isinstance(values, np.ndarray) else []
         if isinstance(values, list):
             stored, own = replace(stored, sample_axis=None), replace(options, sample_axis=None)
