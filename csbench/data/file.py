@@ -192,10 +192,10 @@ class File(settings.Settings):
         """The signals of each file or image, by its relative path."""
         path, size = as_path("path", (for_test and self.test_path) or self.path), 0
         for file in files_of(path):
-            with blamed_on(file, own := replace(options, guesses=[])):
-                stored = read_stored(file, own)
+            with blamed_on(file, options):
+                stored = read_stored(file, options)
                 name = file.relative_to(path if path.is_dir() else path.parent)
-                parts = list(self._arranged(stored, name, str(file.resolve()), plane, own))
+                parts = list(self._arranged(stored, name, str(file.resolve()), plane, options))
                 size += sum(8 * signals.vectors.size for _, signals in parts)
                 options.check_bytes(size, "With the files before it, it takes")
             yield from parts

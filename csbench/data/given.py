@@ -76,7 +76,7 @@ class Given(File):
     ) -> Iterator[tuple[PurePath, Signals]]:
         given, noun = self.values, "test signal" if for_test else "signal"
         if isinstance(given, Dataset):
-            with blamed_on(f"the {noun}s", options := replace(options, guesses=[])):
+            with blamed_on(f"the {noun}s", options):
                 stored = _stored(given.test if for_test else given.signals, options)
                 if options.label_columns:
                     stored = replace(stored, values=without_labels(stored, options))
@@ -114,7 +114,7 @@ class Given(File):
     def _array(
         self, name: str, array: object, plane: str, options: Options, may_be_stack: bool
     ) -> Signals:
-        with blamed_on(name, options := replace(options, guesses=[])):
+        with blamed_on(name, options):
             stored, has_channels = _stored(array, options), self._has_channels()
             shape = np.shape(stored.values)
             if len(shape) > 2 + has_channels and plane != "rows":

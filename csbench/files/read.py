@@ -62,11 +62,8 @@ def read_grids(
     path: str | PathLike[str], variable: str | None, config_key: str, gaps: str = "refuse"
 ) -> np.ndarray:
     """Read an array of any number of axes as it is stored, without those of length 1."""
-    options, path = (
-        Options(variable, plain=True, config_key=config_key, gaps=gaps),
-        as_path("path", path),
-    )
-    with blamed_on(path, options):
+    options = Options(variable, plain=True, config_key=config_key, gaps=gaps)
+    with blamed_on(path := as_path("path", path), options):
         return np.squeeze(read_stored(path, options).values)
 
 
@@ -130,8 +127,8 @@ def blamed_on(source: Path | str, options: Options) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
-    for guess in options.guesses:
-        warnings.warn(f"{source}: {guess}", stacklevel=4)
+    while options.guesses:
+        warnings.warn(f"{source}: {options.guesses.pop(0)}", stacklevel=4)
 
 
 def _matrix(path: Path, options: Options) -> np.ndarray:
