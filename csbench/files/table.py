@@ -27,7 +27,7 @@ from csbench.files.table_guesses import (
     is_monotone,
     verdicts,
 )
-from csbench.files.table_layout import Cells, Layout
+from csbench.files.table_layout import Cells, TableLayout
 from csbench.files.targets import targets_in
 
 
@@ -54,7 +54,7 @@ def _without(columns: np.ndarray, others: list[int]) -> np.ndarray:
     return columns[~np.isin(columns, others)]
 
 
-class _Table(Layout):
+class _Table(TableLayout):
     """`body` and `kept` number the rows and columns that are still taken for data.
 
     `names` has "" for a column without one. `labels` are the columns of text, and `dropped` the

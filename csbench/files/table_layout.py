@@ -39,7 +39,7 @@ def cells_of(rows: list[Row], decimal: str, options: Options) -> Cells:
     return Cells(texts, numbers, kinds, lines, np.array(lengths), np.full(len(rows), ""), decimal)
 
 
-class Layout:
+class TableLayout:
     """`numeric` lists the columns that mostly hold values, and `filled` the rows with any cell.
 
     `is_long` marks the rows that were cut. In `values`, one real number stands for a complex one.

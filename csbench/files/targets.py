@@ -8,7 +8,7 @@ from csbench.core.errors import InputError
 from csbench.files.options import Options, listing
 from csbench.files.table_cells import EMPTY, NUMBER, entries
 from csbench.files.table_guesses import LABEL_NAME, SUMMARY_NAME
-from csbench.files.table_layout import Cells, Layout
+from csbench.files.table_layout import Cells, TableLayout
 
 _ROW_NAME = re.compile(r"(?i)(\w+[ _])?(id|index|idx)|file_?(name)?|unnamed: \d+|")
 
@@ -33,7 +33,7 @@ def targets_in(cells: Cells, options: Options) -> np.ndarray:
 
 def _below_names(cells: Cells) -> tuple[np.ndarray, list[str]]:
     """Among numbers, titles, names and a total show as they do beside signals."""
-    layout = Layout(cells)
+    layout = TableLayout(cells)
     start, end = layout.first_data_row(), layout.filled[-1]
     is_total = layout.numeric[0] == 0 and SUMMARY_NAME.fullmatch(layout.texts[end, 0])
     return np.arange(start, end + (not is_total)), layout.names_above(start) or [""] * layout.width
