@@ -13,9 +13,10 @@ from PIL import Image
 import csbench
 from csbench import Design
 from csbench.cli.main import main
+from csbench.core.layout import Layout
 from csbench.data import Digits
 from csbench.designers import Minimax, WaterFilling
-from csbench.files.patterns import pattern_images
+from csbench.exports.images import as_images
 
 SIGNALS = np.random.default_rng(0).standard_normal((60, 4, 4)).cumsum(axis=2)
 QUICK = {"data": SIGNALS, "rows": 6, "trials": 1}
@@ -103,7 +104,7 @@ def test_a_subclass_keeps_a_named_constraint_and_the_summary_names_it():
 @pytest.mark.parametrize("levels", [(10, 200), (0.05, 0.9), (0, 2, 4), (-96, 0, 127), (-1, 0.3, 2)])
 def test_images_and_their_key_give_the_pattern_back(levels):
     pattern = np.resize(levels, (3, 8))
-    images, key = pattern_images(pattern, None)
+    images, key = as_images(pattern, Layout.of(None, 8), pattern)
     black, white = (float(part.split()[-1]) for part in key.rstrip(".").split(","))
     pixels = np.vstack([Image.open(io.BytesIO(image)) for image in images])
     shares = pixels / np.iinfo(pixels.dtype).max

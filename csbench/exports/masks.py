@@ -10,8 +10,9 @@ from csbench import operators
 from csbench.api.results import sensor_table
 from csbench.core import saving, validate
 from csbench.core.errors import InputError
+from csbench.exports.images import as_images
 from csbench.exports.new_files import write_new, write_variables
-from csbench.exports.patterns import as_images, layout_of
+from csbench.exports.patterns import layout_of
 from csbench.files.csv_output import csv_text
 from csbench.noise.measurement import Matrix
 from csbench.pipeline.instrument import Instrument

@@ -11,8 +11,8 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.patterns import LARGEST_LEVEL, integer_pattern
 from csbench.core.types import Design
+from csbench.exports.images import as_images
 from csbench.exports.new_files import require_new, write_new
-from csbench.files.patterns import pattern_images
 from csbench.noise.measurement import Matrix
 from csbench.operators.base import CHUNK
 from csbench.operators.subsampled import Subsampled
@@ -68,14 +68,6 @@ def layout_of(instrument: Instrument) -> Layout:
     if isinstance(matrix, Subsampled) and len(matrix.signal_shape) > 1 and not layout.image_shape:
         return Layout.of(matrix.signal_shape, layout.length)
     return layout
-
-
-def as_images(rows: np.ndarray, layout: Layout, entries: np.ndarray) -> tuple[list[bytes], str]:
-    """Channels stand below each other, and holes are blank."""
-    grids = np.nan_to_num(layout.on_grid(rows)).astype(rows.dtype)
-    if layout.mask is not None:
-        entries = np.append(entries, 0)
-    return pattern_images(grids.reshape(len(rows), -1), (-1, grids.shape[-1]), entries)
 
 
 def _numbers(wanted: str, matrix: Matrix, most: int) -> np.ndarray:
