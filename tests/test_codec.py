@@ -119,6 +119,7 @@ def test_an_older_folder_learns_again_from_the_same_data_and_no_other(capsys):
     assert main([*export, "data.path=other.npy"]) == 2
     assert "Add data.path=FILE" in capsys.readouterr().err
     assert main([*export, "data.path=digits.npy"]) == 0
+    assert capsys.readouterr().out.count("signals of length 64") == 1
     assert Codec.load("codec.npz").sigma == csbench.load_results(folder)["sigma"][0]
 
 

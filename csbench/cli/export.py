@@ -1,5 +1,6 @@
 """`csbench export`: what is asked for, from which run or file, and who writes it."""
 
+import functools
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -130,26 +131,26 @@ def _codec(folder: Folder, row: Config, what: str, settings: list[str]) -> Sourc
         require_intact(folder, row["prior"])
     manifest = read_manifest(folder / row.get("job", ""))
     given = [each for each in settings if each.startswith(_DATA)]
-    codec = codec_of(row, folder, data=lambda: _data(manifest, given)[1])
+    data = functools.cache(lambda: _data(manifest, given))  # Many codecs need none.
+    codec = codec_of(row, folder, data=lambda: data()[1])
     if what == "codec" and not codec.fitted[0].forecast and "predictor" not in row:
         table = read_trials(folder)
         start = table["job"].eq(row["job"]).idxmax() if "job" in row else 0
         try:
-            experiment, data = _experiment(manifest, given)
-            codec = experiment.with_error_bars(codec, data, row["row"] - start, row)
+            node, signals = data()
+            experiment = _experiment(manifest, node)
+            codec = experiment.with_error_bars(codec, signals, row["row"] - start, row)
         except InputError as error:
             print(f"The codec has no error bars. {error}")
     return Source.of_codec(codec)
 
 
-def _experiment(manifest: Config, given: list[str]) -> tuple[Recovery, Signals]:
-    """The run again, if that runs no code that its folder names."""
-    node, data = _data(manifest, given)
-    config = manifest["config"] | {"data": node}
-    if not _is_built_in({key: value for key, value in config.items() if key != "scores"}):
+def _experiment(manifest: Config, data: Config) -> Recovery:
+    """The run again without its scores, if that runs no code that its folder names."""
+    config = manifest["config"] | {"data": data, "scores": {}}
+    if not _is_built_in(config):
         raise InputError("A method of the run is your own. In Python, use results.codec(row).")
-    kind = of_kind(manifest["kind"])
-    return cast(Recovery, kind.from_config(config | {"scores": {}}, manifest["kind"])), data
+    return cast(Recovery, of_kind(manifest["kind"]).from_config(config, manifest["kind"]))
 
 
 def _is_built_in(node: object) -> bool:
