@@ -210,6 +210,8 @@ def test_a_dataset_takes_the_options_that_a_file_takes():
     counts(Dataset(FRAME.to_numpy()), **more)
     np.testing.assert_array_equal(Spy.train.targets, FRAME["fat"])
     assert Spy.train.image_shape == (2, 8)
+    counts(Dataset(FRAME.to_numpy()), **more | {"data.image_shape": 4})
+    assert Spy.train.image_shape == (4, 4)
     with pytest.raises(InputError, match="not both"):
         counts(Dataset(FRAME, groups=np.arange(60)), **COLUMNS)
     with pytest.raises(InputError, match="sample_axis"):

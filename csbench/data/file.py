@@ -100,7 +100,7 @@ class File(settings.Settings):
         self._options(for_test=True)
         super().__post_init__()
         _sides("patch", self.patch)
-        _sides("image_shape", self.image_shape)
+        self._image_sides()
         if self.window is not None and self.patch is not None:
             raise InputError("Set window (for signals) or patch (for images), not both.")
         if self.stride is not None and self.window is None and self.patch is None:
@@ -149,6 +149,9 @@ class File(settings.Settings):
 
     def _has_channels(self) -> bool:
         return self.channels or self.channel_axis is not None
+
+    def _image_sides(self) -> tuple[int, int] | None:
+        return _sides("image_shape", self.image_shape)
 
     def _options(self, for_test: bool) -> Options:
         has_own_variable = for_test and self.test_variable is not None
@@ -203,8 +206,8 @@ class File(settings.Settings):
     def _arranged(
         self, stored: Stored, name: PurePath, source: str, plane: str, options: Options
     ) -> Iterator[tuple[PurePath, Signals]]:
-        values, shape = without_labels(stored, options), _sides("image_shape", self.image_shape)
-        arrangement = Arrangement(plane, options, shape, self.channel_axis)
+        values = without_labels(stored, options)
+        arrangement = Arrangement(plane, options, self._image_sides(), self.channel_axis)
         arrays = [(name, values)] if isinstance(values, np.ndarray) else []
         if isinstance(values, list):
             stored, own = replace(stored, sample_axis=None), replace(options, sample_axis=None)

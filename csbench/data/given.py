@@ -80,11 +80,7 @@ class Given(File):
                 stored = _stored(given.test if for_test else given.signals, options)
                 if options.label_columns:
                     stored = replace(stored, values=without_labels(stored, options))
-                given = (
-                    replace(given, image_shape=tuple(self.image_shape))
-                    if self.image_shape
-                    else given
-                )
+                given = replace(given, image_shape=self._image_sides() or given.image_shape)
                 signals = self._labelled(_from_dataset(given, stored, for_test), stored, _Name())
             yield _Name(), signals
         elif isinstance(given, Wholes):
