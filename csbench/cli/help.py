@@ -66,12 +66,12 @@ def text() -> str:
 
     lines = [
         textwrap.fill(
-            ", ".join(choices(group, [BUILT_IN, Path("conf")])),
+            ", ".join(names),
             width=96,
             initial_indent=f"  {group:<12}",
             subsequent_indent=" " * 14,
         )
         for group in GROUPS
-        if choices(group, [BUILT_IN, Path("conf")])
+        if (names := choices(group, [BUILT_IN, Path("conf")]))
     ]
     return _TEXT.format(choices="\n".join(lines))
