@@ -76,15 +76,11 @@ class Given(File):
     ) -> Iterator[tuple[PurePath, Signals]]:
         given, noun = self.values, "test signal" if for_test else "signal"
         if isinstance(given, Dataset):
-            with blamed_on(f"the {noun}s", options := replace(options, guesses=[])):
+            with blamed_on(f"the {noun}s", options):
                 stored = _stored(given.test if for_test else given.signals, options)
                 if options.label_columns:
                     stored = replace(stored, values=without_labels(stored, options))
-                given = (
-                    replace(given, image_shape=tuple(self.image_shape))
-                    if self.image_shape
-                    else given
-                )
+                given = replace(given, image_shape=self._image_sides() or given.image_shape)
                 signals = self._labelled(_from_dataset(given, stored, for_test), stored, _Name())
             yield _Name(), signals
         elif isinstance(given, Wholes):
@@ -114,7 +110,7 @@ class Given(File):
     def _array(
         self, name: str, array: object, plane: str, options: Options, may_be_stack: bool
     ) -> Signals:
-        with blamed_on(name, options := replace(options, guesses=[])):
+        with blamed_on(name, options):
             stored, has_channels = _stored(array, options), self._has_channels()
             shape = np.shape(stored.values)
             if len(shape) > 2 + has_channels and plane != "rows":
