@@ -19,8 +19,9 @@ from csbench.core.types import TARGET, Config
 from csbench.plugins import adapter
 from csbench.plugins.objects import Live
 from csbench.plugins.parts import CANDIDATES, OBJECT, as_node, as_value
+from csbench.plugins.roles import ROLE_KEYS
 
-_METHOD_KEYS = ("designers", "decoders", "predictors", "scores")
+_METHOD_KEYS = (*ROLE_KEYS, "scores")
 # Where a config's name is not its class's.
 _SPELLED = {
     "basis_pursuit": "bpdn",

@@ -21,6 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 from csbench.api.catalogue import BUILT_IN, GROUPS, choices
 from csbench.core.errors import InputError, suggestion
 from csbench.core.types import Config
+from csbench.plugins.roles import ROLE_KEYS
 
 _ROOT = "csbench_root"
 _built_in_choices: dict[tuple[str, ...], Any] = {}
@@ -139,7 +140,7 @@ class Composer:
                 name = parent
                 break
             node, place = node[parent], ".".join(parents[: depth + 1])
-        if place in ("designers", "decoders", "predictors"):
+        if place in ROLE_KEYS:
             return InputError(f"{key}: list {name} first, as in '{place}=[{name}]'.")
         if place == "data":
             place = f"data={chosen.get('data')}"

@@ -8,6 +8,7 @@ from csbench import experiments, report
 from csbench.api.config import Request
 from csbench.api.results import Results
 from csbench.core.seeds import global_generators_kept
+from csbench.plugins.roles import ROLES
 from csbench.results.claims import claimed
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.runner.job import Job, check_execution, output_folder
@@ -74,12 +75,7 @@ def _checked_view(plans: list[Plan]) -> report.View:
     labels = [row.labels for plan in plans for row in plan.rows]
     view.check(
         columns=[*jobs[0].swept, *(name for plan in plans for name in plan.rows[0].labels)],
-        methods=[
-            row[name]
-            for row in labels
-            for name in ("designer", "decoder", "predictor")
-            if name in row
-        ],
+        methods=[row[role] for row in labels for role in ROLES if role in row],
         scores=[score for plan in plans for score in _scores(plan)],
     )
     return view

@@ -16,13 +16,14 @@ import numpy as np
 from csbench.core.errors import InputError
 from csbench.core.traits import Traits
 from csbench.core.types import Config
+from csbench.plugins.roles import ROLE_KEYS
 
 # Anything that a user may plug in. Its methods are known only by their names.
 Plugin = Any
 ImageShape = tuple[int, ...] | None
 Answer = TypeVar("Answer")
 
-_PUBLIC = ("designers", "decoders", "predictors", "data", "noise", "constraints")
+_PUBLIC = (*ROLE_KEYS, "data", "noise", "constraints")
 _FLAGS = {
     "takes_complex": "complex",
     "takes_operators": "operators",

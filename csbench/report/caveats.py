@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from csbench.plugins.roles import ROLE_KEYS
 from csbench.report.formatting import joined, listed, name_of, setting, span, spelled
 from csbench.report.study import Study, off_ratio
 from csbench.report.summaries import FINISHED, design_rows, tallies
@@ -152,11 +153,8 @@ def _edges(study: Study) -> Iterator[str]:
 
 
 def _picking(study: Study) -> Iterator[str]:
-    swept = [
-        k
-        for k in study.varying(study.outer)
-        if k.startswith(("designers.", "decoders.", "predictors."))
-    ]
+    prefixes = tuple(f"{key}." for key in ROLE_KEYS)
+    swept = [key for key in study.varying(study.outer) if key.startswith(prefixes)]
     # From Python, one class with several settings gets labels such as "omp (basis=dct)".
     labels = [str(label) for role in study.roles for label in study.levels[role]]
     stems = [match[1] for label in labels if (match := re.fullmatch(r"(\w+) \(\w+=.*\)", label))]

@@ -5,6 +5,8 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Mapping
 
+from csbench.plugins.roles import ROLES
+
 # A value of a key of the grid.
 Level = float | str
 
@@ -100,11 +102,7 @@ def _phrase(key: str, value: str) -> str:
         return "no converter" if value == "∞" else f"{value} {key[:-1] if value == '1' else key}"
     if key in ("budget", "ratio", "true_ratio"):
         return _BUDGETS.get(value, f"{name_of(key)} {value}")
-    return (
-        value
-        if key in ("designer", "decoder", "predictor", "run", "data")
-        else f"{name_of(key)} = {value}"
-    )
+    return value if key in (*ROLES, "run", "data") else f"{name_of(key)} = {value}"
 
 
 def rounded(

@@ -12,6 +12,7 @@ import pandas as pd
 
 from csbench.core.errors import InputError
 from csbench.pipeline.flaws import IDEAL
+from csbench.plugins.roles import ROLE_KEYS
 from csbench.report.formatting import MISSING, Level, joined, one_line
 from csbench.report.presentation import Presentation
 from csbench.report.statistics import differ
@@ -22,7 +23,6 @@ from csbench.results.folders import Folder
 from csbench.results.format import read_manifest, settings
 from csbench.results.loading import read_trials
 
-_METHOD_KEYS = ("designers", "decoders", "predictors")
 _SCORES = ("ric", "ric_test", "mse", "residual", "error_rate", "rmse")
 
 
@@ -172,7 +172,7 @@ def _swept_value(source: Source, key: str) -> Level:
 
 def _run_names(sources: list[Source], presentation: Presentation) -> dict[str, str]:
     """Folders that differ only in their methods and the extent of their grid count as one run."""
-    ignored = (*_METHOD_KEYS, "scores", "flaws", "data", "trials", "floor_trials")
+    ignored = (*ROLE_KEYS, "scores", "flaws", "data", "trials", "floor_trials")
     protocols = defaultdict(set)
     for source in sources:
         own = settings(source.config)
@@ -190,9 +190,7 @@ def _without_repeats(study: Study) -> pd.DataFrame:
     rows, place = study.rows.copy(), [*study.keys, "trial"]
     if len(study.sources) == 1:
         return rows
-    names = [
-        joined(s.name, *(str(s.swept.get(k, "")) for k in _METHOD_KEYS)) for s in study.sources
-    ]
+    names = [joined(s.name, *(str(s.swept.get(k, "")) for k in ROLE_KEYS)) for s in study.sources]
     origin = rows["_source"].map(names.__getitem__)
 
     def add_origin(role: str, clashing: pd.Series) -> None:

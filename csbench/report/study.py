@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 
 from csbench.core.layout import Layout
+from csbench.pipeline.flaws import Flaws
 from csbench.pipeline.scores import HIGHER_IS_BETTER
+from csbench.plugins.roles import ROLE_KEYS, ROLES
 from csbench.report.formatting import Level, setting, span, spelled
 from csbench.report.presentation import Presentation
 from csbench.report.statistics import differ
@@ -23,14 +25,12 @@ from csbench.results.store import load_array
 Record = dict[str, Any]
 Place = dict[str, Level]
 
-METHODS = ("designer", "decoder", "predictor", "pair")
+METHODS = (*ROLES, "pair")
 # Another name under which a user may know a key.
 ALIASES = {
     "budget": "energy",
     "photons": "noise.photons",
-    "designer": "designers",
-    "decoder": "decoders",
-    "predictor": "predictors",
+    **dict(zip(ROLES, ROLE_KEYS, strict=True)),
     "ratio": "rows",
     "undersampling": "rows",
     "sparsity_ratio": "sparsity",
@@ -62,6 +62,10 @@ class Source:
     @property
     def tests_on_training_signals(self) -> bool:
         return self.config.get("holdout") == 0 and not self.data.get("test_signals")
+
+    @property
+    def has_flaws(self) -> bool:
+        return self.config.get("flaws") not in (None, {}, vars(Flaws()))
 
     @cached_property
     def layout(self) -> Layout:

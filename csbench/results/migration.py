@@ -3,22 +3,23 @@
 import math
 
 from csbench.core.types import TARGET, Config
+from csbench.pipeline.flaws import Flaws
 
-_FLAWS: Config = {"flaws": {"gain": 1, "offset": 0, "drift": 0, "blur": 0, "shift": 0}}
-_DESIGNS = {"zero_level": "auto", "measure_channels": "auto"}
-_RECOVERY = _DESIGNS | {"validation": 0.25, "choose_by": "mse", "bits": None, "design_snr_db": None}
-_RECOVERY |= {"ratio": None, "block": None, "pieces": 20_000, "peak": "auto", **_FLAWS}
-_RECOVERY |= dict.fromkeys(("target_mse", "target_psnr_db", "target_prd"))
+_DESIGNS: Config = {"zero_level": "auto", "measure_channels": "auto"}
 _COILS: Config = {"coils": {"path": None, "variable": None}}
-_RECOVERY |= _COILS
-_FILE_KEYS: tuple[str, ...] = (
+_RECOVERY = _DESIGNS | _COILS | {"flaws": vars(Flaws())}
+_RECOVERY |= {"validation": 0.25, "choose_by": "mse", "pieces": 20_000, "peak": "auto"}
+_RECOVERY |= dict.fromkeys(("bits", "design_snr_db", "ratio", "block"))
+_RECOVERY |= dict.fromkeys(("target_mse", "target_psnr_db", "target_prd"))
+_FILE_KEYS = (
     "channel_axis",
     "target_column",
     "group_column",
     "target_path",
     "test_target_path",
+    "target_variable",
+    "test_target_variable",
 )
-_FILE_KEYS += ("target_variable", "test_target_variable")
 # Keys that came after the first release, by the kind or the class that has them.
 LATER_KEYS: dict[str, Config] = {
     "csbench.data.File": {"gaps": "refuse", "channels": False, **dict.fromkeys(_FILE_KEYS)},

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from csbench.plugins.roles import ROLES
 from csbench.report import statistics
 from csbench.report.figures.canvas import LETTER, Canvas, Picture, mark_numbers, tick, wrapped
 from csbench.report.figures.facets import Page
@@ -108,9 +109,7 @@ def draw(
     if (points["mean"] < limits[0]).any():
         page = page.noting("Points on the bottom edge lie below it, at or near zero.")
     methods = list(dict.fromkeys(curve.label for curve in drawn if curve.style.marker))
-    spacing = (
-        0 if x in ("designer", "decoder", "predictor") else min(0.7 / max(len(methods), 1), 0.1)
-    )
+    spacing = 0 if x in ROLES else min(0.7 / max(len(methods), 1), 0.1)
     shifts = {label: spacing * (i - (len(methods) - 1) / 2) for i, label in enumerate(methods)}
     canvas = Canvas(page.about(BANDS))
     for axes, found in zip(canvas.axes, curves, strict=True):
