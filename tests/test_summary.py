@@ -16,7 +16,7 @@ from report_folders import load, noisy, terminal_summary, write_multirun, write_
 
 from csbench.cli.main import main
 from csbench.core.errors import InputError
-from csbench.report import formatting, rankings, statistics
+from csbench.report import formatting, statistics, targets
 from csbench.report.transition import half_success
 from csbench.report.view import View
 
@@ -87,7 +87,7 @@ def test_fewest_rows(tmp_path):
         trial=[0],
         score=lambda r: reach[r["designer"]][r["rows"]],
     )
-    (table,) = rankings.target_table(study_of(folder))
+    (table,) = targets.target_table(study_of(folder))
     assert table.lines() == [["amuse", "20", "40"], ["gaussian", "not reached", "not reached"]]
 
 

@@ -40,14 +40,15 @@ def execute(
             for plan in plans:
                 print(f"Job {plan.job.label}: " if plan.job.swept else "", plan.describe(), sep="")
             with Run(plans[0], nowhere := MemoryFolder(jobs[0].name)).opened():
-                return Results(nowhere, report.View())
+                return Results(nowhere, experiments.collect([nowhere]), None)
         folder = MemoryFolder(jobs[0].name) if in_memory else Folder(output_folder(jobs, multirun))
         work = Multirun(plans, folder) if multirun else Run(plans[0], folder)
         with claimed(folder, work.conflict, recover=True):
             work.execute(progress)
+            collection = experiments.collect([folder], view)
             if config["report"] and not in_memory:
-                report.write_report(experiments.collect([folder], view), folder)
-            return Results(folder, view, plans[0])
+                report.write_report(collection, folder)
+            return Results(folder, collection, plans[0])
 
 
 def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:

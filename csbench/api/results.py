@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from csbench import experiments, report
+from csbench import report
 from csbench.core.errors import InputError
 from csbench.core.layout import Layout
 from csbench.core.types import Config
@@ -34,12 +34,11 @@ class Results:
     `folder` is where the run is stored, or None.
     """
 
-    def __init__(self, folder: Folder, view: report.View, plan: Plan | None = None) -> None:
+    def __init__(self, folder: Folder, collection: report.Collection, plan: Plan | None) -> None:
         from csbench.results.loading import read_trials
 
-        self._folder, self._collection = folder, experiments.collect([folder], view)
-        self._plan = plan
-        self._study = self._collection.studies[0]
+        self._folder, self._collection, self._plan = folder, collection, plan
+        self._study = collection.studies[0]
         self.folder = None if isinstance(folder, MemoryFolder) else folder.path
         self.trials: pd.DataFrame = read_trials(folder)
 
@@ -75,14 +74,12 @@ class Results:
             return content if isinstance(content, np.ndarray) else dict(content)
         if (examples := load_array(self._folder, own.get("details"), "recovered")) is None:
             raise InputError(f"Row {row} has no recovered signals.")
-        layout = read_layout(self._folder, read_manifest(self._folder))
+        layout = self._layout()
         return np.array([layout.outward(signal) for signal in layout.on_grid(examples)])
 
     def sensors(self, row: int = 0) -> pd.DataFrame:
         """Where that row's point sensors lie: along each axis from 0, and in any coordinates."""
-        return sensor_table(
-            self.matrix(row), read_layout(self._folder, read_manifest(self._folder))
-        )
+        return sensor_table(self.matrix(row), self._layout())
 
     def codec(self, row: int | None = None) -> Codec:
         """That row's instrument, decoder and error bars; by default the recommended row's."""
@@ -120,6 +117,9 @@ class Results:
 
     def _repr_html_(self) -> str:
         return report.notebook_summary(self._study)
+
+    def _layout(self) -> Layout:
+        return read_layout(self._folder, read_manifest(self._folder))
 
     def _row(self, row: int | None) -> Config:
         if not isinstance(row, int | np.integer) or row not in self.trials.index:

@@ -87,11 +87,10 @@ class Live:
         return known
 
     def _hashed(self, by_value: set[str]) -> tuple[str, set[str]]:
-        digest = hashlib.sha256()
-        hasher = _Hasher(types.SimpleNamespace(write=digest.update), protocol=5)
+        hasher = _Hasher()
         with _by_value(by_value):
             hasher.dump(self.value)
-        return digest.hexdigest()[:32], hasher.modules
+        return hasher.digest.hexdigest()[:32], hasher.modules
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -114,9 +113,9 @@ def _is_by_value(module: str) -> bool:
 class _Hasher(_Pickler):
     """A pickle without what differs between two runs of one script. It is never loaded."""
 
-    def __init__(self, file: object, protocol: int) -> None:
-        super().__init__(file, protocol)
-        self.modules: set[str] = set()
+    def __init__(self) -> None:
+        self.digest, self.modules = hashlib.sha256(), set[str]()
+        super().__init__(types.SimpleNamespace(write=self.digest.update), protocol=5)
 
     def persistent_id(self, value: Plugin) -> object:
         if isinstance(value, types.ModuleType):

@@ -27,7 +27,6 @@ from .figures.signals import whole_recoveries as whole_recoveries
 from .loading import Collection as Collection
 from .loading import load as load
 from .rankings import ranked_methods as ranked_methods
-from .rankings import target_table as target_table
 from .study import Record as Record
 from .study import Source as Source
 from .study import Study as Study
@@ -37,5 +36,6 @@ from .summaries import sensor_table as sensor_table
 from .summaries import summary as summary
 from .table import Table as Table
 from .targets import fewest_rows as fewest_rows
+from .targets import target_table as target_table
 from .transition import transition_table as transition_table
 from .view import View as View

@@ -49,7 +49,7 @@ def blank_signals(study: Study) -> Iterator[str]:
         return
     names: list[str] = []
     for row in rows.drop_duplicates(["_source", "trial"]).to_dict("records"):
-        arrays = study.sources[row["_source"]].arrays(row["details"])
+        arrays = study.arrays(row, "details")
         names += arrays["name"][np.isnan(arrays["psnr_db"])].tolist() if "name" in arrays else []
     which = listed(names) or f"{span(rows['blank'])} in a trial"
     yield f"Some {study.side} signals are constant, or nearly so, and count in no score: {which}."

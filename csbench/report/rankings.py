@@ -11,10 +11,8 @@ from csbench.report.formatting import MISSING, capitalised, counted, name_of, se
 from csbench.report.study import METHODS, Record, Study, groups
 from csbench.report.summaries import differences, keyed, rival
 from csbench.report.table import Column, Table, count, number, text
-from csbench.report.view import TARGET_RIC
 
 MAX_RANKINGS = 24
-NOT_REACHED = "not reached"
 _SCORE = Column("score", lambda line: name_of(line["score"]), is_text=True)
 _OUTCOMES = {
     "better": (statistics.BETTER, statistics.RIVAL_FAILED),
@@ -123,23 +121,3 @@ def _finding(study: Study, first: Record, second: Record) -> str:
         return f"{leader} ranks first, but never beats {other} {margin}."
     where, losses = f"at {better} of {counted(sum(counts), 'setting')}", f", and loses at {worse}"
     return f"{leader} ranks first. It beats {other} {margin} {where}{losses if worse else ''}."
-
-
-def target_table(study: Study) -> list[Table]:
-    """The fewest rows at which the mean RIC reaches the view's target."""
-    if not study.has("ric"):
-        return []
-    target, keys = study.view.target_ric or TARGET_RIC, study.without("rows")
-    frame, columns = study.rows.dropna(subset="ric")[keys].drop_duplicates(), []
-    for score in study.scores[::-1]:
-        means = statistics.intervals(study.rows, study.keys, score).dropna(subset="mean")
-        means["rows"] = means["rows"].where(means["mean"] <= target)
-        fewest = means.groupby(keys, sort=False)["rows"].min().astype("Int64").astype(object)
-        frame = frame.merge(fewest.fillna(NOT_REACHED).rename(f"rows_{score}"), "left", on=keys)
-        columns.append(count(f"rows_{score}", f"rows for {name_of(score)} ≤ {target:g}"))
-    caption = (
-        f"The fewest rows, of those tried (up to {study.levels['rows'][-1]}), at which the mean "
-        f"RIC is at most {target:g}."
-    )
-    frame = frame.assign(target_ric=target)
-    return [keyed(study, "fewest_rows", "Fewest rows for the target", caption, frame, columns)]

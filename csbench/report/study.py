@@ -11,14 +11,14 @@ import pandas as pd
 
 from csbench.core.layout import Layout
 from csbench.pipeline.flaws import Flaws
-from csbench.pipeline.scores import HIGHER_IS_BETTER
+from csbench.pipeline.scores import HIGHER_IS_BETTER, TARGETS
 from csbench.plugins.roles import ROLE_KEYS, ROLES
 from csbench.report.formatting import Level, setting, span, spelled
 from csbench.report.presentation import Presentation
 from csbench.report.statistics import differ
 from csbench.report.view import View
 from csbench.results.folders import Folder
-from csbench.results.format import LAYOUT
+from csbench.results.format import LAYOUT, implied_layout
 from csbench.results.store import load_array
 
 # A row of a table, or a node of a manifest; and values of some keys of the grid.
@@ -69,13 +69,9 @@ class Source:
 
     @cached_property
     def layout(self) -> Layout:
-        """Of what one matrix measures. Releases did not store it."""
-        if arrays := self.arrays(f"{self.job}/{LAYOUT}".removeprefix("./")):
-            return Layout.from_arrays(arrays)
-        if self.data.get("length"):
-            return Layout.of(self.data["image_shape"], self.data["length"])
-        sides = 2 if self.data.get("has_images") else np.size(self.config.get("shape") or 1)
-        return Layout(None, sides > 1, -1 if sides > 2 else None)
+        """Of what one matrix measures."""
+        arrays = self.arrays(f"{self.job}/{LAYOUT}".removeprefix("./"))
+        return Layout.from_arrays(arrays) if arrays else implied_layout(self.manifest)
 
     def layout_of(self, length: int) -> Layout:
         """Of flat signals or a matrix's rows that have this many values."""
@@ -132,6 +128,15 @@ class Study:
     def key_named(self, name: str | None) -> str | None:
         """The key that the view's `x` or `panels` means, if this kind of experiment has it."""
         return next((key for key in self.keys if name in (key, ALIASES.get(key, key))), None)
+
+    @property
+    def size_key(self) -> str:
+        """The key that says how much is measured, such as the rows or the ratio."""
+        return self.key_named("rows") or "rows"
+
+    @property
+    def target_key(self) -> str | None:
+        return next((key for key in TARGETS if key in self.keys), None)
 
     @property
     def roles(self) -> list[str]:
@@ -233,8 +238,12 @@ class Study:
         grid = (*(key for key in self.grid if key not in METHODS), "pair")
         return replace(self, rows=rows, grid=grid, view=replace(self.view, baseline=baseline))
 
-    def sources_of(self, rows: pd.DataFrame) -> list[Source]:
-        return [self.sources[index] for index in rows["_source"].unique()]
+    def source_of(self, rows: pd.DataFrame) -> Source:
+        """That of the first of them."""
+        return self.sources[rows["_source"].iloc[0]]
+
+    def arrays(self, row: Record, column: str) -> dict[str, np.ndarray]:
+        return self.sources[row["_source"]].arrays(row.get(column))
 
     def array(self, row: Record, column: str, name: str | None = None) -> np.ndarray | None:
         """What a row's `matrix` or `details` holds; None if the file is gone or damaged."""

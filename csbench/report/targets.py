@@ -4,21 +4,40 @@ import numpy as np
 import pandas as pd
 
 from csbench.pipeline.scores import TARGETS, Target
+from csbench.report import statistics
 from csbench.report.formatting import name_of
-from csbench.report.rankings import NOT_REACHED
-from csbench.report.study import Record, Study, groups
+from csbench.report.study import Study, groups
 from csbench.report.summaries import keyed
 from csbench.report.table import Table, count
+from csbench.report.view import TARGET_RIC
+
+NOT_REACHED = "not reached"
 
 
-def target_key(study: Study) -> str | None:
-    return next((key for key in TARGETS if key in study.keys), None)
+def target_table(study: Study) -> list[Table]:
+    """The fewest rows at which the mean RIC reaches the view's target."""
+    if not study.has("ric"):
+        return []
+    target, keys = study.view.target_ric or TARGET_RIC, study.without("rows")
+    frame, columns = study.rows.dropna(subset="ric")[keys].drop_duplicates(), []
+    for score in study.scores[::-1]:
+        means = statistics.intervals(study.rows, study.keys, score).dropna(subset="mean")
+        means["rows"] = means["rows"].where(means["mean"] <= target)
+        fewest = means.groupby(keys, sort=False)["rows"].min().astype("Int64").astype(object)
+        frame = frame.merge(fewest.fillna(NOT_REACHED).rename(f"rows_{score}"), "left", on=keys)
+        columns.append(count(f"rows_{score}", f"rows for {name_of(score)} ≤ {target:g}"))
+    caption = (
+        f"The fewest rows, of those tried (up to {study.levels['rows'][-1]}), at which the mean "
+        f"RIC is at most {target:g}."
+    )
+    frame = frame.assign(target_ric=target)
+    return [keyed(study, "fewest_rows", "Fewest rows for the target", caption, frame, columns)]
 
 
 def fewest_rows(study: Study) -> list[Table]:
-    if not (key := target_key(study)) or not study.has(score := TARGETS[key]):
+    if not (key := study.target_key) or not study.has(score := TARGETS[key]):
         return []
-    size, lines = study.key_named("rows") or "rows", []
+    size, lines = study.size_key, []
     rows = study.rows[pd.to_numeric(study.rows[key], "coerce").notna()].dropna(subset=score)
     for place, own in groups(rows, study.without(size)):
         target, line = Target(score, place[key]), {"fewest": NOT_REACHED}
@@ -48,6 +67,5 @@ def fewest_rows(study: Study) -> list[Table]:
 
 
 def _each(study: Study, rows: pd.DataFrame, name: str) -> list[np.ndarray]:
-    records: list[Record] = rows.to_dict("records")
-    found = (study.array(row, "details", name) for row in records)
+    found = (study.array(row, "details", name) for row in rows.to_dict("records"))
     return [each for each in found if each is not None] or [np.full(1, np.nan)]

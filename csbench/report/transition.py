@@ -44,7 +44,7 @@ def fitted_transition(study: Study) -> pd.DataFrame:
     scored = study.rows.query("status == 'ok'").drop_duplicates([*keys, "sparsity", "trial"])
     lines = []
     for place, rows in groups(scored, keys):
-        config, count = study.sources_of(rows)[0].config, int(rows["rows"].iloc[0])
+        config, count = study.source_of(rows).config, int(rows["rows"].iloc[0])
         used = count / config["length"]
         theory = {"donoho_tanner": donoho_tanner(used, config["nonnegative"], config["complex"])}
         lines.append(place | {"rows": count, "m_over_n": used} | _fit(rows) | theory)

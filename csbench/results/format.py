@@ -66,15 +66,18 @@ def _holds_cells(folder: Folder) -> bool:
 
 
 def read_layout(folder: Folder, manifest: Config) -> Layout:
-    """Of what the run's matrices measure. Before format 3 the manifest said it all."""
-    if (arrays := load_array(folder, LAYOUT)) is not None:
-        return Layout.from_arrays(dict(arrays))
-    data = manifest["data"]
-    return (
-        Layout.of(data["image_shape"], data["length"])
-        if data["length"]
-        else Layout(None, data["has_images"])
-    )
+    """Of what the run's matrices measure."""
+    arrays = load_array(folder, LAYOUT)
+    return implied_layout(manifest) if arrays is None else Layout.from_arrays(dict(arrays))
+
+
+def implied_layout(manifest: Config) -> Layout:
+    """Of a run that stored none: one from before format 3, or one that read no data."""
+    data = manifest["data"] or {}
+    if data.get("length"):
+        return Layout.of(data["image_shape"], data["length"])
+    sides = 2 if data.get("has_images") else np.size(manifest["config"].get("shape") or 1)
+    return Layout(None, sides > 1, -1 if sides > 2 else None)
 
 
 def write_manifest(folder: Folder, content: Config) -> None:

@@ -19,13 +19,12 @@ log = logging.getLogger("csbench")
 
 
 class Multirun:
-    """The caller holds the folder's lock. `rows` is the joined table as last written."""
+    """The caller holds the folder's lock."""
 
     def __init__(self, plans: list[Plan], folder: Folder) -> None:
         self.folder = folder
         self._plans = {file_stem(plan.job.label): plan for plan in plans}
         self._experiment = ",".join(sorted({plan.job.name for plan in plans}))
-        self.rows: list[Config] = []
 
     def conflict(self, held: Config) -> str | None:
         if held["kind"] != "multirun":
@@ -73,7 +72,7 @@ class Multirun:
         write_manifest(self.folder, facts | provenance())
 
     def _join(self, runs: dict[str, Run]) -> None:
-        self.rows = [
+        rows = [
             {"job": name}
             | self._plans[name].job.swept
             | row
@@ -81,4 +80,4 @@ class Multirun:
             for name, run in runs.items()
             for row in run.rows
         ]
-        table.write(self.folder, self.rows)
+        table.write(self.folder, rows)

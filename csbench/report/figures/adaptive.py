@@ -15,15 +15,14 @@ from csbench.report.figures.scores import scored
 from csbench.report.figures.signals import first_trial_pages
 from csbench.report.figures.style import styles
 from csbench.report.study import Study
-from csbench.report.targets import target_key
 
 MAX_MAPS, MAX_BLOCKS_IN_A_TRACE = 3, 150
 
 
 def stopping_curves(study: Study) -> Iterator[Picture]:
-    if not (key := target_key(study)) or not study.has("rows_used"):
+    if not (key := study.target_key) or not study.has("rows_used"):
         return
-    size, score, look = study.key_named("rows") or "rows", TARGETS[key], styles(study, study.role)
+    size, score, look = study.size_key, TARGETS[key], styles(study, study.role)
     rows = scored(study, score, size)
     stops = rows["rows_used"].notna()
     is_shown = np.where(stops, rows[size] == rows[size].max(), rows[key] == study.levels[key][0])
@@ -45,7 +44,7 @@ def allocations(study: Study) -> Iterator[Picture]:
     """A histogram of the counts; and for the first whole signals, a map."""
     caption = "How many rows each block got in one trial: of all blocks, and in the first signals."
     for page in first_trial_pages(study, "rows_used", ("decoder",)):
-        source = study.sources_of(page.rows)[0]
+        source = study.source_of(page.rows)
         panels: list[tuple[str, np.ndarray, tuple[int, ...]]] = []
         for row in page.rows.to_dict("records")[:MAX_MAPS]:
             details, start = source.arrays(row["details"]), 0

@@ -59,7 +59,7 @@ def pages(
     cases = list(itertools.islice(_cases(rows, keys, across, max_panels), max_pages + 1))
     for number, (place, parts) in enumerate(cases[:max_pages], start=1):
         shown = pd.concat(part for _, part in parts)
-        on_training = [study.sources_of(part)[0].tests_on_training_signals for _, part in parts]
+        on_training = [study.source_of(part).tests_on_training_signals for _, part in parts]
         marks = ["†" if flag and not all(on_training) else "" for flag in on_training]
         panels = [Panel(joined(described(*p), m), p[1]) for p, m in zip(parts, marks, strict=True)]
         inner = shown[across[-1]].nunique() if len(across) > 1 else 0

@@ -36,7 +36,7 @@ def masks(study: Study) -> Iterator[Picture]:
 
 def _mask(study: Study, row: Record) -> np.ndarray | None:
     """Of the first shape, channel and coil."""
-    arrays = study.sources[row["_source"]].arrays(row["operators"])
+    arrays = study.arrays(row, "operators")
     for name, transform in arrays.items():
         if name.endswith("transform") and str(transform) in ("fourier", "hartley"):
             shape, kept = (arrays[name.removesuffix("transform") + n] for n in ("shape", "kept"))

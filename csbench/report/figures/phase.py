@@ -33,7 +33,7 @@ def transition_map(study: Study) -> Iterator[Picture]:
     for page in pages(study, scored(study, "exact_rate"), keys, max_panels=9):
         canvas = Canvas(page.about(caption), columns=min(page.columns, 3))
         for axes, (_, rows) in zip(canvas.axes, page.panels, strict=True):
-            label, config = rows[study.role].iloc[0], study.sources_of(rows)[0].config
+            label, config = rows[study.role].iloc[0], study.source_of(rows).config
             mesh, fit = _rates(axes, rows), rows[keys][:1].merge(fits, on=keys)
             theory = [donoho_tanner(at, config["nonnegative"], config["complex"]) for at in grid]
             axes.plot(grid, theory, **_THEORY)

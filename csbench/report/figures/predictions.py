@@ -20,7 +20,7 @@ MAX_NAMED, MAX_QUANTITIES, MAX_POINTS = 20, 4, 2000
 def predictions(study: Study) -> Iterator[Picture]:
     for page in first_trial_pages(study, "details"):
         rows = page.rows.to_dict("records")
-        found = [(row, study.sources[row["_source"]].arrays(row["details"])) for row in rows]
+        found = [(row, study.arrays(row, "details")) for row in rows]
         pairs = [
             (*method_look(study, row), own["truth"], own["predicted"])
             for row, own in found

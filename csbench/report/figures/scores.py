@@ -97,7 +97,7 @@ def bit_curves(study: Study, score: str) -> Iterator[Picture]:
     """The score against the bits that are sent, for trading rows against the converter's depth."""
     if "bits" not in study.keys:
         return
-    x, look = study.key_named("rows") or "rows", in_order(study.levels["bits"])
+    x, look = study.size_key, in_order(study.levels["bits"])
     rows = scored(study, score, x).query("bits < inf").eval("_sent = true_ratio * bits")
     caption = (
         f"{capitalised(name_of(score))} against the bits sent, with a curve for each depth of the "

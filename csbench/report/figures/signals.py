@@ -39,7 +39,7 @@ def _small(
     study: Study, page: Page, name: str, lines: list[Tile], scale: np.ndarray
 ) -> Iterator[Picture]:
     """Each of the `lines` holds some flat signals, which are drawn in a line."""
-    layout = study.sources_of(page.rows)[0].layout_of(scale.shape[1])
+    layout = study.source_of(page.rows).layout_of(scale.shape[1])
     count = min(MAX_SMALL, *(len(line.signal) for line in lines))
     is_strip = layout.is_image and layout.mask is None and not map_axes(layout)
     columns, tiles = 1 if is_strip else min(count, 3 if layout.is_image else 4), []
@@ -64,7 +64,7 @@ def _strip(signals: np.ndarray, is_wanted: bool) -> np.ndarray:
 
 def _large(study: Study, page: Page, name: str, groups: list[list[Tile]]) -> Iterator[Picture]:
     """Each group holds one whole signal's tiles, the first of which sets the scale."""
-    layout, (first, *others) = study.sources_of(page.rows)[0].layout, groups[0]
+    layout, (first, *others) = study.source_of(page.rows).layout, groups[0]
     if layout.is_image:
         fits = len(others) < 5
         tiles = [tile for group in (groups if fits else groups[:1]) for tile in group]
@@ -108,7 +108,7 @@ def flat_recoveries(study: Study, name: str = "recoveries") -> Iterator[Picture]
         elif lines and lines[0].signal.ndim == 2:
             yield from _small(study, page, name, lines, np.vstack([line.signal for line in lines]))
         elif lines:
-            layout = study.sources_of(page.rows)[0].layout
+            layout = study.source_of(page.rows).layout
             detail = layout.inward(lines[0].signal[0]) if layout.is_image else np.empty(0)
             tiles = [
                 Tile(layout.inward(signal[0]), label, "", colour, detail, margin)
@@ -124,7 +124,7 @@ def whole_recoveries(study: Study) -> Iterator[Picture]:
         "has its most detailed part enlarged, and a long recording shows its middle."
     )
     for page in first_trial_pages(study, "originals", pick=False):
-        source, groups = study.sources_of(page.rows)[0], dict[str, list[Tile]]()
+        source, groups = study.source_of(page.rows), dict[str, list[Tile]]()
         score, unit = ("psnr_db", "\xa0dB") if source.layout.is_image else ("prd", "%\xa0PRD")
         for row in page.rows.to_dict("records"):
             own, (label, colour) = source.arrays(row.get("details")), method_look(study, row)
@@ -147,7 +147,7 @@ def matrix_figures(study: Study) -> Iterator[Picture]:
     for page in first_trial_pages(study, "matrix", study.presentation.sharing_a_matrix):
         lines, look, rows = [], styles(study, "designer"), page.rows.to_dict("records")
         if found := {row["designer"]: at for row in rows if "y" in (at := study.sensors(row))}:
-            yield _sensor_map(page, study.sources_of(page.rows)[0].layout, found)
+            yield _sensor_map(page, study.source_of(page.rows).layout, found)
         for row in rows:
             if (matrix := study.array(row, "matrix")) is not None:
                 peaks = np.abs(matrix[:MAX_SMALL]).max(axis=1, keepdims=True)

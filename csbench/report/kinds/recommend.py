@@ -9,7 +9,6 @@ from csbench import report
 from csbench.pipeline.scores import TARGETS, Target
 from csbench.report.formatting import joined, name_of, rounded, setting
 from csbench.report.kinds.recovery import RecoveryReport
-from csbench.report.targets import target_key
 from csbench.results.folders import MemoryFolder
 
 
@@ -42,7 +41,7 @@ class RecommendReport(RecoveryReport):
 
 
 def _search(study: report.Study, row: report.Record) -> str:
-    if not (key := target_key(study)):
+    if not (key := study.target_key):
         return ""
     target, rows = Target(TARGETS[key], row[key]), f"{row['rows']:g} rows"
     aim, reached = setting({key: row[key]}), row[f"{target.score}_validation"]
