@@ -27,8 +27,8 @@ class Section:
     def __init__(self, study: Study, prefix: str) -> None:
         self.study, self.prefix, shown = study, prefix, study.presentation
         self.notices = [*shown.warnings(study), summaries.protocol_note(study), problems(study)]
-        self.ranking, self.findings = shown.rankings(study)
-        self.findings += shown.remarks(study)
+        self.ranking, leaders = study.rankings
+        self.findings = [*leaders, *shown.remarks(study)]
         self.summary = [*shown.summary(study), *summaries.failures(study)]
         self.details = [
             *summaries.timings(study),
@@ -111,7 +111,7 @@ def _paragraphs(collection: Collection) -> Iterator[str]:
 
 
 def _findings(study: Study) -> list[str]:
-    lines = study.presentation.rankings(study)[1]
+    lines = study.rankings[1]
     more = len(lines) - TERMINAL_FINDINGS
     return lines[:TERMINAL_FINDINGS] + ([f"... and {more} more rankings"] if more > 0 else [])
 

@@ -29,9 +29,10 @@ def half_width(standard_error: np.ndarray, count: np.ndarray) -> np.ndarray:
 def intervals(rows: pd.DataFrame, keys: Sequence[str], score: str) -> pd.DataFrame:
     """The keys, then `count`, `mean`, `median`, and the 95% interval from `low` to `high`."""
     grouped = rows.groupby(list(keys), sort=False)[score]
-    table = grouped.agg(["count", "mean", "median"])
-    half = half_width(grouped.std() / np.sqrt(table["count"]), table["count"])
-    return table.assign(low=table["mean"] - half, high=table["mean"] + half).reset_index()
+    count, mean = grouped.count(), grouped.mean()
+    half = half_width(grouped.std() / np.sqrt(count), count)
+    columns = {"count": count, "mean": mean, "median": grouped.median()}
+    return pd.DataFrame(columns | {"low": mean - half, "high": mean + half}).reset_index()
 
 
 def has_failed(rows: pd.DataFrame) -> pd.Series:

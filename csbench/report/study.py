@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from csbench import report
 from csbench.core.layout import Layout
 from csbench.pipeline.flaws import Flaws
 from csbench.pipeline.scores import HIGHER_IS_BETTER, TARGETS
@@ -230,6 +231,11 @@ class Study:
         if "signal" not in self.samples:
             return "trial"
         return f"{self.side} {'group' if self.samples['_size'].max() > 1 else 'signal'}"
+
+    @cached_property
+    def rankings(self) -> "tuple[list[report.Table], list[str]]":
+        """The presentation's. They are slow to make, and both the page and the terminal ask."""
+        return self.presentation.rankings(self)
 
     def by_pairs(self) -> "Study":
         """The same rows, with each designer and its decoder as one method."""
