@@ -85,6 +85,7 @@ def test_bad_input_gets_a_short_message_before_any_work(
             "from csbench.cli.main import main; main(['experiment=recovery', 'snr_db=x'])",
             "cvxpy matplotlib numba pandas scipy.linalg sklearn joblib",
         ),
+        ("import csbench.report.kinds.recommend", "matplotlib pandas"),
     ],
 )
 def test_start_up_loads_nothing_heavy(code, heavy):
