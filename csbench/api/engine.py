@@ -8,6 +8,7 @@ from csbench import experiments, report
 from csbench.api.config import Request
 from csbench.api.results import Results
 from csbench.core.seeds import global_generators_kept
+from csbench.plugins.roles import ROLES
 from csbench.results.claims import claimed
 from csbench.results.folders import Folder, MemoryFolder
 from csbench.runner.job import Job, check_execution, output_folder
@@ -39,14 +40,15 @@ def execute(
             for plan in plans:
                 print(f"Job {plan.job.label}: " if plan.job.swept else "", plan.describe(), sep="")
             with Run(plans[0], nowhere := MemoryFolder(jobs[0].name)).opened():
-                return Results(nowhere, report.View())
+                return Results(nowhere, experiments.collect([nowhere]), None)
         folder = MemoryFolder(jobs[0].name) if in_memory else Folder(output_folder(jobs, multirun))
         work = Multirun(plans, folder) if multirun else Run(plans[0], folder)
         with claimed(folder, work.conflict, recover=True):
             work.execute(progress)
+            collection = experiments.collect([folder], view)
             if config["report"] and not in_memory:
-                report.write_report(experiments.collect([folder], view), folder)
-            return Results(folder, view, plans[0])
+                report.write_report(collection, folder)
+            return Results(folder, collection, plans[0])
 
 
 def _checked_job(request: Request, command: str, snapshot: Snapshot) -> Job:
@@ -74,12 +76,7 @@ def _checked_view(plans: list[Plan]) -> report.View:
     labels = [row.labels for plan in plans for row in plan.rows]
     view.check(
         columns=[*jobs[0].swept, *(name for plan in plans for name in plan.rows[0].labels)],
-        methods=[
-            row[name]
-            for row in labels
-            for name in ("designer", "decoder", "predictor")
-            if name in row
-        ],
+        methods=[row[role] for row in labels for role in ROLES if role in row],
         scores=[score for plan in plans for score in _scores(plan)],
     )
     return view
