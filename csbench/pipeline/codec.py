@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import cast
@@ -19,11 +19,10 @@ from csbench.core.errors import InputError
 from csbench.core.layout import Layout, Shape
 from csbench.core.types import Dataset, Recovery
 from csbench.data.given import signals_of
-from csbench.data.pieces import filled
 from csbench.files.options import shape_text
 from csbench.noise.converter import Converted
 from csbench.noise.measurement import Matrix, Measurement, Noise
-from csbench.pipeline import codec_file, encoder, error_bars, segments
+from csbench.pipeline import codec_file, encoder, error_bars, inputs, segments
 from csbench.pipeline.fitted import Arrays, Fitted
 from csbench.pipeline.instrument import Instrument
 from csbench.pipeline.predicting import predicted
@@ -62,7 +61,7 @@ class Codec:
         layout = Layout.of(settings.get("image_shape"), own.shape[1])
         if adapter.is_ours(decoder) and bases.is_own(basis := settings.get("basis", "")):
             # A file may change, or be gone.
-            decoder = dataclasses.replace(decoder, basis=bases.own_atoms(basis, own.shape[1]))
+            decoder = replace(decoder, basis=bases.own_atoms(basis, own.shape[1]))
         part, prior = Part.of(decoder), train if isinstance(train, Mapping) else None
         if not (codec_file.plain_settings(part) is not None or part.learner or part.traits.fits):
             raise codec_file.NotStorableError(part)  # It may need the training signals themselves.
@@ -85,7 +84,7 @@ class Codec:
         fitted = Fitted.to(Instrument(own, noise, layout, level, real_signals), part, task, prior)
         is_alike = task and task.train.layout.length == own.shape[1]
         forecast = error_bars.rehearsed(fitted, task) if task and is_alike else None
-        self.fitted = [dataclasses.replace(fitted, train=None, forecast=forecast)]
+        self.fitted = [replace(fitted, train=None, forecast=forecast)]
         if task and fitted.prior and not part.traits.operators:
             privacy.warn_if_few(len(task.dataset.signals))
         if train is None and part.learner:  # Ask now for the training signals, if it needs any.
@@ -127,7 +126,8 @@ class Codec:
         With `noise_seed`, Gaussian noise of the codec's size is added. An adaptive codec gives its
         readings in order, and fills up the shorter lines with NaN.
         """
-        return _read(self.fitted[0], self._blocks(signals), noise_seed)
+        instrument = self.fitted[0].instrument
+        return _read(instrument, inputs.blocks(instrument, signals), noise_seed)
 
     def acquire(self, read: Ask, shape: Sequence[int] | None = None) -> np.ndarray:
         """Measure one signal on a device, and return what `measure_whole` or `measure` would.
@@ -135,8 +135,7 @@ class Codec:
         Each round calls `read(blocks, rows)`, with two equally long arrays of numbers from 0. It
         shows each of those rows of `matrix` to its block, and returns the readings.
         """
-        fitted = self.fitted[0]
-        fitted, own = (fitted, fitted.instrument.block) if shape is None else self.fitted_for(shape)
+        fitted, own = self._fitted(shape)
 
         def ask(blocks: np.ndarray, rows: np.ndarray) -> np.ndarray:
             answers = np.ravel(validate.array("The readings", read(blocks.copy(), rows.copy())))
@@ -156,11 +155,11 @@ class Codec:
 
         With a `shape`, y is of one whole signal, and `signals` and `margin` hold one of that shape.
         """
+        fitted, own = self._fitted(shape)
         if shape is None:
-            fitted, own = self.fitted[0], self.fitted[0].instrument.block
             readings = _readings(fitted, self.every_row(y, own), sigma)
         else:
-            fitted, own, readings = self._whole_readings(y, shape, sigma)
+            readings = _readings(fitted, inputs.whole_rows(fitted.instrument, y, own, shape), sigma)
         found = fitted.recover(readings, own)
         found = error_bars.with_error_bars(fitted, found, own, readings.sigma)
         if shape is None:
@@ -169,7 +168,7 @@ class Codec:
             each if each is None else fitted.instrument.outward(each.reshape(own))[None]
             for each in (found.signals, found.margin)
         )
-        return dataclasses.replace(found, signals=cast(np.ndarray, signals), margin=margin)
+        return replace(found, signals=cast(np.ndarray, signals), margin=margin)
 
     def predict(self, y: ArrayLike) -> np.ndarray:
         """The class or the quantities behind each line of measurements."""
@@ -180,8 +179,9 @@ class Codec:
 
         An adaptive codec gives one list of readings, in the order in which it asked for them.
         """
-        y = _read(*self._whole(signal), noise_seed)
-        return y[~np.isnan(y)] if self.fitted[0].instrument.schedule else y
+        fitted, own = self._whole(signal)
+        y = _read(fitted.instrument, own, noise_seed)
+        return y[~np.isnan(y)] if fitted.instrument.schedule else y
 
     def encode(self, signal: ArrayLike) -> np.ndarray:
         """What the exported C encoder sends for a signal of integers: a row for each block.
@@ -193,14 +193,15 @@ class Codec:
 
     def from_codes(self, codes: ArrayLike, shape: Sequence[int] | None = None) -> np.ndarray:
         """The measurements that a device's integers stand for. Give a whole signal's `shape`."""
-        fitted, own = (self.fitted[0], None) if shape is None else self.fitted_for(shape)
+        fitted, own = self._fitted(shape)
         return encoder.encoder_of(fitted.instrument).measurements(codes, own)
 
     def recover_whole(
         self, y: ArrayLike, shape: Sequence[int], sigma: float | None = None
     ) -> np.ndarray:
         """The signal of that shape behind what `measure_whole` returns; NaN in a grid's holes."""
-        fitted, own, readings = self._whole_readings(y, shape, sigma)
+        fitted, own = self.fitted_for(shape)
+        readings = _readings(fitted, inputs.whole_rows(fitted.instrument, y, own, shape), sigma)
         return fitted.instrument.outward(fitted.recover(readings, own).signals.reshape(own))
 
     def recover_stream(self, chunks: Iterable[ArrayLike]) -> Iterator[np.ndarray]:
@@ -226,7 +227,8 @@ class Codec:
 
         each = list(known) if isinstance(known, list | tuple) else [*np.array(known, ndmin=2)]
         if not each or np.ndim(each[0]) == 0 or {*map(np.size, each)} == {self._layout.length}:
-            fitted, blocks = self.fitted[0], self._blocks(np.array(each))
+            fitted = self.fitted[0]
+            blocks = inputs.blocks(fitted.instrument, np.array(each))
         else:
             wholes = [self._whole(signal) for signal in each]
             if len({id(own) for own, _ in wholes}) > 1:
@@ -240,16 +242,7 @@ class Codec:
         return Codec.of([calibrated(fitted, blocks, given)])
 
     def every_row(self, y: ArrayLike, shape: Shape) -> np.ndarray:
-        """With a column for each row of the matrix, and NaN for those that a policy passed over."""
-        if not (instrument := self.fitted[0].instrument).schedule:
-            return validate.any_rows("y", y, self.matrix.shape[0])
-        if (lines := np.array(validate.array("y", y), ndmin=2)).ndim > 2 or not lines.size:
-            raise InputError(f"y needs a line of readings a signal, not {shape_text(lines.shape)}.")
-        lengths = lines.shape[1] - np.argmin(np.isnan(lines[:, ::-1]), axis=1)
-        each = (
-            validate.real_matrix("y", [own[:n]])[0] for own, n in zip(lines, lengths, strict=True)
-        )
-        return np.vstack([instrument.replayed(readings, shape) for readings in each])
+        return inputs.every_row(self.fitted[0].instrument, y, shape)
 
     def fitted_for(self, shape: Sequence[int]) -> tuple[Fitted, Shape]:
         """What measures a whole signal of this shape, and its shape as csbench holds it."""
@@ -257,12 +250,12 @@ class Codec:
             validate.whole_number("Each side in shape", side) for side in np.ravel(shape).tolist()
         ]
         is_fixed = self._layout.mask is not None
-        own = self._inward(np.broadcast_to(0.0, sides), has_own_size=not is_fixed).shape
+        own = inputs.inward(self._layout, np.broadcast_to(0, sides), not is_fixed).shape
         if isinstance(self.matrix, np.ndarray) and len(self.fitted) == 1:
             return self.fitted[0], self.fitted[0].instrument.block if is_fixed else own
         by_shape = {fitted.instrument.block: fitted for fitted in self.fitted}
         if own not in by_shape:
-            known = (self._layout.outward(np.broadcast_to(0, each)).shape for each in by_shape)
+            known = (inputs.outward_shape(self._layout, each) for each in by_shape)
             raise InputError(
                 f"This codec measures signals of {' or '.join(map(shape_text, known))} values at "
                 f"once, not of {shape_text(sides)}. For any size, make it with a block."
@@ -290,65 +283,15 @@ class Codec:
     def _layout(self) -> Layout:
         return self.fitted[0].instrument.layout
 
-    def _blocks(self, signals: ArrayLike) -> np.ndarray:
-        given, layout = np.ma.filled(validate.array("signals", signals) + 0.0, np.nan), self._layout
-        if given.ndim > 2:
-            given = np.array([self._inward(signal, has_own_size=False) for signal in given])
-            given = given.reshape(len(given), -1) if layout.mask is None else given[:, layout.mask]
-        vectors = validate.any_rows("signals", given, layout.length)
-        return vectors.reshape(-1, *self.fitted[0].instrument.block)
-
-    def _whole_readings(
-        self, y: ArrayLike, shape: Sequence[int], sigma: float | None
-    ) -> tuple[Fitted, Shape, Measurement]:
-        fitted, own = self.fitted_for(shape)
-        if fitted.instrument.schedule:
-            return fitted, own, _readings(fitted, self.every_row(np.ravel(y), own), sigma)
-        wanted = fitted.instrument.tiling(own).count, fitted.instrument.matrix.shape[0]
-        if (given := validate.array("y", y)).size != wanted[0] * wanted[1] or (
-            given.ndim == 2 and min(given.shape) > 1 and given.shape != wanted
-        ):
-            raise InputError(
-                f"A signal of shape {shape_text(shape)} gives {shape_text(wanted)} measurements, a "
-                f"row for each block, but y has {shape_text(given.shape)}."
-            )
-        return (
-            fitted,
-            own,
-            _readings(fitted, validate.any_matrix("y", given.reshape(wanted)), sigma),
-        )
+    def _fitted(self, shape: Sequence[int] | None) -> tuple[Fitted, Shape]:
+        """As `fitted_for`. With no shape, a signal is one block."""
+        first = self.fitted[0]
+        return (first, first.instrument.block) if shape is None else self.fitted_for(shape)
 
     def _whole(self, signal: ArrayLike) -> tuple[Fitted, np.ndarray]:
         """What measures one signal, and that as (1, channels, height, width)."""
-        own = self._inward(np.ma.filled(validate.array("signal", signal) + 0.0, np.nan))
-        fitted, shape = self.fitted_for(np.shape(signal))
-        own = filled(own) if self._layout.mask is None else own[self._layout.mask]
-        return fitted, validate.whole_signal("signal", own).reshape(1, *shape)
-
-    def _inward(self, signal: np.ndarray, has_own_size: bool = True) -> np.ndarray:
-        layout = self._layout
-        assert layout.shape
-        usual = layout.outward(np.broadcast_to(0, layout.shape)).shape
-        if (
-            not has_own_size
-            and not layout.is_image
-            and signal.size == layout.length
-            and len(usual) == 1
-        ):
-            return signal.reshape(
-                layout.shape
-            )  # Images, for a codec that was not told their shape.
-        own = layout.inward(signal) if signal.ndim == len(usual) else None
-        if (
-            own is None
-            or len(own) != layout.shape[0]
-            or not (has_own_size or own.shape == layout.shape)
-        ):
-            raise InputError(
-                f"This codec takes signals with axes like those of {shape_text(usual)} values, "
-                f"not of {shape_text(signal.shape)}."
-            )
-        return own
+        fitted, shape = self.fitted_for(validate.array("signal", signal).shape)
+        return fitted, inputs.whole_signal(self._layout, signal).reshape(1, *shape)
 
 
 def _readings(fitted: Fitted, y: np.ndarray, sigma: float | None) -> Measurement:
@@ -356,23 +299,17 @@ def _readings(fitted: Fitted, y: np.ndarray, sigma: float | None) -> Measurement
     return Measurement(fitted.instrument.matrix, y, validate.number("sigma", own, minimum=0))
 
 
-def _read(fitted: Fitted, signals: np.ndarray, noise_seed: int | None) -> np.ndarray:
-    instrument = fitted.instrument
+def _read(instrument: Instrument, signals: np.ndarray, noise_seed: int | None) -> np.ndarray:
     if instrument.real_signals and np.imag(signals).any():
         raise InputError("This codec recovers real signals, and these are complex.")
     if instrument.schedule:
-        whole_bank = dataclasses.replace(instrument, schedule=None)
-        every = _read(dataclasses.replace(fitted, instrument=whole_bank), signals, noise_seed)
+        every = _read(replace(instrument, schedule=None), signals, noise_seed)
         lines = [each.readings for each in instrument.sessions(every, signals.shape[1:])]
         longest = max(map(len, lines))
         return np.array([np.append(own, np.full(longest - len(own), np.nan)) for own in lines])
     if noise_seed is None:
         noise = instrument.noise
-        quiet = (
-            dataclasses.replace(noise, analogue=Noise(0))
-            if isinstance(noise, Converted)
-            else Noise(0)
-        )
-        y = dataclasses.replace(instrument, noise=quiet).measure(signals, 0).y
+        quiet = replace(noise, analogue=Noise(0)) if isinstance(noise, Converted) else Noise(0)
+        y = replace(instrument, noise=quiet).measure(signals, 0).y
         return encoder.as_a_device_rounds(instrument, signals, y)
     return instrument.measure(signals, validate.whole_number("noise_seed", noise_seed, minimum=0)).y
