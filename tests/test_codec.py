@@ -135,6 +135,17 @@ def test_a_codec_keeps_zero_rows_and_ignores_what_they_measure():
     np.testing.assert_allclose(codec.recover([*TEST[0], 9, 9]).signals, TEST[:1])
 
 
+def test_a_whole_recording_with_dropped_positions_must_come_with_them():
+    signals = np.where(np.arange(16) == 3, np.nan, TRAIN)
+    settings = {"designers": ["pca"], "decoders": ["lmmse"], "rows": 6, "snr_db": 20, "trials": 1}
+    results = csbench.run("recovery", data=signals, **settings, **{"data.gaps": "drop_positions"})
+    codec = results.codec(0)
+    y = codec.measure_whole(signals[0])
+    np.testing.assert_array_equal(np.isnan(codec.recover_whole(y, [16])), np.isnan(signals[0]))
+    with pytest.raises(InputError, match="those of 16 values, not of 15"):
+        codec.recover_whole(y, [15])
+
+
 def test_what_is_no_codec_is_refused_by_name():
     class Mine(LeastSquares):
         pass

@@ -32,7 +32,8 @@ def inward(layout: Layout, signal: np.ndarray, has_own_size: bool) -> np.ndarray
     """`Layout.inward`, checked. Unless it `has_own_size`, the signal must have the layout's."""
     assert layout.shape
     usual = outward_shape(layout, layout.shape)
-    if not has_own_size and len(usual) == 1 and signal.size == layout.length:
+    is_vector = len(usual) == 1 and layout.mask is None
+    if is_vector and not has_own_size and signal.size == layout.length:
         return signal.reshape(layout.shape)  # Images, for a codec that was not told their shape.
     if signal.ndim == len(usual):
         own = layout.inward(signal)
