@@ -13,7 +13,7 @@ from csbench.core.types import Config
 from csbench.pipeline.fitted import Fitted
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part, as_value
-from csbench.priors.gaussian import shareable
+from csbench.priors.gaussian import GaussianLearner, shareable
 
 FORMAT_VERSION = 2
 
@@ -45,7 +45,8 @@ def content(fitted: Sequence[Fitted]) -> bytes:
     }
     groups = {"setting": settings or {}, "layout": instrument.layout.arrays()}
     groups["prior"] = dict(first.prior or {}) if info["has_prior"] else {}
-    if info["has_prior"] and decoder.target == "csbench.decoders.LinearMmse":
+    learner = None if settings is None else decoder.traits.learner  # No plug-in is imported.
+    if info["has_prior"] and isinstance(learner, GaussianLearner):
         groups["prior"] = shareable(groups["prior"])
     for number, each in enumerate(fitted):
         groups[f"instrument{number}"] = each.state()
