@@ -7,9 +7,12 @@ import numpy as np
 from scipy.sparse.linalg import LinearOperator
 
 from csbench.core.errors import InputError
+from csbench.core.linalg import energy_of
 
 # The entries that are held at once, where all of an operator's must be visited.
 CHUNK = 2**21
+# The products that an estimate of the energy takes.
+PROBES = 64
 
 
 class Operator(LinearOperator, ABC):
@@ -34,12 +37,18 @@ class Operator(LinearOperator, ABC):
         """Φᴴy, with the adjoint Φᴴ, for each row y."""
 
     @abstractmethod
-    def energy(self) -> float:
-        """‖Φ‖_F²."""
-
-    @abstractmethod
     def scaled(self, gain: float) -> "Operator":
         """gain · Φ."""
+
+    def energy(self) -> float:
+        """‖Φ‖_F², by Hutchinson's estimate on the shorter side: exact if that is orthogonal."""
+        side = min(self.shape)
+        apply = self.back_project if side == self.shape[0] else self.measure
+        if side <= PROBES:
+            return sum(energy_of(apply(unit[None])) for unit in np.eye(side, dtype=self.dtype))
+        rng = np.random.default_rng(0)
+        probes = (rng.choice([-1.0, 1.0], (1, side)).astype(self.dtype) for _ in range(PROBES))
+        return sum(energy_of(apply(probe)) for probe in probes) / PROBES
 
     def check_complex_linear(self) -> None:
         if self.needs_real_signals:

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from csbench.core import validate
 from csbench.core.errors import InputError
 from csbench.operators.base import Operator
-from csbench.operators.convert import Foreign, as_operator
+from csbench.operators.convert import as_operator
 from csbench.operators.subsampled import Subsampled
 
 
@@ -36,7 +36,7 @@ class Coils(Operator):
     def energy(self) -> float:
         if isinstance(self.operator, Subsampled) and self.operator.transform == "fourier":
             return self.operator.energy() * np.sum(np.abs(self._flat) ** 2) / self.shape[1]
-        return Foreign(self).energy()
+        return super().energy()
 
     def scaled(self, gain: float) -> "Coils":
         return Coils(self.operator.scaled(gain), self.maps)

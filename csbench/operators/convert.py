@@ -9,11 +9,10 @@ import numpy as np
 from csbench.core import validate
 from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
-from csbench.core.linalg import energy_of, norms
+from csbench.core.linalg import norms
 from csbench.operators.base import Operator
 from csbench.operators.blocks import BlockDiagonal, checked_matrix
 
-PROBES = 64
 # Loose enough for an operator that computes in single precision.
 ADJOINT_TOLERANCE = 1e-4
 
@@ -50,16 +49,6 @@ class Foreign(Operator):
 
     def back_project(self, y: np.ndarray) -> np.ndarray:
         return self._each(self.operator.rmatvec, y)
-
-    def energy(self) -> float:
-        """Hutchinson's estimate, on the shorter side: exact if the rows there are orthogonal."""
-        side = min(self.shape)
-        apply = self.back_project if side == self.shape[0] else self.measure
-        if side <= PROBES:
-            return sum(energy_of(apply(unit[None])) for unit in np.eye(side))
-        rng = np.random.default_rng(0)
-        probes = (rng.choice([-1.0, 1.0], (1, side)) for _ in range(PROBES))
-        return sum(energy_of(apply(probe)) for probe in probes) / PROBES
 
     def scaled(self, gain: float) -> "Foreign":
         return type(self)(self.operator, gain * self.gain)

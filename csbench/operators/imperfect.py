@@ -6,7 +6,6 @@ import scipy
 from csbench.core.complex import is_complex
 from csbench.core.layout import Shape
 from csbench.operators.base import Operator
-from csbench.operators.convert import Foreign
 
 # What a filter sees past a signal's edge, in the words of numpy.pad.
 EDGES = ("edge", "symmetric", "wrap", "constant")
@@ -43,9 +42,6 @@ class Imperfect(Operator):
         back = self.ideal.back_project(y * self.gains.conj()).reshape(-1, *self.signal_shape[1:])
         spread = scipy.signal.fftconvolve(back, self.kernel[None].conj(), "full", (1, 2))
         return spread.reshape(len(y), -1) @ self._padding
-
-    def energy(self) -> float:
-        return Foreign(self).energy()
 
     def scaled(self, gain: float) -> "Imperfect":
         return Imperfect(self.ideal, gain * self.gains, self.signal_shape, self.kernel, self.edges)
