@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from csbench.constraints import resolve
-from csbench.core.contracts import largest_gain
 from csbench.core.linalg import pad_rows, single_thread, with_energy
 from csbench.core.settings import number
 from csbench.core.targets import checked_targets
-from csbench.core.traits import Constraint, Traits
+from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.base import Designer
 from csbench.designers.error_fit import ErrorProblem
@@ -122,30 +121,30 @@ class Supervised(ConstrainedDesigner):
         constraint, counts = self.traits.constraint, self._row_counts(secants, rows)
         with single_thread():
             # From here on: the signals' unit, and an energy of 1.
-            data, even = Labelled.of(secants.signals, known), EvenEnergy(counts)
+            data = Labelled.of(secants.signals, known)
             noise = min(sigma / energy**0.5 / data.unit, 1e3) or 1e-6
             steps = max(round(self.effort * STEPS[len(known) >= MANY]), 10)
             blur = data.best_ridge(secants.groups) * counts[-1]
-            search = _Search(data, counts, energy, noise, blur, steps, np.random.default_rng(seed))
-            free = search.chosen(even, secants.groups) @ data.axes
+            search = _Search(data, counts, noise, blur, steps, np.random.default_rng(seed))
+            free = search.chosen(secants.groups) @ data.axes
             if constraint is None:
                 return Design(with_energy(free, energy)[:rows], {"status": "ok"})
-            pattern = search.constrained(free, constraint)
-        gain = min((energy / np.vdot(pattern, pattern)) ** 0.5, largest_gain(constraint))
-        return pattern_design(pattern[:rows], gain)
+            sizes = np.sqrt(data.deviations**2 + blur)
+            problem = ErrorProblem(sizes, data.axes, noise, counts, energy, constraint)
+            pattern = search.constrained(free, problem)
+        return pattern_design(pattern[:rows], problem.gain(pattern))
 
 
 @dataclass(frozen=True)
 class _Search:
     data: Labelled
     counts: list[int]
-    energy: float
     noise: float
     blur: float
     steps: int
     rng: np.random.Generator
 
-    def chosen(self, even: EvenEnergy, groups: np.ndarray) -> np.ndarray:
+    def chosen(self, groups: np.ndarray) -> np.ndarray:
         """Along the axes. With few signals a row, cross-validation may prefer classical rows."""
         ways = [_Search.learned, _Search.least_squares, _Search.principal]
         errors, numbers = np.zeros(len(ways)), np.unique(groups, return_inverse=True)[1]
@@ -154,18 +153,18 @@ class _Search:
             for is_held in folds == np.arange(FOLDS)[:, None]:
                 own = replace(self, data=self.data.some(~is_held))
                 judge = NetworkError(own.data, self.counts[-1], self.noise, 0.0, None, self.rng)
-                errors += [judge.tested(way(own, even), self.data.some(is_held)) for way in ways]
-        return ways[errors.argmin()](self, even)
+                errors += [judge.tested(way(own), self.data.some(is_held)) for way in ways]
+        return ways[errors.argmin()](self)
 
-    def least_squares(self, even: EvenEnergy) -> np.ndarray:
-        return self._filled(self.data.least_squares(self.counts[-1]), even)
+    def least_squares(self) -> np.ndarray:
+        return self._filled(self.data.least_squares(self.counts[-1]))
 
-    def principal(self, even: EvenEnergy) -> np.ndarray:
-        return self._filled(np.eye(len(self.data.axes))[: self.counts[-1]], even)
+    def principal(self) -> np.ndarray:
+        return self._filled(np.eye(len(self.data.axes))[: self.counts[-1]])
 
-    def learned(self, even: EvenEnergy) -> np.ndarray:
+    def learned(self) -> np.ndarray:
         rows, data = self.counts[-1], self.data
-        start = self._filled(data.telling(rows, self.blur + self.noise**2 * rows), even)
+        start = self._filled(data.telling(rows, self.blur + self.noise**2 * rows))
         # Steps are longer along faint axes, which a little of a strong one would drown.
         sizes = (data.deviations**2 + self.blur + self.noise**2 * rows) ** -0.5
         goal = self._warmed(start, np.inf, None)
@@ -177,16 +176,15 @@ class _Search:
             return value, gradient * sizes
 
         def project(scaled: np.ndarray) -> np.ndarray:
-            return even.project(scaled * sizes) / sizes
+            return EvenEnergy(self.counts).project(scaled * sizes) / sizes
 
         return descend(loss, start / sizes, project, self.steps, RATE, self.rng) * sizes
 
-    def constrained(self, free: np.ndarray, constraint: Constraint) -> np.ndarray:
+    def constrained(self, free: np.ndarray, problem: ErrorProblem) -> np.ndarray:
         """The best linear pattern, or a descent with the network from that or from `free`."""
-        data, sizes = self.data, np.sqrt(self.data.deviations**2 + self.blur)
+        data, sizes, constraint = self.data, problem.deviations, problem.constraint
         loadings = data.crosses / sizes[:, None] / np.sqrt(data.table.var(axis=0).sum())
         term = LinearTargetError(sizes, data.axes, self.noise, loadings, SIGNALS_SHARE)
-        problem = ErrorProblem(sizes, data.axes, self.noise, self.counts, self.energy, constraint)
         linear = Fitter(problem.goal([term] * len(self.counts)), constraint, self.rng)
         steps = min(self.steps, PATTERN_STEPS)
         found = linear.fit(free, min(problem.steps, steps))
@@ -195,14 +193,13 @@ class _Search:
         last = fitter.descended(start, steps, PATTERN_RATE, surveys=False)
         return fitter.best(found, linear.completed(last) if last.any() else found)
 
-    def _filled(self, found: np.ndarray, even: EvenEnergy) -> np.ndarray:
-        return even.project(found[np.arange(self.counts[-1]) % len(found)])
+    def _filled(self, found: np.ndarray) -> np.ndarray:
+        return EvenEnergy(self.counts).project(found[np.arange(self.counts[-1]) % len(found)])
 
     def _warmed(self, start: np.ndarray, max_gain: float, axes: np.ndarray | None) -> Goal:
         noises = self.noise, self.blur
-        terms = (NetworkError(self.data, k, *noises, axes, self.rng) for k in self.counts)
-        each = zip(self.counts, terms, strict=True)
-        goal = Goal([Prefix(k, term, k / self.counts[-1]) for k, term in each], max_gain)
+        terms = {k: NetworkError(self.data, k, *noises, axes, self.rng) for k in self.counts}
+        goal = Goal([Prefix(k, term, k / self.counts[-1]) for k, term in terms.items()], max_gain)
         for _ in range(round(WARM_UP * self.steps)):
             goal.slope(start, 0, self.rng)
         return goal
