@@ -13,14 +13,14 @@ from csbench.core.settings import Flag, Settings, number
 from csbench.core.targets import Coding, are_classes, checked_targets
 from csbench.core.traits import Traits
 from csbench.priors.labelled import ridge_path
-from csbench.priors.network import Networks, chances, losses, outputs
+from csbench.priors.perceptrons import Networks, chances, losses, outputs
 from csbench.priors.stored import Prior, stored_array
 
 # With so many training signals, one wide network does better than several narrow ones.
 MANY = 10_000
 # For few and for many: the networks, their width, the batch and the steps.
 PLANS = {False: (5, 64, 64, 1200), True: (1, 192, 256, 3600)}
-RATE, CHECKS, MOST_CHECKED = 4e-3, 30, 2000
+CHECKS, MOST_CHECKED = 30, 2000
 # The leading inputs are brought to one size. Fainter ones stay fainter, and the faintest go.
 WHITENED, MOST_INPUTS = 16, 128
 
@@ -99,7 +99,7 @@ class Perceptron(Settings):
         best, least = steady.copy(), judged(steady)
         drawn = np.stack([rng.choice(own, (steps, batch)) for own in kept], axis=1)
         for step, at in enumerate(drawn, start=1):
-            networks.step(inputs[at], wanted[at], RATE * min(1, 2.05 - 2 * step / steps))
+            networks.step(inputs[at], wanted[at], step / steps)
             steady += max(10 / (step + 10), 0.01) * (networks.values - steady)
             if step % (steps // CHECKS) == 0:
                 ticker.update(f"step {step} of {steps}")

@@ -8,11 +8,11 @@ import scipy
 from csbench.core.targets import are_classes
 from csbench.priors.labelled import Labelled
 from csbench.priors.linear_error import LinearError
-from csbench.priors.network import Networks, chances, outputs
+from csbench.priors.perceptrons import Networks, chances, outputs
 
 # With so many training signals, the network is wider and its batches larger.
 MANY, WIDTHS, BATCHES = 10_000, {False: 64, True: 192}, {False: 128, True: 256}
-RATE, SURVEY_STEPS = 4e-3, 400
+SURVEY_STEPS = 400
 # A held-out signal is read so many times.
 READS = 4
 # So many draws of the blur serve all the steps.
@@ -120,8 +120,7 @@ class NetworkError:
         )
         echo, whitener = matrix * self._variances, self._whitener(matrix)
         inputs = (y @ whitener.T).astype(np.float32)
-        rate = RATE * min(1, 2.05 - 2 * progress)
-        loss, (slope,) = networks.step(inputs[None], self._data.table[at][None], rate)
+        loss, (slope,) = networks.step(inputs[None], self._data.table[at][None], progress)
         # The whitener moves with the matrix too (Murray, 2016, on Cholesky's derivative).
         lower = np.tril(slope.T @ inputs)
         lower = lower + lower.T - np.diag(lower.diagonal())

@@ -7,6 +7,8 @@ import numpy as np
 
 # Adam's two memories, and the share of a weight that each unit of step takes off it.
 MOMENTUM, MEMORY, DECAY = 0.9, 0.99, 0.05
+# The size of a step. It falls in the second half of a training.
+RATE = 4e-3
 
 
 def outputs(weights: Sequence[np.ndarray], inputs: np.ndarray) -> list[np.ndarray]:
@@ -55,7 +57,9 @@ class Networks:
         pieces = zip(np.split(values, list(ends)[:-1]), self._shapes, strict=True)
         return [piece.reshape(shape) for piece, shape in pieces]
 
-    def step(self, inputs: np.ndarray, wanted: np.ndarray, rate: float) -> tuple[float, np.ndarray]:
+    def step(
+        self, inputs: np.ndarray, wanted: np.ndarray, progress: float
+    ) -> tuple[float, np.ndarray]:
         """One step of Adam. Returns the mean loss before it, and its gradient by the inputs."""
         lower, upper, answers = outputs(self.weights, inputs)
         loss = float(losses(answers, wanted, self._are_classes).mean())
@@ -75,7 +79,7 @@ class Networks:
         # The small number keeps silent units from sinking into slow, denormal arithmetic.
         self._mean += 1e-20
         self._power += (1 - MEMORY) * (self._gradient**2 + 1e-16 - self._power)
-        rate *= (1 - MEMORY**self._steps) ** 0.5
+        rate = RATE * min(1, 2.05 - 2 * progress) * (1 - MEMORY**self._steps) ** 0.5
         hidden = self.values[: -self.weights[6].size]
         hidden *= 1 - DECAY * rate
         self.values -= rate * self._mean / np.sqrt(self._power)
