@@ -1,7 +1,7 @@
 site_name: csbench
 site_dir: outputs/site
 use_directory_urls: false  # The pages then open from the disk, and keep the paths of the files.
-hooks: [manual/site.py]
+hooks: [manual/hooks.py]
 theme:
   name: material
   font: false

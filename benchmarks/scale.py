@@ -58,7 +58,7 @@ RUN = """
 import sys, time, numpy as np, csbench, skimage
 from csbench.data import Digits, Photos
 times, rng = int(sys.argv[1]), np.random.default_rng(0)
-photos = Photos().wholes()
+photos, SHOWN = Photos().wholes(), ["psnr_db", "design_seconds"]
 def scenes(pixels):
     side = round(pixels**0.5 / 32) * 32
     photo = photos.test["camera"]
@@ -77,7 +77,7 @@ def run(experiment, designers, **settings):
     return results
 started = time.process_time()
 results = {call}
-print(time.process_time() - started, results.trials.get("psnr_db", [0])[0])
+print(time.process_time() - started, *results.trials.reindex(columns=SHOWN).iloc[0])
 """
 _BLOCKS = "data=scenes(65536 * times), block=16, ratio=0.1"
 _DIGITS = "data=digits(1500 * times), rows=8"
@@ -144,8 +144,8 @@ def whole_run(call, times, folder):
     line, megabytes = measure(
         sys.executable, "-c", RUN.format(call=call), str(times), folder=folder
     )
-    seconds, psnr_db = map(float, line.split())
-    return {"seconds": seconds, "mb": megabytes, "psnr_db": psnr_db}
+    seconds, psnr_db, design = map(float, line.split())
+    return {"seconds": seconds, "mb": megabytes, "psnr_db": psnr_db, "design_seconds": design}
 
 
 def growth(folder):
@@ -157,7 +157,7 @@ def growth(folder):
 
 def camera(folder):
     designers = {name: {"constraint": "sign"} for name in ("water_filling", "least_error")}
-    for name, settings in (designers | {"hadamard": {}, "bernoulli": {}}).items():
+    for name, settings in (designers | {"hadamard": {}}).items():
         yield {"designer": name} | whole_run(CAMERA.format({name: settings}), 1, folder)
 
 

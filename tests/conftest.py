@@ -1,6 +1,8 @@
+import re
+
 import pytest
 from hypothesis import HealthCheck, settings
-from running import NO_WORKERS, PROBES
+from running import NO_WORKERS, PROBES, needs_torch
 
 import csbench
 
@@ -23,6 +25,13 @@ WITH_WORKERS = ("test_api", "test_cli", "test_parallel", "test_plugins", "test_r
 def _workers_only_where_they_matter(request, monkeypatch):
     if request.path.stem not in WITH_WORKERS:
         monkeypatch.setenv(NO_WORKERS, "1")
+
+
+@pytest.fixture(autouse=True)
+def _brief_training_in_tests_of_every_method(request, monkeypatch):
+    if re.search(r"[[/](network|end_to_end)\b(?!\.md)", request.node.name):
+        needs_torch()
+        monkeypatch.setattr("csbench.networks.training.EPOCHS", 0.25)
 
 
 @pytest.fixture

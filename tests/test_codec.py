@@ -80,7 +80,8 @@ def test_the_test_signals_have_no_say_in_a_recommendation():
 
 
 def test_any_row_of_a_recovery_run_is_a_codec_with_that_rows_error():
-    decoders = {name: {} for name in DECODERS} | {"muse": {"rounds": 20}}
+    decoders = {name: {} for name in DECODERS if name != "network"} | {"muse": {"rounds": 20}}
+    decoders |= {"patch_prior": {"components": 3, "rounds": 4}, "mixture": {"mixtures": 2}}
     decoders |= {"omp": {"basis": {"candidates": ["pixels", "dictionary"]}, "subtract_mean": True}}
     data = csbench.Dataset(TRAIN, (4, 4), TEST[:5])
     settings = {"designers": ["pca"], "rows": 6, "snr_db": 20, "trials": 1}

@@ -483,3 +483,25 @@ def test_rows_of_unlike_sizes_get_their_own_steps_and_the_decoder_their_whole_er
     assert error < 0.25 * (200 / 256) / np.sqrt(12)
     assert measured.sigma == pytest.approx(error, rel=0.05)
     assert max(len(np.unique(column)) for column in measured.y.T) <= 256
+
+
+@pytest.mark.parametrize(("designer", "side"), [("bernoulli", 8), ("hadamard", 64)])
+def test_channels_that_are_measured_alike_get_one_image_a_pattern(designer, side, tmp_path):
+    from PIL import Image
+
+    scenes = list(np.random.default_rng(0).random((8, side, side, 3)))
+    settings = {"designers": [designer], "decoders": ["least_squares"], "rows": 12, "report": False}
+    data = csbench.Wholes(scenes[:6], scenes[6:], channel_axis=-1)
+    results = csbench.run(
+        "reconstruct", data=data, measure_channels="alike", out=tmp_path / "run", **settings
+    )
+    assert "All 3 channels share" in run(tmp_path, "export", "run", "slides/p.png", "row=0")
+    signs = np.array(
+        [
+            np.sign(np.array(Image.open(p).convert("L")) - 100.0)
+            for p in sorted(tmp_path.glob("slides/*"))
+        ]
+    )
+    sums = np.tensordot(signs, scenes[6], 2)
+    y = results.codec(0).measure_whole(scenes[6]).ravel()
+    np.testing.assert_allclose(y, sums.ravel("C" if side == 8 else "F") * y[0] / sums[0, 0])

@@ -63,10 +63,6 @@ class Catalogue(Settings):
 
     rows: Annotated[np.ndarray, Table] = field(repr=False)
 
-    @property
-    def options(self) -> np.ndarray:
-        return self.rows
-
     def project(self, matrix: np.ndarray) -> np.ndarray:
         if matrix.shape[1] != self.rows.shape[1] or len(matrix) > len(self.rows):
             raise InputError(

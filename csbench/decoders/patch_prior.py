@@ -32,6 +32,8 @@ LEVELS, CHANNEL_LEVELS = (1.5, 0.12), (1.75, 0.24)
 STAIRS = 12
 # The answer is the mean of this share of the rounds, the last ones. That evens out their guesses.
 AVERAGED = 0.6
+# The learned denoiser is steady enough to overshoot by this factor, which saves rounds.
+RELAXATION = 1.3
 # The noise counts as at least this share of a typical measurement, as after single precision.
 LEAST_NOISE = 1e-7
 
@@ -65,7 +67,7 @@ class PatchPrior(Decoder):
 
     components: Annotated[int, whole(maximum=1000)] = 250
     patch: Annotated[int | None, whole(minimum=2, maximum=MAX_VALUES)] = None
-    rounds: Annotated[int, whole(maximum=100_000)] = 96
+    rounds: Annotated[int, whole(maximum=100_000)] = 80
     levels: Annotated[Sequence[float] | None, Check(_check_levels)] = None
     denoiser: Annotated[object | None, Check(_as_function)] = None
     image_shape: ImageShape = None
@@ -120,7 +122,8 @@ class PatchPrior(Decoder):
             flat = _flat_start(
                 constants, fit.y, 0.0 if baseline.any() else usual, noise / stairs[0]
             )
-            iteration, total = Iteration(denoise, agree, agree(flat, stairs[0]).reshape(shape)), 0.0
+            start, total = agree(flat, stairs[0]).reshape(shape), 0.0
+            iteration = Iteration(denoise, agree, start, RELAXATION if patches else 1.0)
             for done, level in enumerate(schedule):
                 say(f"round {done} of {self.rounds}")
                 iteration.advance(float(level))

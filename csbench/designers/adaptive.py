@@ -54,7 +54,8 @@ class Adaptive(Designer):
     @property
     def traits(self) -> Traits:
         is_nested = self.bank not in ORTHOGONAL
-        return Traits(policy=self.policy or MixturePolicy(is_nested), noise_level=is_nested)
+        policy = self.policy or MixturePolicy(is_nested)
+        return Traits(policy=policy, noise_level=is_nested, longest=MOST_VALUES)
 
     def design(
         self,

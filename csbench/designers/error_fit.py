@@ -15,6 +15,8 @@ from csbench.priors.linear_error import LinearError
 LITTLE_NOISE, LEAST_NOISE = 1e-3, 1e-5
 # There are fewer steps where they would take more multiplications than MAX_WORK.
 MOST_STEPS, FEWEST_STEPS, MAX_WORK = 2000, 200, 6e10
+# Ten times that work is never passed, down to so many steps. They leave under 0.1 dB to gain.
+LAST_RESORT = 30
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class ErrorProblem:
     @property
     def steps(self) -> int:
         work = 2 * self.axes.size * sum(self.counts)
-        return int(np.clip(MAX_WORK / work, FEWEST_STEPS, MOST_STEPS))
+        fewest = np.clip(10 * MAX_WORK / work, LAST_RESORT, FEWEST_STEPS)
+        return int(np.clip(MAX_WORK / work, fewest, MOST_STEPS))
 
     def goal(self, terms: Sequence[Term] | None = None) -> Goal:
         """Of these terms, one a count, or else of the linear decoder's error."""

@@ -9,6 +9,7 @@ from csbench.core.complex import is_complex
 from csbench.core.errors import InputError
 from csbench.core.linalg import single_thread
 from csbench.core.settings import number
+from csbench.core.traits import Traits
 from csbench.designers.base import ScaledDesigner
 from csbench.fitting.line_packing import pack
 from csbench.secants import Secants
@@ -26,6 +27,8 @@ class Grassmannian(ScaledDesigner):
     """
 
     effort: Annotated[float, number(above=0, maximum=1000)] = 1.0
+
+    traits = Traits(complex=True, longest=MAX_LENGTH)
 
     def _matrix(self, secants: Secants, rows: int, seed: int) -> np.ndarray:
         length, circular = secants.dimension, is_complex(secants.signals)

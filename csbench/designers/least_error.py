@@ -86,15 +86,16 @@ class LeastError(ConstrainedDesigner):
         rng = np.random.default_rng(seed)
         with single_thread():
             # From here on: the prior's units, and an energy of 1.
-            axes, leading = _in_principal_coordinates(prior, max(DIRECTIONS, 4 * counts[-1]))
+            deviations, axes = principal_axes(prior["factor"] / prior["scale"])
+            first = slice(max(DIRECTIONS, 4 * counts[-1]))
+            leading = _along(prior, deviations[first], axes[first])
             if len(counts) == 1:
                 matrix, steps = self._free(leading, counts[0], noise, sigma == 0, rng)
             else:
                 matrix, steps = self._nested(leading, counts, noise, rng)
-            matrix = pad_rows(with_energy(matrix @ axes, energy), counts[-1])
+            matrix = pad_rows(with_energy(matrix @ axes[first], energy), counts[-1])
             if constraint is None:
                 return Design(matrix[:rows], {"status": "ok", "steps": steps})
-            deviations, axes = principal_axes(prior["factor"] / prior["scale"])
             problem = ErrorProblem(deviations, axes, noise, counts, energy, constraint)
             pattern, steps = self._constrained(problem, prior, matrix / energy**0.5, rng)
         return pattern_design(pattern[:rows], problem.gain(pattern), steps=steps)
@@ -171,10 +172,9 @@ def _mixture_error(prior: Prior, matrix: np.ndarray, noise: float) -> MixtureErr
     return MixtureError(prior, choice, float(noise))
 
 
-def _in_principal_coordinates(prior: Prior, most: int) -> tuple[np.ndarray, Prior]:
-    """The leading directions, and the prior of the signals' coordinates along them."""
-    deviations, axes = (part[:most] for part in principal_axes(prior["factor"] / prior["scale"]))
-    return axes, {
+def _along(prior: Prior, deviations: np.ndarray, axes: np.ndarray) -> Prior:
+    """The prior of the signals' coordinates along these principal axes."""
+    return {
         **prior,
         "mean": np.zeros(len(axes)),
         "factor": np.diag(deviations),

@@ -179,7 +179,7 @@ class Decode(Experiment):
         else:
             y = _one_vector_a_row(*self.measurements, self.matrix.shape[0])
         log.info("%d measurement vectors from a %d × %d matrix", len(y), *self.matrix.shape)
-        warn_of_hours(self.decoders, [(*self.matrix.shape, len(y))])
+        warn_of_hours(self.decoders, [(y.shape[1], self.matrix.shape[1], len(y))])
         block = layout.shape if self.shape and self._is_dense() else None
         trial = Trial(self.seed, 0, 0, None, block=block, zero_level=self.zero_level)
         level = np.full((layout.shape or [1])[0], self.zero_level or 0.0)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from csbench.exports.images import as_images
 from csbench.exports.new_files import require_new, write_new
 from csbench.noise.measurement import Matrix
 from csbench.operators.base import CHUNK
+from csbench.operators.channels import PerChannel
 from csbench.operators.subsampled import Subsampled
 from csbench.pipeline.instrument import Instrument
 
@@ -28,7 +30,15 @@ def write_patterns(
     instrument: Instrument, parted: tuple[np.ndarray, float] | None, path: Path, wanted: str
 ) -> str:
     """`parted` is a matrix's pattern and gain. `wanted` is a range of rows, as in 0:100."""
-    matrix, is_png = instrument.matrix, path.suffix.lower() == ".png"
+    is_png, layout = path.suffix.lower() == ".png", layout_of(instrument)
+    if is_png and layout.shape and (shared := _shared(instrument.matrix, layout)) is not None:
+        own = replace(instrument, matrix=shared, layout=layout.of_block((1, *layout.shape[1:])))
+        order = "pattern by pattern" if isinstance(shared, np.ndarray) else "channel by channel"
+        said = write_patterns(
+            own, parted and (Design(shared).pattern, Design(shared).gain), path, wanted
+        )
+        return f"{said}\nAll {layout.shape[0]} channels share these. The measurements go {order}."
+    matrix = instrument.matrix
     numbers = _numbers(wanted, matrix, MOST_IN_IMAGES if is_png else MOST_IN_AN_ARRAY)
     rows: Callable[[np.ndarray], np.ndarray]
     if isinstance(matrix, np.ndarray):
@@ -56,7 +66,7 @@ def write_patterns(
     require_new(paths)
     unwritten, entries = iter(paths), np.unique(entries)
     for chunk in chunks:
-        images, key = as_images(chunk, layout_of(instrument), entries)
+        images, key = as_images(chunk, layout, entries)
         for image in images:
             write_new(next(unwritten), image)
     return f"Wrote {what} to {paths[0]} … {paths[-1].name}{note or ''}\n{key}"
@@ -68,6 +78,21 @@ def layout_of(instrument: Instrument) -> Layout:
     if isinstance(matrix, Subsampled) and len(matrix.signal_shape) > 1 and not layout.image_shape:
         return Layout.of(matrix.signal_shape, layout.length)
     return layout
+
+
+def _shared(matrix: Matrix, layout: Layout) -> Matrix | None:
+    """That of one channel, if there are several and each is measured alike and by itself."""
+    if (channels := (layout.shape or [1])[0]) == 1 or layout.mask is not None:
+        return None
+    if isinstance(matrix, np.ndarray):
+        first = matrix[::channels, : layout.length // channels]
+        woven = np.einsum("ri,cd->rcdi", first, np.eye(channels)).reshape(-1, layout.length)
+        return first if np.array_equal(woven, matrix) else None
+    if not isinstance(matrix, PerChannel):
+        return None
+    probe = np.random.default_rng(0).standard_normal((1, matrix.parts[0].shape[1]))
+    first, *others = (part.measure(probe) for part in matrix.parts)
+    return matrix.parts[0] if all(np.array_equal(first, own) for own in others) else None
 
 
 def _numbers(wanted: str, matrix: Matrix, most: int) -> np.ndarray:

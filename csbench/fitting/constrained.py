@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from csbench.constraints import Catalogue
 from csbench.constraints.names import has_complex_patterns
 from csbench.core import validate
 from csbench.core.complex import is_complex, standard_noise
@@ -14,7 +15,6 @@ from csbench.core.traits import Constraint
 from csbench.fitting.descent import MEMORY, descend
 from csbench.fitting.goal import Goal
 from csbench.fitting.sparse_annealing import rearranged
-from csbench.plugins import adapter
 
 RATE = 0.1
 # Steps are evened out over rows and columns, down to this share of their mean squared gradient.
@@ -69,13 +69,13 @@ class Fitter:
         return pattern
 
     def _exchanged(self, pattern: np.ndarray) -> np.ndarray:
-        """If the constraint lists its `options` for a row, each row in turn takes the best."""
-        if (options := adapter.attribute(self.constraint, "options")) is None:
+        """Under a catalogue, each row in turn takes the best of its rows."""
+        if not isinstance(self.constraint, Catalogue):
             return pattern
         for _ in range(MOST_EXCHANGES):
             before = pattern
             for is_row in np.eye(len(pattern), dtype=bool)[:, :, None]:
-                some = self.rng.permutation(options)[:MOST_OPTIONS]
+                some = self.rng.permutation(self.constraint.rows)[:MOST_OPTIONS]
                 pattern = self.best(pattern, *(np.where(is_row, own, pattern) for own in some))
             if pattern is before:
                 break

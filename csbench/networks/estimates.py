@@ -43,7 +43,7 @@ class Estimator:
         self._sigma = max(sigma, LEAST_NOISE * self._gain)
         self._flat = np.resize(levels, shape[0]).repeat(shape[1] * shape[2])
         self._spectrum = operators.spectrum_of(operator, np.iscomplexobj(levels))
-        self.estimate = self._smooth
+        self.estimate: Callable[[np.ndarray], np.ndarray] = self._smooth
         if gaussian and isinstance(operator, operators.BlockDiagonal):
             fits = operator.tiling.size == len(gaussian.mean)
             self.estimate = self._linear_mmse(operator, gaussian) if fits else self._smooth

@@ -29,7 +29,7 @@ class LearnedMatrix(nn.Module):
         return values if self._constraint is None else projected(self._constraint, values)
 
     def forward(self) -> Tensor:
-        pattern = self.values
+        pattern: Tensor = self.values
         if self._constraint is not None:
             pattern = single(self.pattern()).to(pattern.device) + (pattern - pattern.detach())
         gain = self._energy**0.5 / torch.linalg.norm(pattern).clamp(1e-30)

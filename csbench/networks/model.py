@@ -68,7 +68,7 @@ class Model:
             module = self._built(levels, is_image, training.error)
             step = training.run(module, self.steps, learned)
         facts = {"unit": unit, "levels": levels, "error": training.error, "step": step}
-        final = operators.as_operator(learned().numpy(force=True)) if learned else matrix
+        final = operators.as_operator(learned().numpy(force=True) if learned else matrix)
         facts |= {"is_image": is_image, "noise": sigma / unit / (typical_gain(final) or 1.0)}
         if is_tiled and not practice.chosen:
             facts |= _gaussian(pieces, unit)._asdict()

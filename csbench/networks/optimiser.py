@@ -20,7 +20,8 @@ class Optimiser:
     """
 
     def __init__(self, weights: Iterable[Tensor], precision: torch.dtype) -> None:
-        self._precision, by_shape, others = precision, defaultdict(list), []
+        self._precision, others = precision, list[Tensor]()
+        by_shape: dict[torch.Size, list[Tensor]] = defaultdict(list)
         for weight in (each for each in weights if each.requires_grad):
             is_wide = weight.ndim > 1 and min(weight.shape[:2]) >= THINNEST
             (by_shape[weight.shape] if is_wide else others).append(weight)

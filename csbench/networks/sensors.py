@@ -87,7 +87,7 @@ class BlockSensor:
     def release(self) -> None:
         """Pass the gradients on to the matrix, which may then change."""
         for copies in self._copies.values():
-            torch.autograd.backward(self._made, [copy.grad for copy in copies])  # type: ignore[misc]
+            torch.autograd.backward(self._made, [copy.grad for copy in copies])
         self._copies = {}
 
     def __call__(self, batch: Tensor, error: float, rng: np.random.Generator) -> View:

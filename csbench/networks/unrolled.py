@@ -1,6 +1,7 @@
 """The built-in network: stages that each improve the signal and then restore its measurements."""
 
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -63,7 +64,7 @@ class _Stage(nn.Module):
         self.first, self.second = layer(width, width), layer(width, width)
         self.gate = nn.Conv2d(width, width, 1)
         nn.init.zeros_(self.leave.weight)
-        nn.init.zeros_(self.enter.bias)
+        nn.init.zeros_(cast(Tensor, self.enter.bias))
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def forward(self, inputs: Tensor, carried: Tensor | None) -> tuple[Tensor, Tensor]:

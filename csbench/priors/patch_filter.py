@@ -19,7 +19,7 @@ from csbench.priors.stored import Prior, stored_array
 from csbench.priors.wiener import Components, Wiener, denoise
 
 # Where patches overlap, one that keeps k degrees of freedom counts as k to the minus this.
-CONFIDENCE = 1.5
+CONFIDENCE = 1.75
 # A round's patches lie this share of a side apart.
 STRIDE = 0.55
 # How much of the half-size image's correction is taken, and its blur in pixels.
@@ -27,7 +27,7 @@ COARSE_SAY, COARSE_BLUR = 0.8, 0.8
 # The strongest mixes choose a patch's component. None counts as fainter than this, of a mean of 1.
 CHOOSERS, FAINTEST = 8, 1e-4
 # So many components are weighed exactly for each patch.
-SHORTLIST = 2
+SHORTLIST = 4
 # How far the mixes follow the training signals, and not the signal at hand.
 TRAINING_SAY = 0.5
 # The variances to expect of the real and the imaginary part, once a smooth phase is taken out.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-LEADING = 12
+LEADING = 16
 # Points go through so many at a time, which bounds the memory.
 BATCH = 4096
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import cast
 
 from csbench.cells.cell import Cell
@@ -37,8 +38,8 @@ class Plan:
     """`stages[i]` holds the cells, by key, whose inputs all lie in earlier stages."""
 
     def __init__(self, job: Job, shelf: Shelf) -> None:
-        self.job, self._shelf = job, shelf
-        data = shelf.data(job)
+        self._shelf, data = shelf, shelf.data(job)
+        self.job = job = replace(job, experiment=job.experiment.suited(data))
         job.experiment.check(data)
         self.rows = job.experiment.grid(data)
         self.layout = data and job.experiment.layout(data)

@@ -19,6 +19,10 @@ class RecommendReport(RecoveryReport):
         """A shortlist has its losers. Only the winner's loss is news."""
         return super().warnings(replace(study, rows=study.chosen))
 
+    def remarks(self, study: report.Study) -> list[str]:
+        left_out = dict.fromkeys(source.manifest.get("left_out") for source in study.sources)
+        return [*filter(None, left_out), *super().remarks(study)]
+
     def summary(self, study: report.Study) -> list[report.Table]:
         scores = [*study.rows.filter(regex="_validation$"), *self.shown_scores(study)]
         caption = "The pair is chosen on validation signals, which come out of the training ones."

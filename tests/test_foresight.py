@@ -1,4 +1,6 @@
-"""What would take hours says so, and a shortlist loses the methods that cannot take the data."""
+"""What a run says before it starts: of hours of work, and of methods that cannot take part."""
+
+import sys
 
 import numpy as np
 import pytest
@@ -6,6 +8,7 @@ from running import run
 
 import csbench
 from csbench import InputError
+from csbench.cli.main import main
 
 SMALL = {"rows": 4, "secants": 50, "test_secants": 50, "test_signals": 3}
 
@@ -57,3 +60,11 @@ def test_recommend_leaves_out_dense_methods_for_whole_signals_unless_none_is_lef
         assert len(csbench.run("recommend", data=signals, **methods, **SMALL).trials) == 1
     with pytest.raises(InputError, match="Set block"):
         csbench.run("recommend", data=signals, **SMALL)
+
+
+@pytest.mark.parametrize("method", ["decoders=[network]", "designers=[end_to_end]"], ids="de")
+def test_without_pytorch_its_methods_say_how_to_get_it(method, monkeypatch, capsys, tmp_path):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    monkeypatch.chdir(tmp_path)
+    assert main(["experiment=recovery", method]) == 2
+    assert "pip install '.[torch]'" in capsys.readouterr().err
