@@ -3,9 +3,10 @@ site_dir: outputs/site
 use_directory_urls: false  # The pages then open from the disk, and keep the paths of the files.
 hooks: [manual/hooks.py]
 theme:
-  name: material
-  font: false
-  features: [navigation.sections, content.code.copy]
+  name: readthedocs
+  highlightjs: false
+  navigation_depth: 3
+extra_css: [manual/style.css]
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -13,7 +14,7 @@ validation:
 not_in_nav: /results/*/*.md
 markdown_extensions:
   - pymdownx.superfences
-  - pymdownx.highlight
+  - pymdownx.highlight: {noclasses: true}
   - toc: {permalink: true, toc_depth: 3}
 plugins:
   - search
@@ -21,6 +22,8 @@ plugins:
       handlers:
         python:
           options:
+            docstring_style: null
+            extensions: [manual/exports.py]
             heading_level: 3
             show_root_heading: true
             show_source: false

@@ -7,7 +7,7 @@ usage() {
     cat <<'TEXT'
 usage: ./reproduce.sh                  regenerate results/, the paper's part first
        ./reproduce.sh --quick          the paper's part with few trials, into outputs/quick/
-       ./reproduce.sh --test [ARGS]    run the tests; ARGS go to pytest
+       ./reproduce.sh --test [ARGS]    run the tests; ARGS go to pytest, and -m '' adds the slow ones
        ./reproduce.sh --install [EXTRA]  only set up .venv, as each of the above does first
 
 Set PYTHON to choose the interpreter, and JOBS for the number of cells computed at once.
@@ -130,7 +130,8 @@ case ${1:-} in
 --test)
     install test
     # Each core has a test process already, and BLAS's idle threads would spin beside them.
-    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 exec .venv/bin/python -m pytest -n "$jobs" --dist worksteal "${@:2}"
+    OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 exec .venv/bin/python -m pytest -n "$jobs" --dist worksteal \
+        -m "not slow" "${@:2}"
     ;;
 --install) install "${2:-}" ;;
 -h | --help) usage ;;

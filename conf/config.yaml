@@ -3,7 +3,7 @@ defaults:
   - _self_
   - experiment: ric
 
-seed: 0
+seed: 0  # every random stream comes from it
 out: null  # the run's folder; null names one under outputs/ after the settings
 jobs: 1  # cells computed at once
 scheduler: null  # a Dask scheduler's address, such as tcp://127.0.0.1:8786

@@ -10,7 +10,7 @@ import yaml
 
 CONF = Path(__file__).parents[1] / "conf"
 PAGE = CONF.parent / "docs/reference/config.md"
-KEY = re.compile(r"( *)(\w+): *(.*?)(?:  # (.*))?")
+KEY = re.compile(r"( *)(\w+): ?(.*?)(?: +# (.*))?")
 HEAD = """# Config reference
 
 `manual/config_reference.py` makes this page from the files in `conf/`. Set a key as `KEY=VALUE`, or
@@ -44,19 +44,31 @@ def summary(path: Path) -> str:
 
 
 def experiment(path: Path) -> Iterator[str]:
-    """A key that has no comment only changes a default."""
+    """A key with no comment has the meaning that it has elsewhere."""
+    shared = ("recovery", "ric", "_designs")
+    others = [CONF / "designers/file.yaml", *(path.with_stem(name) for name in shared)]
+    meanings = {key.rpartition(".")[2]: own for file in others for key, _, own in keys(file) if own}
     yield f"### `{path.stem}`"
     yield summary(path)
     listed = yaml.safe_load(path.read_text()).get("defaults", [])
     if bases := [name for name in listed if isinstance(name, str) and name != "_self_"]:
         yield f"It has the keys of {' and '.join(f'[`{name}`](#{name})' for name in bases)}."
     choices = [
-        (group.rpartition("/")[2], re.sub("'", "", str(names)).replace("None", "null"), "")
+        (group.rpartition("/")[2], yaml.safe_dump([names], default_flow_style=True)[1:-2])
         for choice in listed
         if isinstance(choice, dict)
         for group, names in choice.items()
     ]
-    yield table([*choices, *keys(path)])
+    rows = [
+        (group, names, f"see [{group}](#{group})" * (group in GROUPS)) for group, names in choices
+    ]
+    yield table(
+        rows
+        + [
+            (key, value, own or meanings.get(key.rpartition(".")[2], ""))
+            for key, value, own in keys(path)
+        ]
+    )
 
 
 def part(path: Path, group: str) -> Iterator[str]:

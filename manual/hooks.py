@@ -7,7 +7,14 @@ from mkdocs.config.defaults import MkDocsConfig
 from mkdocs.structure.files import File, Files
 
 ROOT = Path(__file__).parents[1]
-CONTENT = ("*.md", "CITATION.cff", "docs/**/*.*", "results/**/*.*", "benchmarks/**/*.csv")
+CONTENT = (
+    "*.md",
+    "CITATION.cff",
+    "docs/**/*.*",
+    "results/**/*.*",
+    "benchmarks/**/*.csv",
+    "manual/*.css",
+)
 
 
 def on_files(files: Files, config: MkDocsConfig) -> Files:

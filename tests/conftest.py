@@ -29,7 +29,7 @@ def _workers_only_where_they_matter(request, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _brief_training_in_tests_of_every_method(request, monkeypatch):
-    if re.search(r"[[/](network|end_to_end)\b(?!\.md)", request.node.name):
+    if re.search(r"[-[/](network|Network|end_to_end)\b(?!\.md)", request.node.name):
         needs_torch()
         monkeypatch.setattr("csbench.networks.training.EPOCHS", 0.25)
 

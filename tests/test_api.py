@@ -27,6 +27,8 @@ from csbench import InputError
 from csbench.decoders import LeastSquares, LinearMmse
 from csbench.designers import Gaussian, Pca
 
+pytestmark = pytest.mark.slow
+
 SIGNALS = np.random.default_rng(0).standard_normal((40, 16)).cumsum(axis=1)
 QUICK = {"data": SIGNALS, "rows": 4, "trials": 2}
 

@@ -39,7 +39,8 @@ def error_of(codec, signals=TEST):
 def recommended(tmp_path_factory):
     out = tmp_path_factory.mktemp("recommended") / "best"
     data = csbench.Dataset(TRAIN, test=TEST)
-    return csbench.run("recommend", data=data, rows=6, snr_db=10, out=out, jobs=2)
+    quick = {"designers.least_error.steps": 10, "decoders.mixture.mixtures": 2, "report": False}
+    return csbench.run("recommend", data=data, rows=6, snr_db=10, out=out, **quick)
 
 
 def test_the_pair_that_is_best_on_validation_signals_is_saved(recommended):

@@ -45,6 +45,7 @@ EXAMPLES = [
 
 
 @pytest.mark.parametrize("page", EXAMPLES, ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_examples_run(page, tmp_path):
     if page.name == "networks.md":
         needs_torch()

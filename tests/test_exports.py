@@ -486,22 +486,21 @@ def test_rows_of_unlike_sizes_get_their_own_steps_and_the_decoder_their_whole_er
 
 
 @pytest.mark.parametrize(("designer", "side"), [("bernoulli", 8), ("hadamard", 64)])
-def test_channels_that_are_measured_alike_get_one_image_a_pattern(designer, side, tmp_path):
-    from PIL import Image
-
-    scenes = list(np.random.default_rng(0).random((8, side, side, 3)))
-    settings = {"designers": [designer], "decoders": ["least_squares"], "rows": 12, "report": False}
-    data = csbench.Wholes(scenes[:6], scenes[6:], channel_axis=-1)
-    results = csbench.run(
-        "reconstruct", data=data, measure_channels="alike", out=tmp_path / "run", **settings
-    )
-    assert "All 3 channels share" in run(tmp_path, "export", "run", "slides/p.png", "row=0")
-    signs = np.array(
-        [
-            np.sign(np.array(Image.open(p).convert("L")) - 100.0)
-            for p in sorted(tmp_path.glob("slides/*"))
-        ]
-    )
-    sums = np.tensordot(signs, scenes[6], 2)
-    y = results.codec(0).measure_whole(scenes[6]).ravel()
+def test_channels_that_are_measured_alike_get_one_image_a_pattern(designer, side, capsys):
+    scenes = [picture(side, side, 3) for _ in range(6)]
+    data = Wholes(scenes[:5], scenes[5:], channel_axis=-1)
+    _, codec = run(data, [designer], ["least_squares"], rows=12, measure_channels="alike")
+    export("o", "slides/p.png", "row=0")
+    assert "All 3 channels share" in capsys.readouterr().out
+    images = [Image.open(path).convert("L") for path in sorted(Path("slides").iterdir())]
+    sums = np.tensordot(np.sign(np.array(images) - 100.0), scenes[5], 2)
+    y = codec.measure_whole(scenes[5]).ravel()
     np.testing.assert_allclose(y, sums.ravel("C" if side == 8 else "F") * y[0] / sums[0, 0])
+
+
+def test_a_linear_decoder_is_found_where_the_rows_are_blind_to_its_offset():
+    methods = {"designers": ["pca"], "decoders": ["lmmse"], "rows": 8, "trials": 1}
+    csbench.run("recovery", data="digits", **methods, snr_db="inf", report=False, out="o")
+    export("o", "linear.npz", "what=decoder")
+    linear = np.load("linear.npz")
+    np.testing.assert_allclose(linear["Phi"] @ linear["W"], np.eye(8), atol=1e-8)

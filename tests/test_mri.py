@@ -197,7 +197,8 @@ def test_impossible_positions_are_refused(settings, advice):
 
 
 def test_a_run_learns_a_mask_for_each_decoder_without_the_test_images():
-    settings = {"designers": [Kspace(images=1)], "decoders": ["least_squares", SMALL_PRIOR]}
+    quick = PatchPrior(components=2, rounds=3)
+    settings = {"designers": [Kspace(images=1)], "decoders": ["least_squares", quick]}
 
     def masks(seed):
         data = csbench.Wholes(list(heads(16)), list(heads(2, seed)))

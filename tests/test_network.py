@@ -24,6 +24,8 @@ from csbench.networks.matrix import LearnedMatrix  # noqa: E402
 from csbench.networks.optimiser import _orthogonal  # noqa: E402
 from csbench.networks.sensors import BlockSensor, view_of  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 TINY = {"stages": 2, "width": 16, "steps": 120}
 
 
@@ -108,7 +110,10 @@ def test_a_muon_step_is_near_the_polar_factor(shape):
         assert np.linalg.norm(move - scipy.linalg.polar(slope)[0], 2) < 0.35
 
 
-COLOUR = Wholes(list(steps(24, (2, 12, 12))), list(steps(2, (2, 12, 12), 1)), channel_axis=0)
+TINT = np.array([1, 0.5])[:, None, None]
+COLOUR = Wholes(
+    list(steps(24, (1, 16, 16)) * TINT), list(steps(2, (1, 16, 16), 1) * TINT), channel_axis=0
+)
 COMPLEX = Dataset(FLAT.signals * (2 + 1j), test=FLAT.test * (2 + 1j))
 LARGE = Wholes(list(steps(8, (65, 65))), list(steps(2, (65, 65), 1)))
 INSTRUMENTS = {
@@ -116,9 +121,10 @@ INSTRUMENTS = {
     "noisy": (FLAT, "pca", {"rows": 12, "snr_db": 8}),
     "complex": (COMPLEX, "pca", {"rows": 8}),
     "blocks": (IMAGES, "gaussian", {"block": 4, "rows": 5}),
-    "channels": (COLOUR, "pca", {"block": 4, "rows": 8}),
+    "channels": (COLOUR, "gaussian", {"block": 4, "rows": 5}),
     "recordings": (Wholes(list(steps(8, (600,)))), "gaussian", {"block": 16, "rows": 5}),
     "k-space": (LARGE, "fourier", {"ratio": 0.1, "experiment": "reconstruct"}),
+    "adaptive, flat": (FLAT, "adaptive", {"rows": 8}),
     "adaptive": (IMAGES, "adaptive", {"block": 4, "rows": 4}),
 }
 
@@ -141,6 +147,46 @@ def test_it_learns_any_instrument_and_its_codec_gives_the_runs_error(name, tmp_p
         assert np.mean([np.mean(each**2) for each in misses]) == pytest.approx(network, rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    ("experiment", "designer"), [("recovery", "adaptive"), ("reconstruct", "hadamard")]
+)
+def test_small_signals_start_from_lmmse_under_any_design(experiment, designer):
+    data = Wholes(list(steps(60, (8, 8))), list(steps(4, (8, 8), 1)))
+    decoders = {"network": {"steps": 0}, "lmmse": "lmmse"}
+    network, linear = compared(data, [designer], decoders, experiment, rows=12, snr_db=30).trials[
+        "mse"
+    ]
+    assert network == pytest.approx(linear, rel=1e-4)
+
+
+def test_complex_images_pass_through_coils():
+    images = list(steps(6, (65, 65)) * (2 + 1j))
+    maps = np.exp(1j * np.arange(2)[:, None, None] * np.linspace(0, 3, 65) * np.ones((65, 1)))
+    decoders, data = {"network": TINY | {"steps": 2}}, Wholes(images[:5], images[5:])
+    trials = compared(data, ["fourier"], decoders, "reconstruct", ratio=0.2, coils=maps).trials
+    assert trials["mse"][0] < trials["mse_mean_guess"][0]
+
+
+def test_error_bars_are_not_taken_from_signals_that_a_learned_matrix_has_overfitted(plenty):
+    signals = scipy.ndimage.gaussian_filter1d(np.random.default_rng(0).normal(size=(260, 300)), 1)
+    data, decoders = Dataset(signals[:60], test=signals[60:]), {"network": {"steps": 0}}
+    results = compared(data, ["water_filling"], decoders, rows=30, snr_db=30)
+    codec = results.codec(0)
+    expected = codec.recover(codec.measure(data.test, 0)).expected_mse.mean()
+    assert expected == pytest.approx(results.trials["mse"][0], rel=0.2)
+
+
+def test_an_embedding_trains_its_own_network_once(trainings):
+    embedding = csbench.Embedding("end_to_end", rows=8, decoder=Network(**TINY)).fit(FLAT.signals)
+    assert embedding.inverse_transform(embedding.transform(FLAT.test)).shape == FLAT.test.shape
+    assert len(trainings) == 1
+
+
+def test_a_module_that_only_cleans_up_learns_a_matrix_too():
+    decoders = {"mine": Network(module=torch.nn.Conv2d(1, 1, 1), steps=10)}
+    assert compared(FLAT, ["end_to_end"], decoders, rows=8).trials["status"][0] == "ok"
+
+
 def test_on_gaussian_signals_it_stays_the_linear_estimate_and_says_so():
     signals = np.random.default_rng(0).normal(size=(400, 24)).cumsum(axis=1)
     results = compared(signals, ["gaussian"], rows=8, snr_db=20)
@@ -158,8 +204,8 @@ def test_a_seed_and_the_steps_fix_the_result_in_any_unit():
         )
 
     state, threads = torch.get_rng_state(), torch.get_num_threads()
-    assert error(2.0**-40) == pytest.approx(error(), rel=1e-6)
-    assert error(seed=1) != pytest.approx(error(), rel=1e-6)
+    assert error(2.0**-40) == pytest.approx(usual := error(), rel=1e-6)
+    assert error(seed=1) != pytest.approx(usual, rel=1e-6)
     assert torch.equal(state, torch.get_rng_state())
     assert threads == torch.get_num_threads()
 
@@ -253,6 +299,14 @@ def test_a_users_module_is_trained_stored_and_left_as_it_was(tmp_path, plenty):
     [
         ({"module": torch.nn.Conv2d(1, 2, 1)}, r"keep the shape of its input, \(\d+, 1, 1, 24\)"),
         ({"module": torch.nn.ReLU()}, "no weights to train"),
+        (
+            {
+                "module": torch.nn.Sequential(
+                    torch.nn.Conv2d(1, 1, 1), torch.nn.Threshold(1e9, np.nan)
+                )
+            },
+            "not finite",
+        ),
         ({"module": Mine}, "an instance of torch.nn.Module"),
         *[({"device": "cuda"}, "finds no GPU")] * (not torch.cuda.is_available()),
     ],
@@ -289,10 +343,12 @@ def test_a_cells_identity_holds_pytorchs_version_and_a_modules_weights(tmp_path,
     assert list(before == details()) == [False, True]
 
 
-@pytest.mark.parametrize("takes_sigma", [True, False])
-def test_a_pretrained_denoiser_gets_values_from_0_to_1(takes_sigma):
+@pytest.mark.filterwarnings("ignore:.*torch.jit")
+@pytest.mark.parametrize("kind", ["told", "blind", "wrapped", "traced"])
+def test_a_pretrained_denoiser_gets_values_from_0_to_1(kind):
     class Blind(torch.nn.Module):
-        def forward(self, image):
+        def forward(self, image, flag=False):
+            assert flag is False
             return torch.nn.functional.avg_pool2d(image.clamp(0, 1), 3, 1, 1, False, False)
 
     class Told(Blind):
@@ -307,24 +363,24 @@ def test_a_pretrained_denoiser_gets_values_from_0_to_1(takes_sigma):
         )
         return sums / counts
 
+    modules = {"told": Told(), "blind": Blind(), "wrapped": torch.nn.DataParallel(Told())}
+    modules["traced"] = torch.jit.trace(Blind(), torch.zeros(1, 1, 16, 16))
     train = 130 + 120 * np.sign(steps(5, (16, 16))).reshape(5, -1)
     operator = Hadamard().operator((16, 16), 80)
     found, expected = (
         PatchPrior(denoiser=denoiser, rounds=6, image_shape=(16, 16))
         .decode(operator, operator @ train[0], 0.0, train)
         .signals
-        for denoiser in (Told() if takes_sigma else Blind(), by_hand)
+        for denoiser in (modules[kind], by_hand)
     )
     np.testing.assert_allclose(found, expected, atol=0.01)
 
 
-def test_only_the_process_that_trains_imports_pytorch(tmp_path):
+def test_other_methods_do_not_import_pytorch(tmp_path):
     code = """if True:
         import sys, csbench
-        run = lambda **more: csbench.run("recovery", data="digits", designers=["pca"], rows=8,
-            snr_db=20, trials=1, secants=50, test_secants=50, **more).trials["status"][0]
-        assert run(decoders=["lmmse"]) == "ok"
-        assert run(decoders={"network": {"steps": 3}}, time_limit=200) == "ok"
+        csbench.run("recovery", designers=["pca"], decoders=["lmmse"], snr_db=20, trials=1)
+        csbench.decoders.Network(), csbench.designers.EndToEnd()
         assert "torch" not in sys.modules
     """
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

@@ -3,7 +3,10 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
 from hatchling.builders.wheel import WheelBuilder
+
+pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[1]
 

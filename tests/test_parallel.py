@@ -9,6 +9,8 @@ import distributed
 import pytest
 from running import PROBE, PROBES, SMALL, assert_same_rows, lines, rows_of, run, start, wait_until
 
+pytestmark = pytest.mark.slow
+
 SWEEP = ["experiment=recovery", *SMALL, *PROBE[1:], "+designers.probe.pause=0.2", "rows=[6,12,24]"]
 SWEEP += ["designers=[amuse,pca]", "decoders=[least_squares,lmmse]", "snr_db=20", "test_signals=2"]
 LOOPBACK = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]

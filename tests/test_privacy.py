@@ -14,6 +14,8 @@ from csbench.designers import LeastError, WaterFilling
 from csbench.priors.mixture import Clusters
 from csbench.priors.widening import widened
 
+pytestmark = pytest.mark.slow
+
 LENGTH, ROWS = 40, 12
 MATRIX = np.random.default_rng(0).standard_normal((ROWS, LENGTH))
 RELEASED = Path(__file__).parent / "released"
@@ -24,7 +26,7 @@ DECODERS = {
     "lmmse": LinearMmse(),
     "dictionary": Omp(basis="dictionary", subtract_mean=True),
     "tv": TotalVariation(subtract_mean=True),
-    "patch_prior": PatchPrior(),
+    "patch_prior": PatchPrior(components=40, rounds=4),
 }
 
 

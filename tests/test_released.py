@@ -140,6 +140,7 @@ def test_a_released_folder_of_whole_signals_reports(stored, run):
 
 
 @pytest.mark.parametrize("run", [run for run in RUNS if run not in WITHOUT_INPUTS])
+@pytest.mark.slow
 def test_a_released_folder_reports_and_pools_with_a_new_run(stored, run, monkeypatch):
     command = shlex.split(json.loads(Path(run, "manifest.json").read_text())["command"])
     if run.startswith("format1"):
@@ -160,6 +161,7 @@ def test_a_released_folder_reports_and_pools_with_a_new_run(stored, run, monkeyp
         assert {label.split(" (")[0] for label in summary[role]} == set(old[role])
 
 
+@pytest.mark.slow
 def test_released_runs_with_other_seeds_stay_apart(stored1):
     assert main(["report", "recovery0", "recovery1", "out=both"]) == 0
     assert set(pd.read_csv("both/summary.csv")["run"]) == {"recovery0", "recovery1"}

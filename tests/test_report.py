@@ -36,6 +36,8 @@ from csbench.report.view import View
 from csbench.results import report_files
 from csbench.results.folders import Folder
 
+pytestmark = pytest.mark.slow
+
 LABELS = [HOSTILE, "=1+1", "NA", "1e3", "[x] _a $b$ \\c ~^{|}--", "設計 Привет é", "long " * 60]
 
 

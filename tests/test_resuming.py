@@ -9,6 +9,8 @@ import psutil
 import pytest
 from running import PROBE, SMALL, assert_same_rows, lines, rows_of, run, start, wait_until
 
+pytestmark = pytest.mark.slow
+
 SWEEP = ["experiment=recovery", *SMALL, *PROBE, "decoders=[lmmse]", "snr_db=[10,30]"]
 SLOW = [*SWEEP, "rows=[5,6,7,8,9,10]", "+designers.probe.pause=0.1"]
 

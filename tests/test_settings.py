@@ -1,7 +1,6 @@
 """Settings are checked by their annotations, in built-ins and in users' subclasses of them."""
 
 import dataclasses
-from importlib.util import find_spec
 from typing import Annotated
 
 import numpy as np
@@ -11,8 +10,7 @@ from csbench import InputError, Secants, constraints, designers
 from csbench.decoders import BasisPursuit
 from csbench.designers import Pca
 
-NEED_MORE = ("MatrixFile", "MaskFile", *["EndToEnd"] * (find_spec("torch") is None))
-PARTS = [getattr(designers, name)() for name in designers.__all__ if name not in NEED_MORE]
+PARTS = [getattr(designers, name)() for name in designers.__all__ if not name.endswith("File")]
 PARTS += [constraints.Bits(2), constraints.Bounded(1), constraints.PerRow(2)]
 
 

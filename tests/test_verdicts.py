@@ -25,6 +25,8 @@ from csbench.report import View, pictures
 from csbench.report.comparison_table import comparison_tables
 from csbench.report.formatting import Bold
 
+pytestmark = pytest.mark.slow
+
 SIGNALS = 5 + np.random.default_rng(0).standard_normal((80, 16)).cumsum(axis=1)
 QUICK = {"data": SIGNALS, "rows": 4, "snr_db": 20, "trials": 2}
 

@@ -189,8 +189,10 @@ def test_stored_cells_outlive_the_manifest(stored, content, capsys):
     assert "4 stored" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_no_key_missing_from_a_manifest_gives_a_traceback(stored, monkeypatch, capsys):
     monkeypatch.setattr("csbench.report.build.pictures", lambda study: [])
+    monkeypatch.setattr("csbench.report.build.Section.files", lambda section: [])
     whole = (stored / "manifest.json").read_text()
     keys = [(key,) for key in json.loads(whole)]
     keys += [(top, key) for top in ("config", "data", "machine") for key in json.loads(whole)[top]]
@@ -223,6 +225,7 @@ def test_a_glob_sweeps_the_configs_that_it_matches(capsys):
     assert [c["data"]["step"] for c in yaml.safe_load_all(capsys.readouterr().out)] == [1, 0.25]
 
 
+@pytest.mark.slow
 def test_text_that_cannot_be_encoded_ends_no_run(tmp_path):
     name = os.fsdecode(b"caf\xe9.npy")
     np.save(name, SIGNALS)
@@ -260,6 +263,7 @@ def test_results_read_back_exactly(finished):
         assert rows.loc[f"matrices/{line['key']}.npy", list(values)].to_dict() == values
 
 
+@pytest.mark.slow
 def test_too_many_pairs_are_refused_and_many_are_announced():
     signals = np.random.default_rng(0).random((600_000, 1))
     with pytest.raises(InputError, match=r"test_secants=all is 11,249,925,000 pairs.*Set test_sec"):

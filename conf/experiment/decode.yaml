@@ -23,7 +23,7 @@ measurements:
   decimal: auto
   max_gigabytes: 2
 mask:  # of k-space, in place of the matrix. The measurements are then k-space on the whole grid
-  path: null
+  path: null  # the mask's file
   variable: null
   centred: auto  # true: the zero frequency is in the middle | false: in the first corner
   origin: auto  # the image's pixel from which phases count: centre, as scanners have it | corner

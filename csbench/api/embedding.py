@@ -15,7 +15,8 @@ from csbench.api.config import Composer
 from csbench.core import validate
 from csbench.core.complex import is_complex, on_real_signals
 from csbench.core.errors import InputError
-from csbench.core.layout import Layout
+from csbench.core.layout import Layout, under
+from csbench.core.practice import TRAINED
 from csbench.core.seeds import global_generators_kept
 from csbench.core.signals import Signals
 from csbench.core.targets import typed
@@ -85,7 +86,9 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
             prior = designer.learner and learned(designer.learner, self._task)
             known = typed(targets) if designer.traits.targets and targets is not None else None
             size = self.rows, self.energy
-            self.design_ = asked(designer, None, secants, *size, seed, prior=prior, targets=known)
+            network = self._decoder.build() if self._decoder.traits.trains else None
+            offers = {"prior": prior, "targets": known, "decoder": network}
+            self.design_ = asked(designer, None, secants, *size, seed, **offers)
         matrix = self.design_.matrix
         self.components_ = on_real_signals(matrix) if is_complex(matrix) else matrix
         self._n_features_out, self._fitted = len(self.components_), dict[float, Fitted]()
@@ -105,7 +108,8 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
                 self.components_, Noise(sigma), task.train.layout, task.zero_level, True
             )
             self._fitted.clear()
-            self._fitted[sigma] = Fitted.to(own, self._decoder, task)
+            trained = under(TRAINED, self.design_.info) if self._decoder.traits.trains else {}
+            self._fitted[sigma] = Fitted.to(own, self._decoder, task, trained or None)
         return self._fitted[sigma].recover(Measurement(self.components_, y, sigma)).signals
 
     def _checked(self, X: ArrayLike, **options: object) -> np.ndarray:

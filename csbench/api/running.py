@@ -23,13 +23,13 @@ def run(
 
     Every config key is a keyword; write one with dots as `**{"designers.pca.of": "signals"}`.
 
-    data: an array with one signal a row, a `Dataset`, a file's path, a built-in set's name, or an
-        object with `load()`.
-    designers, decoders: a list of names and objects, or a dict of them by label.
-    out: a folder that stores the run, and from which the same call resumes. Without it nothing
-        is written.
-    config_dir: where your own configs are, in place of ./conf.
-    progress: whether to show a bar; by default in a terminal and in a notebook.
+    - `data`: an array with one signal a row, a `Dataset`, a file's path, a built-in set's name, or
+      an object with `load()`.
+    - `designers`, `decoders`: a list of names and objects, or a dict of them by label.
+    - `out`: a folder that stores the run, and from which the same call resumes. Without it nothing
+      is written.
+    - `config_dir`: where your own configs are, in place of ./conf.
+    - `progress`: whether to show a bar; by default in a terminal and in a notebook.
 
     A cell that fails leaves a row with its `status` and `cause`, and a warning.
     """

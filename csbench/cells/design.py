@@ -17,6 +17,7 @@ from csbench.core import contracts
 from csbench.core.complex import is_complex
 from csbench.core.layout import Layout, Shape, under
 from csbench.core.linalg import energy_of, normalised, with_energy
+from csbench.core.practice import TRAINED
 from csbench.core.seeds import seed_global_generators
 from csbench.core.signals import Signals
 from csbench.core.types import Config, Design
@@ -34,9 +35,6 @@ from csbench.secants import Secants
 
 if TYPE_CHECKING:
     from csbench.operators.base import Operator
-
-# In a design's details, the start of the names of what its decoder learned with it.
-TRAINED = "decoder."
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,9 +140,11 @@ class DesignCell(Cell):
             task, task.pieces.layout, lambda own: with_energy(own.dense(), budget or self.rows)
         )
         if self.designer.traits.trains:
-            seed_global_generators(self.trial.seed_for("fit"))
-            offers["decoder"] = self.decoder and self.decoder.build()
             offers["practice"] = task.practice()
+        if self.designer.traits.trains and self.decoder and self.decoder.traits.trains:
+            # Its traits have imported a user's module by now, and with it PyTorch, to be seeded.
+            seed_global_generators(self.trial.seed_for("fit"))
+            offers["decoder"] = self.decoder.build()
         _ = task.secants  # All designers share them, so none is timed on making them.
         started = time.perf_counter()
         design = matrix_for(task, self.designer, self.rows, budget, self.channels, **offers)

@@ -6,10 +6,11 @@ from typing import ClassVar
 import numpy as np
 
 from csbench.cells.cell import Cell, Inputs, Outcome, computed
-from csbench.cells.design import TRAINED, DesignCell, OperatorCell, shape_prefix
+from csbench.cells.design import DesignCell, OperatorCell, shape_prefix
 from csbench.cells.prior import PriorCell, as_seen_by, prior_in
 from csbench.core.complex import is_complex
 from csbench.core.layout import Layout, Shape, under
+from csbench.core.practice import TRAINED
 from csbench.core.signals import Signals
 from csbench.data import scale
 from csbench.data.split import independent_groups

@@ -11,6 +11,8 @@ from csbench.core.errors import InputError
 
 # A batch has about so many values a channel, and training takes so many steps by default.
 BATCH_VALUES, STEPS = 10_000, 2500
+# In a design's `info`, the start of the names of what a network learned with the matrix.
+TRAINED = "decoder."
 
 
 @dataclass(frozen=True, eq=False)

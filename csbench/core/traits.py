@@ -51,24 +51,27 @@ class Rehearsal(Protocol):
 class Traits:
     """Each is off unless it is declared.
 
-    complex: it takes complex signals.
-    operators: a decoder takes an operator for its matrix; a designer has `operator` to make one.
-    learner: what it gets as `prior=`, learned once a trial for all methods with equal learners.
-    fits: a decoder has `fit(matrix, sigma, train)`, whose arrays replace the prior for that matrix.
-    fit_adapts: its fit also serves other matrices, such as that of a block with padding.
-    noise_level: a designer takes the noise's deviation as `sigma=`; a noise model can tell it.
-    prefixes: a designer's matrix is nested, and good at these row counts.
-    constraint: what a designer's pattern keeps to.
-    policy: a designer is adaptive, and this picks rows from its bank.
-    rehearses: a designer takes `rehearsal=`, and so makes a design for each decoder and noise.
-    targets: a designer needs `targets=`, one for each of the secants' signals.
-    trains: it trains a network on `practice=`; a designer does so with the run's, as `decoder=`.
-    recovers_padding: a decoder takes a block's padding for a part of the block.
-    nonnegative: it counts on signals that are never below zero, so they keep their baseline.
-    higher_is_better: of a score.
-    longest: the most values that it takes in a signal or a block.
-    seconds: a decoder's rough time on one core for (rows, length, count): one matrix, and so many
-        signals. It need only tell minutes from hours.
+    - `complex`: it takes complex signals.
+    - `operators`: a decoder takes an operator for its matrix; a designer has `operator` to make
+      one.
+    - `learner`: what it gets as `prior=`, learned once a trial for all methods with equal learners.
+    - `fits`: a decoder has `fit(matrix, sigma, train)`, whose arrays replace the prior for that
+      matrix.
+    - `fit_adapts`: its fit also serves other matrices, such as that of a block with padding.
+    - `noise_level`: a designer takes the noise's deviation as `sigma=`; a noise model can tell it.
+    - `prefixes`: a designer's matrix is nested, and good at these row counts.
+    - `constraint`: what a designer's pattern keeps to.
+    - `policy`: a designer is adaptive, and this picks rows from its bank.
+    - `rehearses`: a designer takes `rehearsal=`, and so makes a design for each decoder and noise.
+    - `targets`: a designer needs `targets=`, one for each of the secants' signals.
+    - `trains`: it trains a network on `practice=`; a designer does so with the run's, as
+      `decoder=`.
+    - `recovers_padding`: a decoder takes a block's padding for a part of the block.
+    - `nonnegative`: it counts on signals that are never below zero, so they keep their baseline.
+    - `higher_is_better`: of a score.
+    - `longest`: the most values that it takes in a signal or a block.
+    - `seconds`: its rough time on one core for (rows, length, count): one matrix, and so
+      many signals. It need only tell minutes from hours.
     """
 
     complex: bool = False

@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # Weights serve a noise that differs from theirs by this share of it, or of the linear error.
 NEAR = 0.2
+# An operator on so few values is made dense, so that it starts from their covariance.
+MOST_DENSE = 4096
 
 
 def _check_module(name: str, module: object) -> None:
@@ -51,12 +53,9 @@ class Network(Decoder):
     device: Annotated[str, one_of("cpu", "cuda")] = "cpu"
     image_shape: ImageShape = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        extras.require("torch", "torch", "A network")
-
     @property
     def traits(self) -> Traits:
+        extras.require("torch", "torch", "A network")  # A run asks for these before any work.
         own = Traits(complex=True, operators=True, fits=True, fit_adapts=True, trains=True)
         return replace(own, seconds=self._seconds)
 
@@ -66,6 +65,7 @@ class Network(Decoder):
         return 2.5e-8 * self.stages * self.width * (trained + count * length / 3)
 
     def model(self) -> "Model":
+        extras.require("torch", "torch", "A network")
         from csbench.networks.model import Model
 
         settings = {name: value for name, value in vars(self).items() if name != "image_shape"}
@@ -90,11 +90,15 @@ class Network(Decoder):
             raise InputError("A network needs training signals: pass train (data=... in a run).")
         block = grid_shape(operator.shape[1], self.image_shape)
         pieces = validate.any_matrix("train", train, None if practice else operator.shape[1])
+        pieces = np.ascontiguousarray(pieces)  # Training amplifies any other order's rounding.
         if is_complex(operator) and not is_complex(pieces):
             raise InputError(
-                "For real signals under a complex matrix, pass "
-                "csbench.operators.on_real_signals(matrix) and y.view(float)."
+                "The matrix is complex, and the training signals are real. Train on complex ones, "
+                "or use patch_prior. If the signals to come are real too, set real_signals=true, "
+                "or pass csbench.operators.on_real_signals(matrix) and y.view(float)."
             )
+        if pieces.shape[1] == operator.shape[1] <= MOST_DENSE:
+            operator = operators.as_operator(operator.dense())
         practice = practice or Practice.of(pieces, block)
         with single_thread():
             return self.model().trained(operator, sigma, block, practice, pieces)

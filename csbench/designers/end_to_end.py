@@ -1,6 +1,6 @@
 """The matrix that is learned together with a network. It needs the extra `torch`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -9,7 +9,7 @@ from csbench.constraints import resolve
 from csbench.core import extras
 from csbench.core.contracts import largest_gain
 from csbench.core.linalg import energy_of, single_thread, with_energy
-from csbench.core.practice import Practice
+from csbench.core.practice import TRAINED, Practice
 from csbench.core.traits import Traits
 from csbench.core.types import Design
 from csbench.designers.hardware import ConstrainedDesigner, Hardware, pattern_design
@@ -19,6 +19,8 @@ from csbench.secants import Secants
 
 if TYPE_CHECKING:
     from csbench.networks.model import Model
+
+USUAL_SECONDS = 150.0
 
 
 class Trainable(Protocol):
@@ -37,13 +39,11 @@ class EndToEnd(ConstrainedDesigner):
     constraint: Hardware = None
     image_shape: ImageShape = None
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        extras.require("torch", "torch", "end_to_end")
-
     @property
     def traits(self) -> Traits:
-        return Traits(noise_level=True, constraint=resolve(self.constraint), trains=True)
+        extras.require("torch", "torch", "end_to_end")
+        own = Traits(noise_level=True, constraint=resolve(self.constraint), trains=True)
+        return replace(own, seconds=lambda rows, length, count: USUAL_SECONDS)
 
     def design(
         self,
@@ -56,11 +56,11 @@ class EndToEnd(ConstrainedDesigner):
         decoder: Trainable | None = None,
         practice: Practice | None = None,
     ) -> Design:
+        self._checked(secants, rows, energy, seed)
+        sigma, energy, constraint = checked_sigma(sigma), energy or rows, self.traits.constraint
         from csbench.networks.matrix import LearnedMatrix
         from csbench.networks.model import Model
 
-        self._checked(secants, rows, energy, seed)
-        sigma, energy, constraint = checked_sigma(sigma), energy or rows, self.traits.constraint
         block = grid_shape(secants.dimension, self.image_shape)
         practice = practice or Practice.of(secants.signals, block, seed)
 
@@ -73,9 +73,11 @@ class EndToEnd(ConstrainedDesigner):
         with single_thread():
             model = decoder.model() if decoder else Model()
             trained = model.trained(matrix, sigma, block, practice, secants.signals)
-        info = {f"decoder.{name}": array for name, array in trained.items()}
+        info = {TRAINED + name: array for name, array in trained.items()}
         if not trained["step"]:
-            return Design((start := linear(secants.signals)).matrix, start.info | info)
+            return Design(
+                (start := linear(secants.signals)).matrix, start.info | info | {"status": "no_gain"}
+            )
         pattern = matrix.pattern()
         if constraint:
             gain = min((energy / energy_of(pattern)) ** 0.5, largest_gain(constraint))

@@ -164,7 +164,7 @@ class Decode(Experiment):
         if not self._is_dense() and (names := unable(self.decoders, lambda own: own.operators)):
             raise InputError(
                 f"{names}: this decoder needs a dense matrix, and the operator is too large for "
-                "that. Use patch_prior, tv_fast, wavelet_l1 or least_squares."
+                "that. Use patch_prior, network, tv_fast, wavelet_l1 or least_squares."
             )
 
     def grid(self, data: Signals) -> list[Row]:

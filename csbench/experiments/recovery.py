@@ -44,8 +44,8 @@ from csbench.results.folders import Folder
 # Whole signals of one size take dense matrices too: if they have at most so many values, and there
 # are at least so many of them to learn from.
 MOST_DENSE_VALUES, FEWEST_EXAMPLES = 4096, 4
-# A designer that rehearses has about so many signals decoded.
-REHEARSED = 150
+# A designer that rehearses tries about so many matrices, each on so many signals.
+REHEARSED = 30, 5
 # The columns and arrays that a recovery run has already, or that its tables add.
 _TAKEN = re.compile(
     r"(ric|distortion|centred|energy|mse|tuned)(_.*)?|.*_(seconds|status|db|low|high|validation|mse)|"
@@ -265,13 +265,16 @@ class Recovery(SensingExperiment):
 
     def _warn_of_hours(self, data: Signals) -> None:
         tested = self.trial_on(data, 0).task(data).tested(self.test_signals)
-        length = max(map(math.prod, [block] if (block := self._block(data)) else tested.by_shape()))
-        counts = [
-            math.ceil(tested.size / length) + REHEARSED * variants_of(part)[0].part.traits.rehearses
-            for part in self.designers.values()
-        ]
-        works = [(rows, length, count) for rows in self._sizes(data) for count in counts]
-        warn_of_hours(self.decoders, works, self.trials * len(self.energy) * len(self.conditions()))
+        block, sizes = self._block(data), self._sizes(data)
+        counts = {math.prod(shape): len(each) for shape, each in tested.by_shape().items()}
+        if block:
+            counts = {math.prod(block): math.ceil(tested.size / math.prod(block))}
+        own = [(rows, length, count) for rows in sizes for length, count in counts.items()]
+        tried = [(rows, length, REHEARSED[1]) for rows, length, _ in own] * REHEARSED[0]
+        rehearsing = sum(variants_of(p)[0].part.traits.rehearses for p in self.designers.values())
+        repeats = self.trials * len(self.energy) * len(self.conditions())
+        warn_of_hours(self.decoders, own * len(self.designers) + tried * rehearsing, repeats)
+        warn_of_hours(self.designers, own, repeats)
 
     def _check_at_once(self) -> None:
         why = f"signals of several sizes or of over {MOST_DENSE_VALUES:,} values, nor learn from "

@@ -7,12 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from csbench import operators
 from csbench.core.complex import is_complex, standard_noise
 from csbench.core.errors import InputError
 from csbench.exports.new_files import write_variables
 from csbench.exports.patterns import MOST_IN_AN_ARRAY
 from csbench.noise.converter import Converted
-from csbench.noise.measurement import Measurement, product
+from csbench.noise.measurement import Measurement
 from csbench.pipeline.fitted import Fitted
 
 # A decoder may be affine for faint measurements alone, or for loud ones. So it is probed at all
@@ -55,7 +56,8 @@ def _affine_form(fitted: Fitted) -> tuple[np.ndarray, np.ndarray]:
         return fitted.recover(Measurement(matrix, centre + changes, sigma)).signals
 
     at_rest = decoded(np.zeros((1, rows)))[0]
-    size = max(np.abs(product(matrix, at_rest[None])).max(), sigma) or 1.0
+    # Not what it measures: that may be rounding, if the rows are blind to it.
+    size = max(math.sqrt(operators.energy(matrix) / rows) * np.abs(at_rest).max(), sigma) or 1.0
 
     def require(predicted: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> None:
         for scale in SCALES:

@@ -1,5 +1,7 @@
 """The rows of a matrix or an operator, as one array or as an image each."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace

@@ -1,6 +1,5 @@
 """A pretrained network as the denoiser of `csbench.decoders.PatchPrior`."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,15 +7,16 @@ import numpy as np
 import torch
 
 from csbench.core.layout import Shape
-from csbench.networks.running import checked, settled
+from csbench.networks.running import arguments, checked, settled
 
 
 def as_denoiser(
     module: Any, shape: Shape, low: float, high: float
 ) -> Callable[[np.ndarray, float], np.ndarray]:
-    """The module gets values from 0 to 1, and the noise's level if it takes a second argument."""
+    """The module gets values from 0 to 1, and the noise if it needs that or names it `sigma`."""
     weight = next(module.parameters(), torch.zeros(0))
-    takes_sigma = len(inspect.signature(module.forward).parameters) > 1
+    second = [*arguments(module).items()][1:2]
+    takes_sigma = any(is_required or name == "sigma" for name, is_required in second)
 
     def denoise(image: np.ndarray, sigma: float) -> np.ndarray:
         given = weight.new_tensor((image - low) / (high - low)).reshape(1, *shape)

@@ -44,7 +44,7 @@ class Estimator:
         self._flat = np.resize(levels, shape[0]).repeat(shape[1] * shape[2])
         self._spectrum = operators.spectrum_of(operator, np.iscomplexobj(levels))
         self.estimate: Callable[[np.ndarray], np.ndarray] = self._smooth
-        if gaussian and isinstance(operator, operators.BlockDiagonal):
+        if gaussian and isinstance(operator, operators.BlockDiagonal | operators.Chosen):
             fits = operator.tiling.size == len(gaussian.mean)
             self.estimate = self._linear_mmse(operator, gaussian) if fits else self._smooth
 
@@ -68,27 +68,39 @@ class Estimator:
     def _explaining(self, y: np.ndarray, damping: float) -> np.ndarray:
         """Φᴴ(ΦΦᴴ + damping²)⁻¹y."""
         if (spectrum := self._spectrum) is None:
-            return scipy.sparse.linalg.lsqr(self._operator, y, damping, iter_lim=SOLVER_STEPS)[0]
+            found = scipy.sparse.linalg.lsqr(self._operator, y, damping, iter_lim=SOLVER_STEPS)[0]
+            return found.astype(y.dtype)  # For y = 0 it is real.
         gains = spectrum.gains
         return spectrum.synthesise(spectrum.split(y)[0] / (gains + damping**2 / gains))
 
     def _linear_mmse(
-        self, operator: "operators.BlockDiagonal", gaussian: Gaussian
+        self, operator: "operators.BlockDiagonal | operators.Chosen", gaussian: Gaussian
     ) -> Callable[[np.ndarray], np.ndarray]:
-        """A block at an edge is one whose padded part the matrix did not see."""
+        """Blocks are of one kind if the same rows measured them, and they are padded alike."""
         (mean, factor), inside, kinds = gaussian, operator.tiling.inside(), []
-        _, firsts, numbers = np.unique(np.packbits(inside, 1), True, True, axis=0)
+        if isinstance(operator, operators.Chosen):
+            bank, is_read = operator.bank, operator.is_chosen
+        else:
+            bank = (
+                operator.matrix.toarray()
+                if scipy.sparse.issparse(operator.matrix)
+                else operator.matrix
+            )
+            is_read = np.ones((len(inside), len(bank)), bool)
+        marks = np.packbits(np.hstack([inside, is_read]), 1)
+        _, firsts, numbers = np.unique(marks, return_index=True, return_inverse=True, axis=0)
         for number, first in enumerate(firsts):
-            matrix = np.asarray(operator.matrix * inside[first])
+            matrix = bank[is_read[first]] * inside[first]
             seen = matrix @ factor.T
             gram = seen @ seen.conj().T + self._sigma**2 * np.eye(len(seen))
-            kinds.append((numbers == number, matrix @ mean, np.linalg.solve(gram, seen).conj()))
+            gains = np.linalg.solve(gram, seen).conj()
+            kinds.append((numbers == number, is_read[first], matrix @ mean, gains))
 
         def estimate(y: np.ndarray) -> np.ndarray:
-            y = y.reshape(len(inside), -1)
-            weights = np.empty((len(y), len(factor)), y.dtype)
-            for blocks, usual, gains in kinds:
-                weights[blocks] = (y[blocks] - usual) @ gains
+            every, weights = (np.zeros((len(inside), n), y.dtype) for n in (len(bank), len(factor)))
+            every[is_read] = y
+            for blocks, rows, usual, gains in kinds:
+                weights[blocks] = (every[blocks][:, rows] - usual) @ gains
             return operator.tiling.join(mean + weights @ factor)[0]
 
         return estimate

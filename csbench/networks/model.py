@@ -61,8 +61,11 @@ class Model:
         learned = matrix.to(device) if isinstance(matrix, LearnedMatrix) else None
         is_tiled = isinstance(matrix, LearnedMatrix) or matrix.is_dense
         with running.settled(self.threads, practice.seed):
-            sensor = _sensor(matrix, sigma / unit, block, practice, levels, unit, device)
             examples = Examples(practice, block, unit, is_tiled)
+            # Solving for each of a whole signal's adaptive blocks would take longer than the step.
+            has_gaussian = is_tiled and (not practice.chosen or examples.shape == block)
+            gaussian = _gaussian(practice.pieces, unit) if has_gaussian else None
+            sensor = _sensor(matrix, sigma / unit, block, practice, levels, unit, gaussian, device)
             training = Training(sensor, examples, device, practice.seed)
             is_image = examples.shape[1] > 1
             module = self._built(levels, is_image, training.error)
@@ -70,7 +73,7 @@ class Model:
         facts = {"unit": unit, "levels": levels, "error": training.error, "step": step}
         final = operators.as_operator(learned().numpy(force=True) if learned else matrix)
         facts |= {"is_image": is_image, "noise": sigma / unit / (typical_gain(final) or 1.0)}
-        if is_tiled and not practice.chosen:
+        if has_gaussian:
             facts |= _gaussian(pieces, unit)._asdict()
         if step:
             facts |= {f"weights.{k}": array for k, array in running.weights_of(module).items()}
@@ -92,6 +95,8 @@ class Model:
         if "factor" in prior:
             mean = stored_array(prior, "mean", None, real=False)
             gaussian = Gaussian(mean, stored_array(prior, "factor", None, len(mean), real=False))
+            if len(mean) == operator.shape[1] and not isinstance(operator, operators.Chosen):
+                operator = operators.as_operator(operator.dense())
         estimator = Estimator(operator, sigma / unit, shape, levels, gaussian)
         if not (weights := under("weights.", prior)):
             return unit * np.array([estimator.estimate(row) for row in y / unit])
@@ -120,15 +125,17 @@ def _sensor(
     practice: Practice,
     levels: np.ndarray,
     unit: float,
+    gaussian: Gaussian | None,
     device: torch.device,
 ) -> Sensor:
     if isinstance(matrix, LearnedMatrix):
-        return BlockSensor(matrix, sigma, block, _gaussian(practice.pieces, unit))
-    if not matrix.is_dense:
-        return operator_sensor(lambda signals, rng: matrix, sigma, levels)
+        assert gaussian
+        return BlockSensor(matrix, sigma, block, gaussian)
     if not (chosen := practice.chosen):
+        if gaussian is None:
+            return operator_sensor(lambda signals, rng: matrix, sigma, levels, None)
         fixed = single(matrix.dense().astype(levels.dtype)).to(device)
-        return BlockSensor(lambda: fixed, sigma, block, _gaussian(practice.pieces, unit))
+        return BlockSensor(lambda: fixed, sigma, block, gaussian)
 
     def adaptive(signals: np.ndarray, rng: np.random.Generator) -> operators.Operator:
         """The crops of a batch share their rows, as the blocks of one signal do."""
@@ -136,7 +143,7 @@ def _sensor(
         is_chosen = chosen(unit * tiling.cut(signals.reshape(1, -1))[0], int(rng.integers(2**32)))
         return operators.Chosen(matrix.dense(), tiling, is_chosen)
 
-    return operator_sensor(adaptive, sigma, levels)
+    return operator_sensor(adaptive, sigma, levels, gaussian)
 
 
 def _gaussian(pieces: np.ndarray, unit: float) -> Gaussian:

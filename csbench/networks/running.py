@@ -23,8 +23,24 @@ def answer(module: nn.Module, view: View) -> Tensor:
         with torch.autocast(start.device.type, enabled=False):
             return signals - seen(checked(signals, start) - start)
 
-    offers = {"agree": agree} if "agree" in inspect.signature(module.forward).parameters else {}
+    offers = {"agree": agree} if "agree" in arguments(module) else {}
     return checked(module(start.clone(), **offers), start)
+
+
+def arguments(module: nn.Module) -> dict[str, bool]:
+    """Those of its `forward`, each with whether it is required."""
+    if isinstance(module, nn.DataParallel):
+        return arguments(module.module)
+    if isinstance(module, torch.jit.ScriptModule):
+        return {
+            own.name: not own.has_default_value() for own in module.forward.schema.arguments[1:]
+        }
+    listed = inspect.signature(module.forward).parameters.values()
+    return {
+        own.name: own.default is own.empty
+        for own in listed
+        if own.kind is own.POSITIONAL_OR_KEYWORD
+    }
 
 
 def weights_of(module: nn.Module) -> dict[str, np.ndarray]:

@@ -53,6 +53,7 @@ def operator_sensor(
     operator_for: Callable[[np.ndarray, np.random.Generator], "operators.Operator"],
     sigma: float,
     levels: np.ndarray,
+    gaussian: Gaussian | None,
 ) -> Sensor:
     """`operator_for` a batch measures each of its signals, or all as the channels of one."""
     last: dict[operators.Operator, Estimator] = {}
@@ -63,7 +64,7 @@ def operator_sensor(
         if operator not in last:
             last.clear()
             shape = operator.shape[1] // (height * width), height, width
-            last[operator] = Estimator(operator, sigma, shape, levels, None)
+            last[operator] = Estimator(operator, sigma, shape, levels, gaussian)
         y = operator.measure(signals.reshape(-1, operator.shape[1]))
         y = y + sigma * standard_noise(rng, y.shape, is_complex(y))
         start, seen = view_of(last[operator], y, signals.shape, error)
@@ -87,7 +88,8 @@ class BlockSensor:
     def release(self) -> None:
         """Pass the gradients on to the matrix, which may then change."""
         for copies in self._copies.values():
-            torch.autograd.backward(self._made, [copy.grad for copy in copies])
+            slopes = [torch.zeros_like(x) if x.grad is None else x.grad for x in copies]
+            torch.autograd.backward(self._made, slopes)
         self._copies = {}
 
     def __call__(self, batch: Tensor, error: float, rng: np.random.Generator) -> View:

@@ -62,7 +62,9 @@ class Training:
             # Each crop's own error, so that a few hard ones do not drown the rest.
             loss = torch.sqrt(_squares(found - batch) / self.error**2 + 1e-3).mean()
             if not loss.isfinite():
-                break
+                if best:
+                    break
+                raise InputError(f"The network's answers were not finite, at step {step}.")
             loss.backward()
             nn.utils.clip_grad_norm_(module.parameters(), 1.0)
             share = min(step / min(WARM_UP, steps / 10), 1, 1.5 * (1 - (step - 1) / steps))

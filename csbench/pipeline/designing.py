@@ -81,7 +81,7 @@ def matrix_for(
             share,
             energy and energy * share / rows,
             (seed + number) % 2**32,
-            **offers | {"prior": None, "practice": None},  # Those are of all the channels.
+            **offers | {"prior": None},  # That is of all the channels together.
         )
         for number, pool in enumerate(pools)
     ] * (channels // len(pools))
@@ -137,7 +137,7 @@ def operator_for(
 
 def _way(way: str, designer: Part, channels: int) -> str:
     """Fixed patterns are made for one channel's grid, so by default all channels get them alike."""
-    is_joint = designer.traits.policy or designer.traits.targets
+    is_joint = designer.traits.policy or designer.traits.targets or designer.traits.trains
     if is_joint and channels > 1 and way in ("apart", "alike"):
         raise InputError("This design measures channels together. Leave measure_channels out.")
     if channels == 1 or way != "auto":

@@ -30,7 +30,7 @@ QUARTERS, ENOUGH_GROUPS = 4, 8
 CROP_VALUES = 4096
 # A matrix does not overfit so many signals for each of its rows, nor a patch model so many values.
 PLENTY_A_ROW, PLENTY_OF_VALUES = 25, 2**20
-PROBES = 32
+PROBES, MOST_TRAININGS = 32, 3
 # Rows with this share along some principal directions were learned from them.
 PRINCIPAL = 0.95
 
@@ -52,11 +52,14 @@ def rehearsed(fitted: Fitted, task: Task, redesign: Refit | None = None) -> Fore
     truths, found, rng = [], [], np.random.default_rng(0)
     with warnings.catch_warnings(), global_generators_kept(), single_thread():
         warnings.simplefilter("ignore")  # The real fit has said it all.
-        # A network takes long to train, and has spared some signals already.
-        is_spared = fitted.decoder.traits.trains and train.size >= PLENTY_OF_VALUES
-        parts = list(_folds(train, fitted.instrument.block, wanted))
-        if is_spared:
-            parts = [(train, task.spared.tested(None if train.is_whole else wanted))]
+        parts, is_spared = list(_folds(train, fitted.instrument.block, wanted)), False
+        if fitted.decoder.traits.trains:  # It takes long, and has spared some signals already.
+            has_seen_them = isinstance(fitted.instrument.matrix, np.ndarray) and may_overfit(
+                fitted, task
+            )
+            is_spared = train.size >= PLENTY_OF_VALUES and not has_seen_them
+            spared = train, task.spared.tested(None if train.is_whole else wanted)
+            parts = [spared] if is_spared else parts[:MOST_TRAININGS]
         for number, (kept, held) in enumerate(parts):
             try:
                 if is_spared:
@@ -147,7 +150,8 @@ def _folds(train: Signals, block: Shape, wanted: int) -> Iterator[tuple[Signals,
 
 def _relearned(fitted: Fitted, task: Task, kept: Signals, held: Signals) -> Fitted:
     instrument, decoder = fitted.instrument, fitted.decoder
-    if decoder.traits.operators and task.train.size >= PLENTY_OF_VALUES:
+    is_patchwise = decoder.traits.operators and not decoder.traits.trains
+    if is_patchwise and task.train.size >= PLENTY_OF_VALUES:
         return fitted
     may_be_learned = not (task.train.is_whole or instrument.schedule)
     if isinstance(matrix := instrument.matrix, np.ndarray) and may_be_learned:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from csbench.core import validate
 from csbench.core.errors import InputError
+from csbench.core.extras import is_torch
 from csbench.plugins import adapter
 from csbench.plugins.parts import Part, describe
 
@@ -65,7 +66,9 @@ def part(*methods: str, tunable: bool = False) -> Reader:
         except Exception as error:
             raise InputError(f"{key}: {describe(error)}") from None
         if not all(adapter.can(each, *methods) for each in instances):
-            raise InputError(f"{key}: {found.target} has no method {methods[0]}().")
+            is_module = is_torch(instances[0], "nn.Module") and methods[0] == "decode"
+            hint = " Pass it as csbench.decoders.Network(module=...)." * is_module
+            raise InputError(f"{key}: {found.target} has no method {methods[0]}().{hint}")
         return found
 
     return read
