@@ -85,10 +85,9 @@ class Embedding(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator
         with global_generators_kept():
             prior = designer.learner and learned(designer.learner, self._task)
             known = typed(targets) if designer.traits.targets and targets is not None else None
-            size = self.rows, self.energy
             network = self._decoder.build() if self._decoder.traits.trains else None
             offers = {"prior": prior, "targets": known, "decoder": network}
-            self.design_ = asked(designer, None, secants, *size, seed, **offers)
+            self.design_ = asked(designer, None, secants, self.rows, self.energy, seed, **offers)
         matrix = self.design_.matrix
         self.components_ = on_real_signals(matrix) if is_complex(matrix) else matrix
         self._n_features_out, self._fitted = len(self.components_), dict[float, Fitted]()

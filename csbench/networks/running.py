@@ -32,9 +32,8 @@ def arguments(module: nn.Module) -> dict[str, bool]:
     if isinstance(module, nn.DataParallel):
         return arguments(module.module)
     if isinstance(module, torch.jit.ScriptModule):
-        return {
-            own.name: not own.has_default_value() for own in module.forward.schema.arguments[1:]
-        }
+        schema = module.forward.schema  # type: ignore[attr-defined]
+        return {own.name: not own.has_default_value() for own in schema.arguments[1:]}
     listed = inspect.signature(module.forward).parameters.values()
     return {
         own.name: own.default is own.empty

@@ -1,4 +1,4 @@
-"""Our operators as plain arrays, and back. docs/operators.md describes this stored format."""
+"""Our operators as plain arrays, and back. docs/reference/formats.md gives the format."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""A codec on disk: a design's .npz whose `info` holds the rest. See docs/results-format.md."""
+"""A codec on disk: a design's .npz whose `info` holds the rest. See docs/reference/formats.md."""
 
 from collections.abc import Sequence
 from os import PathLike

@@ -1,6 +1,6 @@
 """A learned mixture as it is fitted to a matrix: arrays that hold no training signal.
 
-docs/recovery.md lists them.
+docs/reference/formats.md lists them.
 """
 
 from collections.abc import Mapping

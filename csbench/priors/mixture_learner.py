@@ -1,4 +1,4 @@
-"""The mixture prior as it is learned and stored. docs/recovery.md lists its arrays."""
+"""The mixture prior as it is learned and stored. docs/reference/formats.md lists its arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
