@@ -56,7 +56,8 @@ def work(length):
 """
 RUN = """
 import sys, time, numpy as np, csbench, skimage
-from csbench.data import Digits, Photos
+from csbench.data import Photos
+from sklearn.datasets import load_digits
 times, rng = int(sys.argv[1]), np.random.default_rng(0)
 photos, SHOWN = Photos().wholes(), ["psnr_db", "design_seconds"]
 def scenes(pixels):
@@ -67,9 +68,9 @@ def slices(pixels):
     side = round(pixels**0.5 / 2) * 2
     return [skimage.transform.resize(photo, (side, side)) for photo in photos.train.values()]
 def digits(count):
-    own, drawn = Digits().load(), rng.integers(1797, size=count)
-    noisy = own.signals[drawn] + rng.normal(0, 0.05, (count, 64))
-    return csbench.Dataset(noisy, (8, 8), targets=own.targets[drawn])
+    own, drawn = load_digits(), rng.integers(1797, size=count)
+    noisy = own.data[drawn] / 16 + rng.normal(0, 0.05, (count, 64))
+    return csbench.Dataset(noisy, (8, 8), targets=own.target[drawn])
 def run(experiment, designers, **settings):
     own = dict(trials=1, secants=2000, test_secants=2000, snr_db=30) | settings
     results = csbench.run(experiment, designers=designers, **own)

@@ -1,6 +1,6 @@
 """The design of least error under the mixture decoder."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 import numpy as np
@@ -39,6 +39,8 @@ MAX_WORK = 4e11
 LEAST_GAIN = 0.02
 # A pattern's entries change only after many steps, so it gets more of them, and longer.
 PATTERN_RATE, PATTERN_STEPS = 0.1, 400
+# A constraint is coarse if it turns the principal directions by an angle of less cosine than this.
+COARSE = 0.9
 
 
 @dataclass(frozen=True)
@@ -89,14 +91,17 @@ class LeastError(ConstrainedDesigner):
             deviations, axes = principal_axes(prior["factor"] / prior["scale"])
             first = slice(max(DIRECTIONS, 4 * counts[-1]))
             leading = _along(prior, deviations[first], axes[first])
+            problem = None
+            if constraint is not None:
+                problem = ErrorProblem(deviations, axes, noise, counts, energy, constraint)
+            free = replace(self, steps=0) if problem and _is_coarse(problem, rng) else self
             if len(counts) == 1:
-                matrix, steps = self._free(leading, counts[0], noise, sigma == 0, rng)
+                matrix, steps = free._free(leading, counts[0], noise, sigma == 0, rng)
             else:
-                matrix, steps = self._nested(leading, counts, noise, rng)
+                matrix, steps = free._nested(leading, counts, noise, rng)
             matrix = pad_rows(with_energy(matrix @ axes[first], energy), counts[-1])
-            if constraint is None:
+            if not problem:
                 return Design(matrix[:rows], {"status": "ok", "steps": steps})
-            problem = ErrorProblem(deviations, axes, noise, counts, energy, constraint)
             pattern, steps = self._constrained(problem, prior, matrix / energy**0.5, rng)
         return pattern_design(pattern[:rows], problem.gain(pattern), steps=steps)
 
@@ -165,6 +170,14 @@ class LeastError(ConstrainedDesigner):
         if min(loss.choice.error_ratio for loss in losses) >= 1 - LEAST_GAIN:
             return 0
         return min(most, int(MAX_WORK / sum(map(MixtureError.work, losses, counts))))
+
+
+def _is_coarse(problem: ErrorProblem, rng: np.random.Generator) -> bool:
+    """Such a pattern keeps nothing of a descent on the free design that it starts from."""
+    leading = pad_rows(problem.axes[: problem.counts[-1]], problem.counts[-1])
+    pattern = Fitter(problem.goal(), problem.constraint, rng).rounded(leading)
+    lengths = np.linalg.norm(pattern) * np.linalg.norm(leading)
+    return bool(np.vdot(pattern, leading).real <= COARSE * lengths)
 
 
 def _mixture_error(prior: Prior, matrix: np.ndarray, noise: float) -> MixtureError:

@@ -32,7 +32,7 @@ BLUR = 1e-4
 # k-means sees patches at one contrast, unless theirs is below this many standard deviations.
 FAINT = 0.1
 # With so little noise, more components must be weighed exactly than in a decode.
-SHORTLIST = 5
+SHORTLIST = 10
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ import numpy as np
 
 from csbench.core.compiled import compiled
 
+# So many points are multiplied at once, to stay in the processor's nearest cache.
+CACHED = 96
+
 
 @compiled
 def cut(image: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -47,65 +50,77 @@ def pasted(
 
 
 @compiled
-def products(points: np.ndarray, leading: int) -> np.ndarray:
-    """Those of all pairs of leading coordinates, as `tril_indices` lists them; then all squares."""
-    pairs = leading * (leading - 1) // 2
-    found = np.empty((len(points), pairs + points.shape[1]), np.float32)
-    for number in range(len(points)):
-        point, place = points[number], 0
-        for i in range(leading):
-            for j in range(i):
-                found[number, place + j] = point[i] * point[j]
-            place += i
-        for i in range(len(point)):
-            found[number, pairs + i] = point[i] * point[i]
+def products(coordinates: np.ndarray, leading: int) -> np.ndarray:
+    """Those of all pairs of leading rows, as `tril_indices` lists them; then all squares."""
+    size, count = coordinates.shape
+    found, place = np.empty((leading * (leading - 1) // 2 + size, count), np.float32), 0
+    for i in range(leading):
+        for j in range(i):
+            for number in range(count):
+                found[place, number] = coordinates[i, number] * coordinates[j, number]
+            place += 1
+    for i in range(size):
+        for number in range(count):
+            found[place + i, number] = coordinates[i, number] * coordinates[i, number]
     return found
 
 
 @compiled
 def largest(scores: np.ndarray, constants: np.ndarray, count: int) -> np.ndarray:
-    """For each row, the columns with the `count` largest sums of score and constant."""
-    found, best = np.zeros((len(scores), count), np.intp), np.empty(count, np.float32)
+    """For each row, the columns with the `count` largest sums of score and constant.
+
+    A sum's bits become an integer in the same order, whose last bits give way to the column.
+    Then plain maxima, which the processor takes many at a time, find the columns too.
+    """
+    found, sums = np.empty((len(scores), count), np.intp), np.empty(scores.shape[1], np.float32)
+    keys, lowest, last_bits = sums.view(np.int32), np.int32(-(2**31)), 1
+    while last_bits < len(keys) - 1:
+        last_bits = 2 * last_bits + 1
     for number in range(len(scores)):
-        bar = np.float32(-np.inf)
-        best[:] = bar
-        for column in range(scores.shape[1]):
-            score = scores[number, column] + constants[column]
-            if score > bar:
-                place = count - 1
-                while place and score > best[place - 1]:
-                    best[place], found[number, place] = best[place - 1], found[number, place - 1]
-                    place -= 1
-                best[place], found[number, place] = score, column
-                bar = best[-1]
+        for column in range(len(keys)):
+            sums[column] = scores[number, column] + constants[column]
+        for column in range(len(keys)):
+            ordered = keys[column] ^ (keys[column] >> 31 & 2**31 - 1)
+            keys[column] = ordered & ~last_bits | column
+        for rank in range(count):
+            best = lowest
+            for column in range(len(keys)):
+                best = max(best, keys[column])
+            found[number, rank] = best & last_bits
+            keys[best & last_bits] = lowest
     return found
 
 
 @compiled
 def multiplied(
-    points: np.ndarray, chosen: np.ndarray, matrices: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Mx for each point x and each of its `chosen` matrices M, the row that holds it, and xᵀMx."""
-    count, size = chosen.shape[1], points.shape[1]
-    ends = np.cumsum(np.bincount(chosen.ravel()))
-    starts, places = ends.copy(), np.empty(chosen.shape, np.intp)
-    gathered = np.empty((chosen.size, size), np.float32)
-    for number in range(len(points)):
-        for rank in range(count):
-            starts[chosen[number, rank]] -= 1
-            place = starts[chosen[number, rank]]
-            places[number, rank] = place
-            for i in range(size):
-                gathered[place, i] = points[number, i]
-    found, forms = np.empty_like(gathered), np.zeros(chosen.shape)
-    for index in range(len(ends)):
-        start, end = starts[index], ends[index]
-        if start < end:
-            np.dot(gathered[start:end], matrices[index], found[start:end])
-    for number in range(len(points)):
-        for rank in range(count):
-            place, form = places[number, rank], np.float32(0)
-            for i in range(size):
-                form += found[place, i] * points[number, i]
-            forms[number, rank] = form
-    return found, places, forms
+    points: np.ndarray, chosen: np.ndarray, matrices: np.ndarray, in_place: bool
+) -> np.ndarray:
+    """xᵀMx for each point x and each of its `chosen` matrices M; or x becomes Mx, `in_place`.
+
+    A choice past the last matrix gives 0.
+    """
+    count, size, listed = chosen.shape[1], points.shape[1], chosen.ravel()
+    ends = np.cumsum(np.bincount(listed))
+    starts, order, forms = ends.copy(), np.empty(len(listed), np.intp), np.zeros(len(listed))
+    for place in range(len(listed)):
+        starts[listed[place]] -= 1
+        order[starts[listed[place]]] = place
+    gathered, found = np.empty((CACHED, size), np.float32), np.empty((CACHED, size), np.float32)
+    for index in range(min(len(ends), len(matrices))):
+        for start in range(starts[index], ends[index], CACHED):
+            places = order[start : min(start + CACHED, ends[index])]
+            for row in range(len(places)):
+                number = places[row] // count
+                for i in range(size):
+                    gathered[row, i] = points[number, i]
+            np.dot(gathered[: len(places)], matrices[index], found[: len(places)])
+            for row in range(len(places)):
+                place, form = places[row], np.float32(0)
+                if in_place:
+                    for i in range(size):
+                        points[place, i] = found[row, i]
+                else:
+                    for i in range(size):
+                        form += found[row, i] * gathered[row, i]
+                    forms[place] = form
+    return forms.reshape(chosen.shape)
