@@ -5,6 +5,7 @@ from . import decoders as decoders
 from . import designers as designers
 from . import noise as noise
 from . import operators as operators
+from . import predictors as predictors
 from . import theory as theory
 from .api.embedding import Embedding as Embedding
 from .api.running import run as run

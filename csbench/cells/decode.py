@@ -66,5 +66,8 @@ class DecodeCell(Cell):
         )
         if recovery.margin is not None:
             arrays["margin"] = abs(self.gain) * outward(recovery.margin)
+        layout = instrument.layout
+        if not self.shape and layout.mask is None and layout.channel_axis is not None:
+            arrays["places"] = layout.outward(np.arange(layout.length).reshape(shape))
         values |= {"residual": arrays["residual"].mean(), "decode_seconds": fitted.seconds}
         return Outcome(values, arrays)

@@ -101,7 +101,7 @@ class Arrangement:
         fitting = [axis for axis in (axes[0], axes[-1]) if _is_square_image(rest[axis])]
         # 256×256×3 is more likely one colour image than three grey ones.
         if len(fitting) == 1 and not (fitting[0] == axes[-1] and sides[axes[-1]] == 3):
-            say(f"Took axis {fitting[0]} of {shape_text(sides)} as the sample axis.")
+            say(f"Took axis {fitting[0]}, of length {sides[fitting[0]]:,}, as the sample axis.")
             return fitting[0]
         choices = (f"{at} for {sides[at]:,} signals of {shape_text(rest[at])}" for at in axes)
         raise InputError(

@@ -220,9 +220,12 @@ class Decode(Experiment):
 
     def publish(self, rows: list[Config], folder: Folder) -> None:
         for row in rows:
+            places = load_array(folder, row.get("details"), "places")
             for name in ("recovered", "margin", "expected_mse"):
                 if (values := load_array(folder, row.get("details"), name)) is not None:
                     stem = f"{name}/{file_stem(row['decoder'])}"
+                    if places is not None and name != "expected_mse":
+                        values = values[:, places]
                     values = values[0] if values.ndim > 2 and len(values) == 1 else values
                     folder.write(f"{stem}.npy", saving.encoded(".npy", values, {}))
                     table = values.reshape(len(values), -1)

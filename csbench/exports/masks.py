@@ -41,6 +41,7 @@ def write_mask(instrument: Instrument, path: Path, centred: str) -> str:
         array = grid.reshape(-1, grid.shape[-1]) if suffix == ".csv" else layout.outward(grid)
         write_new(path, saving.encoded(suffix, array, {}))
     what = "values" if transform == "pixels" else f"{transform} coefficients"
+    what = "points of k-space" if is_kspace else what
     return f"Wrote a mask of {mask.sum():,} of {mask.size:,} {what} to {path}{order}"
 
 

@@ -118,7 +118,7 @@ def multiplied(
                 place, form = places[row], np.float32(0)
                 if in_place:
                     for i in range(size):
-                        points[place, i] = found[row, i]
+                        points[place // count, i] = found[row, i]
                 else:
                     for i in range(size):
                         form += found[row, i] * gathered[row, i]

@@ -51,6 +51,7 @@ def _search(study: report.Study, row: report.Record) -> str:
     aim, reached = setting({key: row[key]}), row[f"{target.score}_validation"]
     if target.is_met_by(reached):
         own = f"{study.side} {name_of(target.score)} is {rounded(row[target.score])}"
+        own += "" if target.is_met_by(row[target.score]) else ", which misses it"
         return f"The fewest for {aim} on validation signals are {rows}, where the {own}. "
     return f"No pair reaches {aim}. The best found is {rounded(reached)}, with {rows}. "
 
