@@ -74,7 +74,7 @@ def advised(message, **array):
 
 
 def error(answer, truth):
-    return np.mean(np.abs(answer - truth) ** 2)
+    return np.mean(np.abs(answer.reshape(truth.shape) - truth) ** 2)
 
 
 @pytest.mark.parametrize(("gain", "sigma"), [(1, 0.1), (1e-6, 0.03), (700, 0.3), (-5, 0.1)])

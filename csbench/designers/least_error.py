@@ -1,6 +1,6 @@
 """The design of least error under the mixture decoder."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated
 
 import numpy as np
@@ -94,11 +94,11 @@ class LeastError(ConstrainedDesigner):
             problem = None
             if constraint is not None:
                 problem = ErrorProblem(deviations, axes, noise, counts, energy, constraint)
-            free = replace(self, steps=0) if problem and _is_coarse(problem, rng) else self
+            most = 0 if problem and _is_coarse(problem, rng) else STEPS
             if len(counts) == 1:
-                matrix, steps = free._free(leading, counts[0], noise, sigma == 0, rng)
+                matrix, steps = self._free(leading, counts[0], noise, sigma == 0, most, rng)
             else:
-                matrix, steps = free._nested(leading, counts, noise, rng)
+                matrix, steps = self._nested(leading, counts, noise, most, rng)
             matrix = pad_rows(with_energy(matrix @ axes[first], energy), counts[-1])
             if not problem:
                 return Design(matrix[:rows], {"status": "ok", "steps": steps})
@@ -106,14 +106,20 @@ class LeastError(ConstrainedDesigner):
         return pattern_design(pattern[:rows], problem.gain(pattern), steps=steps)
 
     def _free(
-        self, prior: Prior, rows: int, noise: float, is_clean: bool, rng: np.random.Generator
+        self,
+        prior: Prior,
+        rows: int,
+        noise: float,
+        is_clean: bool,
+        most: int,
+        rng: np.random.Generator,
     ) -> tuple[np.ndarray, int]:
         deviations = prior["factor"].diagonal()[:rows]
         lengths = np.sqrt(fill(deviations, 1, noise))
         matrix = lengths[:, None] * np.eye(len(lengths), len(prior["factor"]))
         noise = noise or LITTLE_NOISE * deviations[0] / np.sqrt(rows)
         loss = _mixture_error(prior, matrix, noise)
-        steps = self._steps([loss], [len(matrix)], STEPS)
+        steps = self._steps([loss], [len(matrix)], most)
         matrix = descend(loss.slope, matrix, lambda given: with_energy(given, 1), steps, RATE, rng)
         if is_clean:
             left, _, right = np.linalg.svd(matrix, full_matrices=False)
@@ -121,7 +127,7 @@ class LeastError(ConstrainedDesigner):
         return matrix, steps
 
     def _nested(
-        self, prior: Prior, counts: list[int], noise: float, rng: np.random.Generator
+        self, prior: Prior, counts: list[int], noise: float, most: int, rng: np.random.Generator
     ) -> tuple[np.ndarray, int]:
         """From the principal directions in their order, again from the first if they run out."""
         deviations, even = prior["factor"].diagonal(), EvenEnergy(counts)
@@ -130,7 +136,7 @@ class LeastError(ConstrainedDesigner):
         start = even.project(axes[np.arange(counts[-1]) % len(axes)])
         fitter = Fitter(problem.goal(), even, rng)
         matrix = fitter.best(start, fitter.descended(fitter.shaken(start), problem.steps))
-        matrix, steps = self._refined(problem, prior, [matrix], STEPS, RATE, rng)
+        matrix, steps = self._refined(problem, prior, [matrix], most, RATE, rng)
         if not noise and len(matrix) <= len(axes):
             matrix = np.linalg.qr(matrix.T)[0].T  # It keeps each prefix's span.
         return matrix, steps
@@ -165,7 +171,7 @@ class LeastError(ConstrainedDesigner):
         return fitter.best(start, last), steps
 
     def _steps(self, losses: list[MixtureError], counts: list[int], most: int) -> int:
-        if self.steps is not None:
+        if most and self.steps is not None:
             return self.steps
         if min(loss.choice.error_ratio for loss in losses) >= 1 - LEAST_GAIN:
             return 0

@@ -94,11 +94,12 @@ def _shortlists(
     from csbench.priors.patch_loops import largest
 
     weights = wieners[0].log_weights
-    handicaps = sum(wiener.volumes for wiener in wieners) - weights
+    handicaps = np.sum([wiener.volumes for wiener in wieners], axis=0) - weights
     order = np.argsort(handicaps)
     gaps, slopes = handicaps[order] - handicaps[order[0]], [w.slopes[order] for w in wieners]
     constants = (weights - sum(w.rough_volumes for w in wieners))[order].astype(np.float32)
-    reaches = sum(np.vecdot(x, x) / (2 * w.noise) for w, x in zip(wieners, views, strict=True))
+    each = [np.vecdot(x, x) / (2 * w.noise) for w, x in zip(wieners, views, strict=True)]
+    reaches = np.sum(each, axis=0)
     rising, listed = np.argsort(reaches), np.empty((len(views[0]), length), np.intp)
     for part in _slices(len(rising), ROUGH_BATCH):
         some = rising[part]
