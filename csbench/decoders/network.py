@@ -56,8 +56,14 @@ class Network(Decoder):
     @property
     def traits(self) -> Traits:
         extras.require("torch", "torch", "A network")  # A run asks for these before any work.
-        own = Traits(complex=True, operators=True, fits=True, fit_adapts=True, trains=True)
-        return replace(own, seconds=self._seconds)
+        return Traits(
+            complex=True,
+            operators=True,
+            fits=True,
+            fit_adapts=True,
+            trains=True,
+            seconds=self._seconds,
+        )
 
     def _seconds(self, rows: int, length: int, count: int) -> float:
         values = max(length, BATCH_VALUES)

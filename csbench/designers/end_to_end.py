@@ -1,6 +1,6 @@
 """The matrix that is learned together with a network. It needs the extra `torch`."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
@@ -42,8 +42,12 @@ class EndToEnd(ConstrainedDesigner):
     @property
     def traits(self) -> Traits:
         extras.require("torch", "torch", "end_to_end")
-        own = Traits(noise_level=True, constraint=resolve(self.constraint), trains=True)
-        return replace(own, seconds=lambda rows, length, count: USUAL_SECONDS)
+        return Traits(
+            noise_level=True,
+            constraint=resolve(self.constraint),
+            trains=True,
+            seconds=lambda rows, length, count: USUAL_SECONDS,
+        )
 
     def design(
         self,

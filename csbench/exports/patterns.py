@@ -36,9 +36,10 @@ def write_patterns(
     if is_png and layout.shape and (shared := _shared(instrument.matrix, layout)) is not None:
         own = replace(instrument, matrix=shared, layout=layout.of_block((1, *layout.shape[1:])))
         order = "pattern by pattern" if isinstance(shared, np.ndarray) else "channel by channel"
-        said = write_patterns(
-            own, parted and (Design(shared).pattern, Design(shared).gain), path, wanted
-        )
+        if parted:
+            design = Design(shared)
+            parted = design.pattern, design.gain
+        said = write_patterns(own, parted, path, wanted)
         return f"{said}\nAll {layout.shape[0]} channels share these. The measurements go {order}."
     matrix = instrument.matrix
     numbers = _numbers(wanted, matrix, MOST_IN_IMAGES if is_png else MOST_IN_AN_ARRAY)

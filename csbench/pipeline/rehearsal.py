@@ -57,7 +57,7 @@ class Stage:
         if not signals.is_whole:
             return signals.vectors
         assert self.layout.shape
-        held = sum(item.size for item in signals.items) // math.prod(self.layout.shape)
+        held = signals.size // math.prod(self.layout.shape)
         count, rng = np.clip(held, len(signals), None).clip(1, MOST), np.random.default_rng(0)
         items = [signals.items[at] for at in rng.permutation(len(signals))]
         return crops(items, self.layout.shape, count, rng).reshape(count, -1)
